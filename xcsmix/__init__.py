@@ -1,0 +1,1 @@
+"""Streaming XCS and XCSF learning classifier systems with swappable mixing models."""

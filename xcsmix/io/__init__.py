@@ -1,0 +1,1 @@
+"""Private: tables and model files."""
