@@ -1,0 +1,1 @@
+"""Do referees and gates match a vote with fewer classifiers? (Kilic and Alpaydin, 2011)"""
