@@ -1,0 +1,6 @@
+"""The largest sizes that xcsmix accepts. Past them it refuses before it allocates."""
+
+MAX_FEATURES = 2_000
+MAX_OUTPUTS = 1_000  # also the most classes
+MAX_RULES = 1_000_000
+MAX_MODEL_BYTES = 8 * 2**30

@@ -1,0 +1,178 @@
+"""The container of a saved model: a JSON header and named arrays. Reading it runs no code.
+
+    magic (8 bytes) | version (uint32) | index length (uint32) | data length (uint64)
+    index (JSON) | the arrays' bytes, in the index's order | SHA-256 of all that precedes
+
+Numbers are little-endian. `docs/model-file.md` describes the format.
+"""
+
+import contextlib
+import hashlib
+import json
+import math
+import os
+import re
+import shutil
+import struct
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from xcsmix._limits import MAX_MODEL_BYTES
+
+FORMAT_VERSION = 1
+_MAGIC = b"\x89XCSMIX\n"
+_PREFIX = struct.Struct("<8sIIQ")
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+_MAX_INDEX_BYTES = 2**26
+_NUMBER_TYPE = re.compile(r"\|[biu]1|<[iu][248]|<f[48]")
+
+Arrays = dict[str, np.ndarray]
+
+
+def write_model_file(path: str | os.PathLike[str], header: dict[str, Any], arrays: Arrays) -> None:
+    """Write a model file. Whatever happens, `path` holds the old file or the new one, whole."""
+    stored = {name: _packed(arrays[name]) for name in sorted(arrays)}
+    layout = [[name, _describe(array.dtype), array.shape] for name, array in stored.items()]
+    index = json.dumps({"header": header, "arrays": layout}, sort_keys=True).encode()
+    data_bytes = sum(array.nbytes for array in stored.values())
+    _refuse_oversize(len(index), data_bytes)
+    prefix = _PREFIX.pack(_MAGIC, FORMAT_VERSION, len(index), data_bytes)
+    checksum = hashlib.sha256()
+    with replacing(path) as file:
+        for part in (prefix, index, *map(_bytes_of, stored.values())):
+            checksum.update(part)
+            file.write(part)
+        file.write(checksum.digest())
+
+
+def read_model_file(path: str | os.PathLike[str]) -> tuple[dict[str, Any], Arrays]:
+    """Return the header and the arrays, which are writable and own their memory."""
+    with open(os.fspath(path), "rb") as file:
+        try:
+            return _read(file)
+        except ValueError as error:
+            raise ValueError(f"cannot load {os.fspath(path)}: {error}") from None
+
+
+@contextlib.contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """Open a new file that takes the place of `path` once it is whole and on the disk."""
+    target = Path(path).resolve()  # write through a link, not over it
+    if target.exists() and not target.is_file():
+        raise OSError(f"cannot save to {os.fspath(path)}: it is not a regular file")
+    draft = target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex[:12]}.tmp")
+    try:
+        with open(draft, "xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+def _read(file: IO[bytes]) -> tuple[dict[str, Any], Arrays]:
+    prefix = file.read(_PREFIX.size)
+    index_bytes, data_bytes = _check_prefix(prefix, os.fstat(file.fileno()).st_size)
+    index = file.read(index_bytes)
+    header, layout = _parse_index(index)
+    if sum(dtype.itemsize * math.prod(shape) for dtype, shape in layout.values()) != data_bytes:
+        raise ValueError("the file is damaged: its arrays do not add up to its size")
+    checksum = hashlib.sha256(prefix + index)
+    arrays = {name: np.empty(shape, dtype) for name, (dtype, shape) in layout.items()}
+    for buffer in map(_bytes_of, arrays.values()):
+        file.readinto(buffer)  # type: ignore[attr-defined]
+        checksum.update(buffer)
+    if file.read() != checksum.digest():
+        raise ValueError("the file is damaged: its checksum is wrong")
+    return header, arrays
+
+
+def _check_prefix(prefix: bytes, size: int) -> tuple[int, int]:
+    """Return the lengths of the index and of the data, if the file has just those."""
+    if not prefix:
+        raise ValueError("the file is empty")
+    if not _MAGIC.startswith(prefix[: len(_MAGIC)]):
+        raise ValueError("it is not an xcsmix model file")
+    if len(prefix) < _PREFIX.size:
+        raise ValueError(f"the file is truncated: it has only {size} bytes")
+    _, version, index_bytes, data_bytes = _PREFIX.unpack(prefix)
+    if version > FORMAT_VERSION:
+        raise ValueError(
+            f"it has format version {version}, which is newer than the version "
+            f"{FORMAT_VERSION} that this xcsmix reads. Upgrade xcsmix"
+        )
+    if version < 1:
+        raise ValueError("the file is damaged: it has format version 0")
+    _refuse_oversize(index_bytes, data_bytes)
+    expected = _PREFIX.size + index_bytes + data_bytes + _CHECKSUM_BYTES
+    if size != expected:
+        fault = "truncated" if size < expected else "damaged"
+        raise ValueError(f"the file is {fault}: it has {size:,} bytes instead of {expected:,}")
+    return index_bytes, data_bytes
+
+
+def _refuse_oversize(index_bytes: int, data_bytes: int) -> None:
+    for what, size, limit in (
+        ("header", index_bytes, _MAX_INDEX_BYTES),
+        ("model", data_bytes, MAX_MODEL_BYTES),
+    ):
+        if size > limit:
+            raise ValueError(f"the {what} takes {size:,} bytes, over the limit of {limit:,}")
+
+
+def _parse_index(index: bytes) -> tuple[dict[str, Any], dict[str, tuple[np.dtype, list[int]]]]:
+    try:
+        content = json.loads(index)
+        layout = {name: (_dtype(kind), _shape(shape)) for name, kind, shape in content["arrays"]}
+        if isinstance(content["header"], dict) and all(isinstance(name, str) for name in layout):
+            return content["header"], layout
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
+        pass
+    raise ValueError("the file is damaged: its index is unreadable")
+
+
+def _shape(shape: Any) -> list[int]:
+    if not all(type(size) is int and 0 <= size <= MAX_MODEL_BYTES for size in shape):
+        raise ValueError("not a shape")
+    return list(shape)
+
+
+def _describe(dtype: np.dtype) -> Any:
+    """Return a number type as text, and a record type as a list of [name, type, shape]."""
+    if dtype.names:
+        return [[name, _describe(dtype[name].base), dtype[name].shape] for name in dtype.names]
+    text = dtype.newbyteorder("<").str
+    if not _NUMBER_TYPE.fullmatch(text):
+        raise TypeError(f"a model file holds arrays of numbers, not of {dtype}")
+    return text
+
+
+def _dtype(description: Any) -> np.dtype:
+    if isinstance(description, list) and description:
+        return np.dtype(
+            [(name, _dtype(kind), (*_shape(size),)) for name, kind, size in description]
+        )
+    if not _NUMBER_TYPE.fullmatch(description):
+        raise ValueError("not a number type")
+    return np.dtype(description)
+
+
+def _packed(array: np.ndarray) -> np.ndarray:
+    """Drop the padding between a record's fields, whose bytes are arbitrary."""
+    return np.asarray(array, dtype=_dtype(_describe(array.dtype)), order="C")
+
+
+def _bytes_of(array: np.ndarray) -> Any:
+    return array.reshape(-1).view(np.uint8).data if array.nbytes else memoryview(bytearray())
