@@ -1,0 +1,171 @@
+"""Turns the cells of one column into an array."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from xcsmix.io.names import folded, tidy
+from xcsmix.io.numbers import parse_plain_numbers
+from xcsmix.io.options import ReadOptions, quoted
+from xcsmix.io.recognition import is_readable, parse, readings, recognise_column
+from xcsmix.io.schema import Column
+
+_MISSING = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"])
+# As categories these mean something, but not among numbers or dates.
+_MISSING_NUMBER = frozenset(["na", "n/a", "nan", "-nan", "+nan", "nat", "null", "none", "-", "."])
+_REMEMBERED_CATEGORIES = 1000
+_MEANINGS = {"date": "days since 1970-01-01", "time": "hours"}
+
+
+class BadCell(Exception):
+    """One cell is wrong, so its row could be skipped."""
+
+
+class AmbiguousCell(Exception):
+    """A cell can be read in two ways, and so can others like it."""
+
+
+class ColumnReader:
+    """Reads a column batch after batch, and records in `column` what the cells settle."""
+
+    def __init__(self, column: Column, place: int, delimiter: str, options: ReadOptions) -> None:
+        self.column = column
+        self.place = place
+        self.is_target = False
+        self._delimiter = delimiter
+        self._notify = options.notify
+        self._missing = _MISSING.union(map(tidy, options.missing))
+        self._as_nan = dict.fromkeys(self._missing, "nan")
+        self._has_own_missing = bool(options.missing)
+        self._categories: dict[str, str | None] = {}
+        self._spellings: dict[str, str] = {}
+        self._told_of_spellings = False
+        self._may_hold_numbers = False
+
+    def count_values(self, cells: Sequence[str]) -> Counter[str]:
+        """Count the cells that are surely not missing."""
+        counts = Counter(map(tidy, cells))
+        return Counter({cell: n for cell, n in counts.items() if not self._lacks_number(cell)})
+
+    def recognise(self, cells: Sequence[str]) -> None:
+        """Decide the column's kind from a sample."""
+        counts = self.count_values(cells)
+        found = recognise_column(self.column.name, counts)
+        if not counts and not self._missing.issuperset(map(tidy, cells)) and self.is_target:
+            found.kind = "text"  # Classes such as "none" and "-".
+        self.column.kind, self.column.unit = found.kind, found.unit
+        if found.kind in _MEANINGS:
+            self._notify(f"column {quoted(found.name)} is read as {_MEANINGS[found.kind]}")
+        self._may_hold_numbers = found.kind == "text"
+
+    def read(
+        self, cells: Sequence[str], lines: Sequence[int]
+    ) -> tuple[np.ndarray, dict[int, Exception]]:
+        """Return float64 values, or objects for text, and the fault of each row that has one."""
+        if self.column.kind == "empty":
+            # Only the first value decides, so that it does not matter how rows are batched.
+            self.recognise(list(self.count_values(cells))[:1])
+        if self.column.kind == "empty":
+            return np.full(len(cells), np.nan), {}
+        if self.column.kind == "text":
+            return self._read_text(cells, lines), {}
+        if self.column.kind == "number" and (values := self._read_plain(cells)) is not None:
+            return values, {}
+        values = np.full(len(cells), np.nan)
+        faults: dict[int, Exception] = {}
+        for row, cell in enumerate(cells):
+            try:
+                values[row] = self._read_number(cell)
+            except (BadCell, AmbiguousCell) as fault:
+                faults[row] = fault
+        return values, faults
+
+    def _read_plain(self, cells: Sequence[str]) -> np.ndarray | None:
+        # The user's own marks, such as -999, may look like numbers.
+        if self._has_own_missing:
+            cells = list(map(str.strip, cells))
+        elif (values := parse_plain_numbers(cells, self.column.notation)) is not None:
+            return values
+        return parse_plain_numbers(list(map(self._as_nan.get, cells, cells)), self.column.notation)
+
+    def _lacks_number(self, text: str) -> bool:
+        return text in self._missing or text.lower() in _MISSING_NUMBER
+
+    def _read_number(self, cell: str) -> float:
+        text, column = tidy(cell), self.column
+        if self._lacks_number(text):
+            return math.nan
+        if column.notation is not None:
+            value = parse(text, column, column.notation)
+            if value is None:
+                raise BadCell(self._describe_stray(text))
+            return value
+        found = readings(text, column)
+        if not found:
+            raise BadCell(self._describe_stray(text))
+        if len(set(found.values())) > 1:
+            column.notation = self._customary_notation(text)
+            return self._read_number(text)
+        if len(found) == 1:
+            (column.notation,) = found
+        return next(iter(found.values()))
+
+    def _customary_notation(self, text: str) -> str:
+        if self.column.kind == "date":
+            if text.split()[0].count(".") == 2 and len(readings(text, self.column)) == 2:
+                return "dmy"  # Nobody writes the month first with full stops.
+            raise AmbiguousCell(
+                f"{quoted(text)} does not show which part is the day; "
+                "give --dates dmy, --dates mdy or --dates ymd"
+            )
+        if "." in text and self._delimiter != ";":
+            return "."
+        raise AmbiguousCell(
+            f"the mark in {quoted(text)} may be a decimal mark or a thousands mark; "
+            "give --decimal . or --decimal ,"
+        )
+
+    def _describe_stray(self, text: str) -> str:
+        column = self.column
+        if is_readable(text, column):
+            option = "--dates" if column.kind == "date" else "--decimal"
+            return f"{quoted(text)} does not fit this column's '{option} {column.notation}'"
+        what = "finite number" if "inf" in text.lower() else column.kind
+        what += f" in {column.unit}" if column.unit else ""
+        return (
+            f"{quoted(text)} is not a {what}; use --missing if it means no value, "
+            "or --text if the column holds categories"
+        )
+
+    def _read_text(self, cells: Sequence[str], lines: Sequence[int]) -> np.ndarray:
+        if len(self._categories) > _REMEMBERED_CATEGORIES:
+            self._categories.clear()
+        if not self._categories.keys() >= set(cells):
+            for cell, line in zip(cells, lines, strict=True):
+                if cell not in self._categories:
+                    self._categories[cell] = self._new_category(tidy(cell), line)
+        return np.array([self._categories[cell] for cell in cells], dtype=object)
+
+    def _new_category(self, text: str, line: int) -> str | None:
+        if text in self._missing:
+            return None
+        if not self.is_target and text.lower() in ("true", "false"):
+            return text.lower()  # A spreadsheet changes their case on saving.
+        if len(self._spellings) < _REMEMBERED_CATEGORIES:
+            self._warn_of_slips(text, line)
+        return text
+
+    def _warn_of_slips(self, text: str, line: int) -> None:
+        place = f"line {line}, column {quoted(self.column.name)}"
+        other = self._spellings.setdefault(folded(text).rstrip("."), text)
+        if other != text and not self._told_of_spellings:
+            self._told_of_spellings = True
+            self._notify(f"{place}: {quoted(text)} and {quoted(other)} count as two categories")
+        if self._may_hold_numbers and is_readable(text, Column("", "number")):
+            self._may_hold_numbers = False
+            self._notify(
+                f"{place}: {quoted(text)} counts as a category, since the column also holds "
+                "words; name those with --missing if they mean no value"
+            )

@@ -1,0 +1,112 @@
+"""Chooses which of a file's columns to read, and how: from a sample, or as a schema says."""
+
+import copy
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from xcsmix.io.cells import ColumnReader
+from xcsmix.io.header import Header
+from xcsmix.io.names import find_column, require_column
+from xcsmix.io.options import ReadOptions, TableError, quoted
+from xcsmix.io.recognition import vote_on_notation
+from xcsmix.io.schema import NOTATIONS, Column, Schema
+
+# One slip must not give a column another notation than the rest of its file.
+_VOTES_TO_DIFFER = 3
+
+
+def new_schema(header: Header, target: str, options: ReadOptions) -> Schema:
+    """List the columns to learn from. Their kinds are still open, but for those given as text."""
+    names = header.names
+    target_place = require_column(target, names, "to take as the target")
+    ignored = _places(options.ignore, names, "to ignore")
+    text = _places(options.text, names, "to read as text")
+    if target_place in ignored:
+        raise TableError(f"{quoted(names[target_place])} is the target, so it cannot be ignored")
+    columns = {
+        place: Column(name, "text" if place in text else "empty")
+        for place, name in enumerate(names)
+        if name and place not in ignored
+    }
+    target_column = columns.pop(target_place)
+    if not columns:
+        raise TableError("there is no column to learn from besides the target")
+    return Schema(
+        list(columns.values()),
+        target_column,
+        ignored=[names[place] for place in sorted(ignored)],
+        missing=list(options.missing),
+        delimiter=header.delimiter,
+    )
+
+
+def carried_schema(schema: Schema, header: Header, options: ReadOptions) -> Schema:
+    """Copy a model's schema for another file, whose columns must still mean the same."""
+    schema = copy.deepcopy(schema)
+    schema.missing = list(dict.fromkeys([*schema.missing, *options.missing]))
+    features = {find_column(column.name, header.names): column for column in schema.features}
+    for place in _places(options.ignore, header.names, "to ignore") & features.keys():
+        raise TableError(f"the model uses {quoted(header.names[place])}, so it cannot be ignored")
+    for place in _places(options.text, header.names, "to read as text") & features.keys():
+        if features[place].kind not in ("text", "empty"):
+            raise TableError(f"the model learned {quoted(header.names[place])} as numbers")
+        features[place].kind = "text"
+    if header.delimiter != schema.delimiter:
+        # Another program wrote this file, so the old decimal mark says nothing about it.
+        schema.delimiter = header.delimiter
+        for column in [*schema.features, schema.target]:
+            if column and column.kind == "number":
+                column.notation = None
+    return schema
+
+
+def make_readers(
+    columns: Sequence[Column], header: Header, schema: Schema, options: ReadOptions
+) -> list[ColumnReader]:
+    options = replace(options, missing=schema.missing)
+    places = [require_column(column.name, header.names, "for the model") for column in columns]
+    if len(set(places)) < len(places):
+        name = header.names[Counter(places).most_common(1)[0][0]]
+        raise TableError(f"column {quoted(name)} answers to two of the model's columns")
+    return [
+        ColumnReader(column, place, header.delimiter, options)
+        for column, place in zip(columns, places, strict=True)
+    ]
+
+
+def settle_columns(
+    readers: Sequence[ColumnReader], sample: list[list[str]], options: ReadOptions
+) -> None:
+    """Decide each open kind, and each decimal mark and order of dates that the sample shows.
+
+    An order of dates that a model remembers stands: a cell that contradicts it is reported.
+    """
+    own_votes = []
+    votes_by_kind: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for reader in readers:
+        cells = [row[reader.place] for row in sample]
+        if reader.column.kind == "empty":
+            reader.recognise(cells)
+        own_votes.append(vote_on_notation(dict.fromkeys(cells), reader.column))
+        votes_by_kind[reader.column.kind] += own_votes[-1]
+    for reader, votes in zip(readers, own_votes, strict=True):
+        column = reader.column
+        given = options.dates if column.kind == "date" else options.decimal
+        if votes.total() < _VOTES_TO_DIFFER:
+            votes = votes_by_kind[column.kind]
+        if given in NOTATIONS[column.kind]:
+            column.notation = given
+        elif votes and not (column.kind == "date" and column.notation):
+            column.notation = votes.most_common(1)[0][0]
+
+
+def _places(wanted: Sequence[str], header: Sequence[str], role: str) -> set[int]:
+    """Find columns given one by one or as "a,b". A name that several columns share means all."""
+    places = set()
+    for item in wanted:
+        is_one_name = item in header or find_column(item, header) is not None
+        for name in [item] if is_one_name else filter(None, item.split(",")):
+            exact = {place for place, other in enumerate(header) if other == name}
+            places |= exact or {require_column(name, header, role)}
+    return places

@@ -1,0 +1,113 @@
+"""Dates as days since 1970, and times of day as hours.
+
+A date with no time zone is taken as UTC, so the machine's own zone never matters.
+"""
+
+import re
+from datetime import UTC, datetime
+
+DATE_ORDERS = ("dmy", "mdy", "ymd")
+_MONTH_NAMES = "january february march april may june july august september october november"
+_MONTHS = {
+    spelling: number
+    for number, name in enumerate([*_MONTH_NAMES.split(), "december"], start=1)
+    for spelling in (name, name[:3], name[:4])
+}
+_ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T")
+_TIME = r"(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?"
+_TIME += r"\s?(?P<half>[ap]m)?"
+_CLOCK = re.compile(_TIME, re.ASCII | re.IGNORECASE)
+_DATE = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(?P<first>\d{1,4}|[a-z]{3,9})(?P<mark>[-/. ]) ?(?P<second_part>\d{1,4}|[a-z]{3,9})"
+    r"(?:(?:(?P=mark)|, ) ?(?P<third>\d{1,4}))?"
+    rf"(?:(?:t|,? +|:)(?P<time>{_TIME}) ?(?:z|utc|gmt|(?P<zone>[-+]\d\d:?\d\d))?)?",
+    re.ASCII | re.IGNORECASE,
+)
+
+
+def parse_time(cell: str) -> float | None:
+    """Read 13:30, 13:30:05 or 1:30 pm as hours, or return None."""
+    match = _CLOCK.fullmatch(cell.strip())
+    if match is None:
+        return None
+    hour = int(match["hour"])
+    if match["half"]:
+        if not 1 <= hour <= 12:
+            return None
+        hour = hour % 12 + 12 * (match["half"].lower() == "pm")
+    seconds = float((match["second"] or "0").replace(",", "."))
+    return (3600 * hour + 60 * int(match["minute"]) + seconds) / 3600
+
+
+def parse_date(cell: str, order: str) -> float | None:
+    """Read a date, with or without a time, as days since 1970, or return None.
+
+    `order` decides only what the cell leaves open, as 01/02/2024 does and 2024-02-01 does not.
+    """
+    text = cell.strip()
+    try:
+        seconds = _iso_seconds(text)
+        if seconds is None:
+            seconds = _written_seconds(text, order)
+    except (ValueError, OverflowError):
+        return None
+    return None if seconds is None else seconds / 86400
+
+
+def _iso_seconds(text: str) -> float | None:
+    if not _ISO.match(text):
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def _written_seconds(text: str, order: str) -> float | None:
+    match = _DATE.fullmatch(text)
+    if match is None:
+        return None
+    parts = [part.lower() for part in match.group("first", "second_part", "third") if part]
+    order = _order_of(parts, match["mark"], order)
+    hours = parse_time(match["time"]) if match["time"] else 0.0
+    if not order or hours is None or hours > 24:
+        return None
+    named = dict(zip(order, parts, strict=True))
+    month = _MONTHS.get(named["m"]) or int(named["m"])
+    midnight = datetime(_year(named["y"]), month, int(named.get("d", 1)), tzinfo=UTC)
+    return midnight.timestamp() + round(3600 * hours, 6) - _zone_seconds(match["zone"])
+
+
+def _order_of(parts: list[str], mark: str, order: str) -> str:
+    """Say which part is the day, the month and the year; nothing if this is no date."""
+    years = [len(part) == 4 and part.isdigit() for part in parts]
+    named_month = not all(map(str.isdigit, parts))
+    if mark == " " and not named_month:
+        return ""
+    if len(parts) == 2:
+        if years[0] and mark != "." and len(parts[1]) >= 2 and "1800" < parts[0] < "2200":
+            return "ym"
+        return "my" if years[1] and parts[0] in _MONTHS else ""
+    if years[0]:
+        return "ymd"
+    if named_month:
+        return "mdy" if parts[0] in _MONTHS else "dmy"
+    if mark == "." and not years[2] and min(map(len, parts)) < 2:
+        return ""  # A version, such as 1.2.10.
+    return order
+
+
+def _year(digits: str) -> int:
+    if len(digits) == 2:  # The POSIX rule.
+        return int(digits) + (1900 if int(digits) >= 69 else 2000)
+    if len(digits) != 4:
+        raise ValueError("a year has two digits or four")
+    return int(digits)
+
+
+def _zone_seconds(zone: str | None) -> int:
+    if zone is None:
+        return 0
+    return (3600 * int(zone[1:3]) + 60 * int(zone[-2:])) * (-1 if zone[0] == "-" else 1)

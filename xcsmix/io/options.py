@@ -1,0 +1,33 @@
+"""What a user can say about a table, and the error for a table that cannot be read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+
+class TableError(ValueError):
+    """The table is damaged or ambiguous. The message names the place, the cause and the cure."""
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The command's reading options, under the same names. None means "find out".
+
+    `notify` hears of each decision that the user should know about. Once `stop` returns true,
+    the table ends after the rows that have already arrived.
+    """
+
+    ignore: Sequence[str] = ()
+    text: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    delimiter: str | None = None
+    decimal: str | None = None
+    dates: str | None = None
+    encoding: str | None = None
+    skip_bad_rows: bool = False
+    notify: Callable[[str], None] = lambda message: None
+    stop: Callable[[], bool] = lambda: False
+
+
+def quoted(cell: str) -> str:
+    """Show a cell in a message: short, on one line, and with no control characters."""
+    return repr(cell if len(cell) <= 40 else cell[:37] + "...")
