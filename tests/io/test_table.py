@@ -150,7 +150,7 @@ def test_a_file_reads_the_same_however_it_was_saved_and_arrives(
         (SAVED_AS["gzip"][:-12], "cut short"),
         (SAVED_AS["UTF-16"][:-1], "cut short"),
         ("x,price\n" + "1" * 1_100_000, "line 2 is longer than the limit"),
-        ("x,price\n" + "1" * 200_000 + ",2\n", "line 2.*cell longer than the limit"),
+        (table_of(['"' + "a" * 200_000 + '"']), "line 2.*cell longer than the limit"),
         ("price" + ",x" * 10_000, "limit of 10,000 columns"),
     ],
     ids=lambda value: repr(value)[:30],

@@ -83,12 +83,13 @@ class ColumnReader:
         return values, faults
 
     def _read_plain(self, cells: Sequence[str]) -> np.ndarray | None:
+        notation = self.column.notation
         # The user's own marks, such as -999, may look like numbers.
-        if self._has_own_missing:
+        values = None if self._has_own_missing else parse_plain_numbers(cells, notation)
+        if values is None:
             cells = list(map(str.strip, cells))
-        elif (values := parse_plain_numbers(cells, self.column.notation)) is not None:
-            return values
-        return parse_plain_numbers(list(map(self._as_nan.get, cells, cells)), self.column.notation)
+            values = parse_plain_numbers(list(map(self._as_nan.get, cells, cells)), notation)
+        return values
 
     def _lacks_number(self, text: str) -> bool:
         return text in self._missing or text.lower() in _MISSING_NUMBER

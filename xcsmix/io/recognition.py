@@ -1,10 +1,10 @@
 """Recognises from a sample what a column holds, how it is written, and what task a target sets."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from xcsmix.io.dates import parse_date, parse_time
-from xcsmix.io.numbers import parse_number, unit_of
+from xcsmix.io.numbers import parse_number, parse_plain_numbers, unit_of
 from xcsmix.io.schema import NOTATIONS, Column
 
 _FEW_VALUES = 10
@@ -31,6 +31,8 @@ def recognise_column(name: str, counts: Mapping[str, int]) -> Column:
     """Choose a column's kind from how often each cell occurs, missing cells aside."""
     if not counts:
         return Column(name)
+    if parse_plain_numbers(list(counts), ".") is not None:
+        return Column(name, "number")
     unit = Counter(map(unit_of, counts)).most_common(1)[0][0]
     for column in (Column(name, "number", unit=unit), Column(name, "date"), Column(name, "time")):
         readable = [cell for cell in counts if is_readable(cell, column)]
@@ -58,19 +60,20 @@ def vote_on_notation(cells: Iterable[str], column: Column) -> Counter[str]:
     """Count, for each notation, the cells that no other notation can read."""
     votes: Counter[str] = Counter()
     for cell in cells:
-        if len(found := readings(cell, column)) == 1:
+        if not cell.isdigit() and len(found := readings(cell, column)) == 1:
             votes.update(found.keys())
             if votes.total() == 100:
                 break
     return votes
 
 
-def recognise_task(values: Collection[float]) -> str:
+def recognise_task(counts: Counter[str], column: Column) -> str:
     """Take whole numbers for classes if they recur, and are two or count up from 0 or 1."""
-    distinct = sorted(set(values))
+    values = (parse(cell, column, column.notation or ".") for cell in counts)
+    distinct = sorted({value for value in values if value is not None})
     if not distinct or any(value % 1 for value in distinct):
         return "regression"
     counts_up = distinct[0] in (0, 1) and distinct[-1] - distinct[0] == len(distinct) - 1
     looks_numbered = len(distinct) == 2 or (counts_up and len(distinct) <= _MOST_NUMBERED_CLASSES)
-    recurs = len(values) >= 2 * len(distinct)
+    recurs = counts.total() >= 2 * len(distinct)
     return "classification" if looks_numbered and recurs else "regression"

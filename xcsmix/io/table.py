@@ -16,7 +16,7 @@ from xcsmix.io.header import read_header
 from xcsmix.io.lines import Lines
 from xcsmix.io.names import require_column, tidy
 from xcsmix.io.options import ReadOptions, TableError, quoted
-from xcsmix.io.recognition import readings, recognise_task
+from xcsmix.io.recognition import recognise_task
 from xcsmix.io.records import Block, read_blocks
 from xcsmix.io.schema import Schema
 from xcsmix.io.source import Source
@@ -155,9 +155,9 @@ class Table:
         column = target.column
         self.schema.task_was_guessed = task is None
         if task is None and column.kind == "number":
-            cells = target.count_values([row[target.place] for row in sample]).elements()
-            found = (readings(cell, column) for cell in cells)
-            task = recognise_task([each.get(column.notation or ".", 0.5) for each in found if each])
+            task = recognise_task(
+                target.count_values([row[target.place] for row in sample]), column
+            )
         self.schema.task = task or ("classification" if column.kind == "text" else "regression")
         if self.schema.task == "regression" and column.kind in ("text", "empty"):
             column.kind = "number"  # So that the first word is reported with its line.

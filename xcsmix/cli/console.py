@@ -1,0 +1,96 @@
+"""What the command shows. Results go to standard output, and all else to standard error."""
+
+import json
+import math
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from numba.core import event
+from tqdm import tqdm
+
+from xcsmix.io.table import Table
+
+_NOTICEABLE_SECONDS = 1.5
+
+
+def say(message: str) -> None:
+    """Write one line to standard error, above the progress bar if there is one."""
+    tqdm.write(f"xcsmix: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that a name from a file cannot steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """Print aligned columns: the first to the left, and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for first, *others in rows:
+        cells = (cell.rjust(width) for cell, width in zip(others, widths[1:], strict=True))
+        print("  ".join([first.ljust(widths[0]), *cells]).rstrip())
+
+
+def print_json(record: Mapping[str, Any]) -> None:
+    print(json.dumps(_finite(record)))
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN or infinity."""
+    if isinstance(value, Mapping):
+        return {key: _finite(item) for key, item in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+class Progress:
+    """A bar on a terminal: a share of the bytes for a file, a count of rows for a pipe."""
+
+    def __init__(self, table: Table, wanted: bool = True) -> None:
+        self._source = table.source
+        layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+        self._bar = tqdm(
+            total=self._source.size,
+            bar_format=layout if self._source.size else "{elapsed}{postfix}",
+            disable=None if wanted else True,
+            leave=False,
+            delay=0.5,
+        )
+
+    def __enter__(self) -> "Progress":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.close()
+
+    def show(self, status: str) -> None:
+        self._bar.set_postfix_str(status, refresh=False)
+        self._bar.update(self._source.position - self._bar.n if self._source.size else 1)
+
+
+class Compilation(event.Listener):
+    """Says so when numba has been compiling for a while, and keeps the time that it took.
+
+    A moment's compiling is no news: a cached run still compiles a few small things.
+    """
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self._depth = 0
+        self._started = 0.0
+        self._told = False
+
+    def on_start(self, _: event.Event) -> None:
+        if self._depth == 0:
+            self._started = time.perf_counter()
+        self._depth += 1
+        if not self._told and self.seconds + time.perf_counter() - self._started > _NOTICEABLE_SECONDS:
+            self._told = True
+            say("compiling for this machine, which can take a minute; later runs start at once")
+
+    def on_end(self, _: event.Event) -> None:
+        self._depth -= 1
+        if self._depth == 0:
+            self.seconds += time.perf_counter() - self._started

@@ -1,0 +1,36 @@
+"""Turns Ctrl-C and SIGTERM into a request to stop, so that a run can end in good order."""
+
+import signal
+import threading
+from types import FrameType
+from typing import Any
+
+
+class StopRequest:
+    """Within `with`, calling this says whether a signal has come. A second one is not deferred."""
+
+    def __init__(self) -> None:
+        self._signal = 0
+        self._earlier_handlers: dict[int, Any] = {}
+
+    def __call__(self) -> bool:
+        return self._signal != 0
+
+    @property
+    def exit_status(self) -> int:
+        return 128 + self._signal if self._signal else 0
+
+    def __enter__(self) -> "StopRequest":
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                self._earlier_handlers[number] = signal.signal(number, self._receive)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._earlier_handlers.items():
+            signal.signal(number, handler)
+
+    def _receive(self, number: int, frame: FrameType | None) -> None:
+        if self._signal == number == signal.SIGINT:
+            raise KeyboardInterrupt
+        self._signal = number
