@@ -21,12 +21,12 @@ from xcsmix.io.dates import parse_date
 )
 def test_a_moment_is_the_same_number_in_every_layout(layout, order, seconds):
     moment = datetime(1970, 1, 1) + timedelta(seconds=seconds)
-    assert parse_date(moment.strftime(layout), order) == seconds / 86400
+    assert parse_date(moment.strftime(layout), order) == seconds
 
 
 @pytest.mark.parametrize("cell", ["1970-01-02T01:30:00+01:30", "1/1/1970 22:00 -0200"])
 def test_a_time_zone_is_taken_off(cell):
-    assert parse_date(cell, "dmy") == 1
+    assert parse_date(cell, "dmy") == 86400
 
 
 @pytest.mark.parametrize("cell", ["2023-02-29", "1.2.10", "10-19", "May", "1 2 2024", "3/4"])

@@ -15,13 +15,15 @@ from xcsmix.io.options import ReadOptions, TableError
 from xcsmix.io.schema import Schema
 from xcsmix.io.table import SAMPLE_ROWS, open_table
 
+DAY = 86400
+FEBRUARY = 19754 * DAY
 CLEAN = """day,city,temp,price
 2024-01-31,Zürich,-1.5,1200.25
 2024-02-01,"São Paulo",,980
 2024-02-13,,20.25,15.5
 """
 EXPECTED = {
-    "day": [19753.0, 19754.0, 19766.0],
+    "day": [FEBRUARY - DAY, FEBRUARY, FEBRUARY + 12 * DAY],
     "city": ["Zürich", "São Paulo", None],
     "temp": [-1.5, None, 20.25],
     "price": [1200.25, 980.0, 15.5],
@@ -91,8 +93,9 @@ class Reader:
         opened = open_table(self.path, target=target, task=task, schema=schema, options=options)
         with opened as self.table:
             for batch in self.table:
+                features = {name: batch.features[name] for name in batch.features.dtype.names}
                 targets = {target: batch.target} if target else {}
-                for name, values in (batch.features | targets).items():
+                for name, values in (features | targets).items():
                     cells = [None if cell != cell else cell for cell in values.tolist()]
                     self.columns.setdefault(name, []).extend(cells)
         return self.columns
@@ -139,6 +142,7 @@ def test_a_file_reads_the_same_however_it_was_saved_and_arrives(
         (table_of([1, 2, "1_0"]), "line 4.*'1_0' is not a number"),
         (table_of([1, 2, "-inf"]), "line 4.*not a finite number"),
         (table_of([1, 2, "1e999"]), "line 4"),
+        (table_of([1, 2, "1e200"]), "line 4.*past the limit"),
         (table_of(["1 kg", "2.5 kg", "300 g"]), "'300 g' is not a number in kg"),
         (table_of(["01/02/2024"]), "line 2.*'01/02/2024'.*--dates dmy"),
         (table_of(["13/02/2024", "14/02/2024", "02/15/2024"]), "line 4.*--dates dmy"),
@@ -163,13 +167,13 @@ def test_a_fault_is_named_with_its_place_and_cure(read, content, message):
 @pytest.mark.parametrize(
     ("cells", "options", "expected"),
     [
-        (["01/02/2024"], {"dates": "dmy"}, [19754]),
-        (["01/02/2024"], {"dates": "mdy"}, [19724]),
-        (["01.02.2024"], {}, [19754]),
+        (["01/02/2024"], {"dates": "dmy"}, [FEBRUARY]),
+        (["01/02/2024"], {"dates": "mdy"}, [FEBRUARY - 30 * DAY]),
+        (["01.02.2024"], {}, [FEBRUARY]),
         (['"1,234"'], {"decimal": ","}, [1.234]),
         (['"1,234"'], {"decimal": "."}, [1234]),
         (["1.234"], {}, [1.234]),
-        (["06:30", "1:15 PM"], {}, [6.5, 13.25]),
+        (["06:30", "1:15 PM"], {}, [6.5 * 3600, 13.25 * 3600]),
         ([1, "-999", " -999", "broken"], {"missing": ["-999", "broken"]}, [1, None, None, None]),
         (["007", 8, "many"], {"text": ["X"]}, ["007", "8", "many"]),
         ([2, 4, "more"] * 10, {}, ["2", "4", "more"] * 10),
@@ -240,7 +244,7 @@ def test_what_was_decided_holds_for_the_next_file(read):
     read("id,day,code,n,price\n1,13/02/2024,a,5,1\n", ignore=["ID"], missing=["-9"])
     schema = read.saved_schema
     later = read("N,Code,day,note\n-9,12,01/02/2024,hello\n", target=None, schema=schema)
-    assert later == {"day": [19754], "code": ["12"], "n": [None]}
+    assert later == {"day": [FEBRUARY], "code": ["12"], "n": [None]}
     with pytest.raises(TableError, match=r"line 2.*--dates dmy"):
         read("n,code,day\n1,a,02/13/2024\n", target=None, schema=schema)
     with pytest.raises(TableError, match="no column 'code'"):
@@ -273,7 +277,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
     assert peak(70_000) < 1.3 * peak(20_000)
 
 
-@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1, max_size=20))
+@given(st.lists(st.floats(-1e150, 1e150), min_size=1, max_size=20))
 def test_numbers_come_back_exactly(read, numbers):
     assert read(table_of(map(repr, numbers)))["x"] == numbers
 

@@ -4,8 +4,7 @@ import json
 import math
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from numba.core import event
@@ -86,7 +85,10 @@ class Compilation(event.Listener):
         if self._depth == 0:
             self._started = time.perf_counter()
         self._depth += 1
-        if not self._told and self.seconds + time.perf_counter() - self._started > _NOTICEABLE_SECONDS:
+        if (
+            not self._told
+            and self.seconds + time.perf_counter() - self._started > _NOTICEABLE_SECONDS
+        ):
             self._told = True
             say("compiling for this machine, which can take a minute; later runs start at once")
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from xcsmix._cells import MAX_MAGNITUDE
 from xcsmix.io.names import folded, tidy
 from xcsmix.io.numbers import parse_plain_numbers
 from xcsmix.io.options import ReadOptions, quoted
@@ -16,7 +17,7 @@ _MISSING = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL",
 # As categories these mean something, but not among numbers or dates.
 _MISSING_NUMBER = frozenset(["na", "n/a", "nan", "-nan", "+nan", "nat", "null", "none", "-", "."])
 _REMEMBERED_CATEGORIES = 1000
-_MEANINGS = {"date": "days since 1970-01-01", "time": "hours"}
+_MEANINGS = {"date": "seconds since 1970", "time": "seconds after midnight"}
 
 
 class BadCell(Exception):
@@ -71,15 +72,17 @@ class ColumnReader:
             return np.full(len(cells), np.nan), {}
         if self.column.kind == "text":
             return self._read_text(cells, lines), {}
-        if self.column.kind == "number" and (values := self._read_plain(cells)) is not None:
-            return values, {}
-        values = np.full(len(cells), np.nan)
         faults: dict[int, Exception] = {}
-        for row, cell in enumerate(cells):
-            try:
-                values[row] = self._read_number(cell)
-            except (BadCell, AmbiguousCell) as fault:
-                faults[row] = fault
+        values = self._read_plain(cells) if self.column.kind == "number" else None
+        if values is None:
+            values = np.full(len(cells), np.nan)
+            for row, cell in enumerate(cells):
+                try:
+                    values[row] = self._read_number(cell)
+                except (BadCell, AmbiguousCell) as fault:
+                    faults[row] = fault
+        for row in np.flatnonzero(np.abs(values) > MAX_MAGNITUDE).tolist():
+            faults[row] = BadCell(f"{quoted(cells[row])} is past the limit of {MAX_MAGNITUDE:g}")
         return values, faults
 
     def _read_plain(self, cells: Sequence[str]) -> np.ndarray | None:

@@ -1,4 +1,4 @@
-"""Dates as days since 1970, and times of day as hours.
+"""Dates as seconds since 1970, as the learners take them, and times of day as seconds.
 
 A date with no time zone is taken as UTC, so the machine's own zone never matters.
 """
@@ -27,7 +27,7 @@ _DATE = re.compile(
 
 
 def parse_time(cell: str) -> float | None:
-    """Read 13:30, 13:30:05 or 1:30 pm as hours, or return None."""
+    """Read 13:30, 13:30:05 or 1:30 pm as seconds after midnight, or return None."""
     match = _CLOCK.fullmatch(cell.strip())
     if match is None:
         return None
@@ -37,22 +37,20 @@ def parse_time(cell: str) -> float | None:
             return None
         hour = hour % 12 + 12 * (match["half"].lower() == "pm")
     seconds = float((match["second"] or "0").replace(",", "."))
-    return (3600 * hour + 60 * int(match["minute"]) + seconds) / 3600
+    return 3600 * hour + 60 * int(match["minute"]) + seconds
 
 
 def parse_date(cell: str, order: str) -> float | None:
-    """Read a date, with or without a time, as days since 1970, or return None.
+    """Read a date, with or without a time, as seconds since 1970, or return None.
 
     `order` decides only what the cell leaves open, as 01/02/2024 does and 2024-02-01 does not.
     """
     text = cell.strip()
     try:
         seconds = _iso_seconds(text)
-        if seconds is None:
-            seconds = _written_seconds(text, order)
+        return _written_seconds(text, order) if seconds is None else seconds
     except (ValueError, OverflowError):
         return None
-    return None if seconds is None else seconds / 86400
 
 
 def _iso_seconds(text: str) -> float | None:
@@ -71,13 +69,13 @@ def _written_seconds(text: str, order: str) -> float | None:
         return None
     parts = [part.lower() for part in match.group("first", "second_part", "third") if part]
     order = _order_of(parts, match["mark"], order)
-    hours = parse_time(match["time"]) if match["time"] else 0.0
-    if not order or hours is None or hours > 24:
+    time = parse_time(match["time"]) if match["time"] else 0.0
+    if not order or time is None or time > 24 * 3600:
         return None
     named = dict(zip(order, parts, strict=True))
     month = _MONTHS.get(named["m"]) or int(named["m"])
     midnight = datetime(_year(named["y"]), month, int(named.get("d", 1)), tzinfo=UTC)
-    return midnight.timestamp() + round(3600 * hours, 6) - _zone_seconds(match["zone"])
+    return midnight.timestamp() + time - _zone_seconds(match["zone"])
 
 
 def _order_of(parts: list[str], mark: str, order: str) -> str:

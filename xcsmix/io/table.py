@@ -32,14 +32,14 @@ _BAD_ROWS_SHOWN = 5
 class Batch(NamedTuple):
     """Rows for a learner. Numbers are float64 with NaN for missing; text is objects with None."""
 
-    features: dict[str, np.ndarray]
+    features: np.ndarray  # A structured array, which keeps both the names and their order.
     target: np.ndarray  # All None if the table was opened without a target.
     lines: np.ndarray
     kept: dict[str, np.ndarray]
 
     def select(self, rows: slice | np.ndarray) -> "Batch":
         return Batch(
-            {name: values[rows] for name, values in self.features.items()},
+            self.features[rows],
             self.target[rows],
             self.lines[rows],
             {name: values[rows] for name, values in self.kept.items()},
@@ -206,7 +206,9 @@ class Table:
             self.names[place]: np.array(list(map(tidy, cells[place])), dtype=object)
             for place in self._kept
         }
-        return Batch(features, target, np.array(block.lines), kept), faults
+        return Batch(
+            _structured(features, len(target)), target, np.array(block.lines), kept
+        ), faults
 
     def _numbers_as_labels(self, values: np.ndarray, faults: dict[int, Exception]) -> np.ndarray:
         """Make 1 and 1.0 the same class, and notice if the guess that they are classes fails."""
@@ -228,3 +230,10 @@ class Table:
             self._options.notify(f"skipping {fault}")
         elif self._bad_rows == _BAD_ROWS_SHOWN + 1:
             self._options.notify("skipping more bad rows, which are only counted")
+
+
+def _structured(columns: dict[str, np.ndarray], n_rows: int) -> np.ndarray:
+    rows = np.empty(n_rows, [(name, values.dtype) for name, values in columns.items()])
+    for name, values in columns.items():
+        rows[name] = values
+    return rows
