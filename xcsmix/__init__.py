@@ -1,1 +1,7 @@
 """Streaming XCS and XCSF learning classifier systems with swappable mixing models."""
+
+from xcsmix.classifier import XCSClassifier
+from xcsmix.mixing._contract import mixer
+from xcsmix.regressor import XCSFRegressor
+
+__all__ = ["XCSClassifier", "XCSFRegressor", "mixer"]

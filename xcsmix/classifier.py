@@ -1,0 +1,99 @@
+"""Streaming classification."""
+
+from typing import Any
+
+import numpy as np
+
+from xcsmix._parameters import PRESETS, check, choose
+from xcsmix._supervised import SupervisedLearner
+from xcsmix._targets import Classes
+from xcsmix.mixing import Mixer
+
+__all__ = ["XCSClassifier"]
+
+
+class XCSClassifier(SupervisedLearner):
+    """XCSF on one-hot targets: each rule gives class probabilities, and the mixer combines them.
+
+    Labels are any hashable values, and classes may first appear at any point of the stream.
+
+    Parameters
+    ----------
+    mixing, condition, local_model, max_rules, preset, seed, **parameters
+        As for `XCSFRegressor`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).uniform(-1, 1, (2000, 2))
+    >>> model = XCSClassifier(seed=1)
+    >>> before = model.learn_many(X, np.where(X[:, 0] * X[:, 1] > 0, "same", "opposite"))
+    >>> model.predict_one([0.5, -0.5])
+    'opposite'
+    """
+
+    _targets: Classes
+
+    def __init__(
+        self,
+        mixing: str | Mixer | None = None,
+        *,
+        condition: str | None = None,
+        local_model: str | None = None,
+        max_rules: int | None = None,
+        preset: str = "adaptive",
+        seed: int | None = None,
+        **parameters: Any,
+    ) -> None:
+        parameters |= {"condition": condition, "local_model": local_model, "max_rules": max_rules}
+        options = choose(PRESETS[check("preset", preset, tuple(PRESETS))], parameters)
+        super().__init__(options | {"one_hot": True, "outlier_limit": 0.0}, mixing, seed)
+        self._targets = Classes()
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels seen so far, as `predict_proba` orders them: sorted, if they can be."""
+        targets = self._targets
+        return targets.array[targets.sorted_order]
+
+    def predict_one(self, x: Any) -> Any:
+        """Return the likeliest label for one input, or None before any learning.
+
+        Examples
+        --------
+        >>> model = XCSClassifier()
+        >>> model.learn_one([1.0], "cat")
+        >>> model.predict_one([2.0])
+        'cat'
+        """
+        outputs = self._predict_row(x)
+        return None if outputs is None else self._targets.labels[outputs.argmax()]
+
+    def predict(self, X: Any, *, mixing: str | Mixer | None = None, threads: int = 1) -> np.ndarray:
+        """Return the likeliest label for each row. The arguments are `XCSFRegressor.predict`'s.
+
+        Examples
+        --------
+        >>> X = [[0.0], [1.0], [8.0], [9.0]] * 10
+        >>> XCSClassifier(seed=1).fit(X, [0, 0, 1, 1] * 10).predict([[0.5], [8.5]])
+        array([0, 1])
+        """
+        outputs, _, targets = self._predict_rows(X, mixing, threads)
+        return targets.decode(outputs)
+
+    def predict_proba(
+        self, X: Any, *, mixing: str | Mixer | None = None, threads: int = 1
+    ) -> np.ndarray:
+        """Return for each row a distribution over `classes_`.
+
+        Examples
+        --------
+        >>> X = [[0.0], [1.0], [8.0], [9.0]] * 10
+        >>> XCSClassifier(seed=1).fit(X, [0, 0, 1, 1] * 10).predict_proba([[9.0]]).round()
+        array([[0., 1.]])
+        """
+        outputs, _, targets = self._predict_rows(X, mixing, threads)
+        assert isinstance(targets, Classes)
+        # A linear mixer's weights need not be positive or sum to one.
+        outputs = np.maximum(outputs[:, targets.sorted_order], 1e-300)
+        return outputs / outputs.sum(axis=1, keepdims=True)

@@ -1,0 +1,6 @@
+"""Conditions: which inputs a rule matches, and how evolution changes that.
+
+A condition has an interval for each numeric feature (`box`) and a set for each symbolic one
+(`symbols`); a ternary condition is the case of two symbols. It may also have an `ellipsoid`
+inside its box. A missing value matches only a rule that leaves its feature open.
+"""

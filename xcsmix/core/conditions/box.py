@@ -1,0 +1,58 @@
+"""Conditions on numeric features: closed intervals, which may be open to infinity."""
+
+import math
+
+from xcsmix.core.jit import kernel
+from xcsmix.core.random import chance, symmetric, uniform
+from xcsmix.core.records import Floats
+from xcsmix.core.state import State
+
+
+@kernel
+def is_open(state: State, k: int, j: int) -> bool:
+    return state.lower[k, j] == -math.inf and state.upper[k, j] == math.inf
+
+
+@kernel
+def box_holds(state: State, k: int, x: Floats) -> bool:
+    """Test the intervals. A missing value passes here: the index has dealt with it."""
+    lower, upper = state.lower[k], state.upper[k]
+    outside = False
+    for j in range(len(x)):
+        outside |= (x[j] < lower[j]) | (x[j] > upper[j])
+    return not outside
+
+
+@kernel
+def cover_interval(state: State, k: int, j: int, value: float) -> None:
+    """Reach up to r₀ to each side of `value`. A feature of unknown span is left open."""
+    radius = state.settings.cover_radius * state.span[j]
+    if radius > 0.0 and not math.isnan(value):
+        state.lower[k, j] = value - radius * uniform(state.random)
+        state.upper[k, j] = value + radius * uniform(state.random)
+
+
+@kernel
+def mutate_interval(state: State, k: int, j: int, value: float) -> None:
+    """With probability μ, move each bound by up to m₀."""
+    random, probability = state.random, state.settings.mutation_probability
+    if is_open(state, k, j):
+        cover_interval(state, k, j, value)
+        return
+    step = state.settings.mutation_size * state.span[j]
+    lower, upper = state.lower[k, j], state.upper[k, j]
+    if chance(random, probability):
+        lower += step * symmetric(random)
+    if chance(random, probability):
+        upper += step * symmetric(random)
+    state.lower[k, j], state.upper[k, j] = min(lower, upper), max(lower, upper)
+
+
+@kernel
+def cut_interval(state: State, k: int, j: int, value: float, other: float) -> None:
+    """Put a bound between `value`, which stays inside, and `other`. No scale is needed."""
+    cut = other + (value - other) * uniform(state.random)
+    if other < value:
+        state.lower[k, j] = min(cut, value)
+    elif other > value:
+        state.upper[k, j] = max(cut, value)

@@ -1,0 +1,44 @@
+"""Conditions on symbolic features: bits and categories. Bit c of a set stands for symbol c."""
+
+import numpy as np
+
+from xcsmix.core.bits import bit
+from xcsmix.core.jit import kernel
+from xcsmix.core.random import chance, random_word
+from xcsmix.core.state import ALL_SYMBOLS, MISSING_BIN, State
+
+
+@kernel
+def symbol_of(value: float) -> int:
+    return int(value) if 0.0 <= value < MISSING_BIN else MISSING_BIN
+
+
+@kernel
+def symbol_bit(value: float) -> np.uint64:
+    return bit(symbol_of(value))
+
+
+@kernel
+def cover_symbol(state: State, k: int, j: int, value: float) -> None:
+    """Ask for this symbol, or with probability P# for any."""
+    wildcard = chance(state.random, state.settings.wildcard_probability)
+    state.allowed[k, j] = ALL_SYMBOLS if wildcard else _only(value)
+
+
+@kernel
+def mutate_symbol(state: State, k: int, j: int, value: float) -> None:
+    """Flip between the wildcard and this symbol, so that the rule stays in its niche."""
+    state.allowed[k, j] = _only(value) if state.allowed[k, j] == ALL_SYMBOLS else ALL_SYMBOLS
+
+
+@kernel
+def cut_symbols(state: State, k: int, j: int, value: float, other: float) -> None:
+    """Keep `value`, shut out `other`, and keep a random half of the rest."""
+    if symbol_of(value) != MISSING_BIN:
+        kept = state.symbols_seen[j] & random_word(state.random) & ~bit(MISSING_BIN)
+        state.allowed[k, j] &= (kept & ~symbol_bit(other)) | symbol_bit(value)
+
+
+@kernel
+def _only(value: float) -> np.uint64:
+    return ALL_SYMBOLS if symbol_of(value) == MISSING_BIN else symbol_bit(value)

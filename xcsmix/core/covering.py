@@ -1,0 +1,34 @@
+"""Covering: a new rule for an input that no rule matches."""
+
+from xcsmix.core.conditions.operators import cover_condition, open_condition
+from xcsmix.core.deletion import delete_excess
+from xcsmix.core.jit import kernel
+from xcsmix.core.models.frame import frame_at
+from xcsmix.core.models.rls import reset_covariance
+from xcsmix.core.population import clear_statistics, enlist, free_slot
+from xcsmix.core.records import Floats
+from xcsmix.core.state import State
+
+
+@kernel
+def cover(state: State, x: Floats, action: int, first_guess: Floats) -> None:
+    """Add a rule that matches x and predicts `first_guess`. Match again afterwards.
+
+    Under `cuts_at_data` the rule matches everything, and its offspring specialise.
+    """
+    k = free_slot(state, -1)
+    if state.settings.cuts_at_data and not state.settings.ellipsoids:
+        open_condition(state, k)
+    else:
+        cover_condition(state, k, x)
+    clear_statistics(state, k, action)
+    frame_at(state, k, x)
+    for output in range(len(first_guess)):
+        for term in range(state.weights.shape[2]):
+            state.weights[k, output, term] = 0.0 if term else first_guess[output]
+    reset_covariance(state, k)
+    # Making room first keeps deletion from undoing the cover.
+    state.totals.numerosity += 1
+    delete_excess(state)
+    state.totals.numerosity -= 1
+    enlist(state, k)

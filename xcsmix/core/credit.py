@@ -1,0 +1,76 @@
+"""Credit assignment: each rule's error, set size and accuracy-based fitness."""
+
+import math
+
+from xcsmix.core.deletion import refresh_vote
+from xcsmix.core.jit import kernel
+from xcsmix.core.records import Floats
+from xcsmix.core.state import State
+
+
+@kernel
+def error_threshold(state: State) -> float:
+    """Return ε₀, the error below which a rule counts as accurate."""
+    relative = state.settings.relative_error_threshold * math.sqrt(state.totals.target_variance)
+    return state.settings.error_threshold + relative
+
+
+@kernel
+def squared_error(state: State, i: int, y: Floats) -> float:
+    """Return the i-th member's squared error, pooled over the outputs."""
+    total = 0.0
+    for output in range(len(y)):
+        error = y[output] - state.prediction[i, output]
+        total += state.output_weight[output] * error * error
+    return total
+
+
+@kernel
+def update_errors(state: State, y: Floats) -> None:
+    """Move each member's error ε towards |y − prediction|, and its recent variance likewise.
+
+    The rate is β, or 1/experience while that is larger, which makes the first updates a mean.
+    """
+    decay = state.settings.variance_decay
+    for i in range(state.work.n_members):
+        rule = state.rules[state.members[i]]
+        rule.experience += 1
+        rate = max(state.settings.learning_rate, 1.0 / rule.experience)
+        squared = squared_error(state, i, y)
+        rule.error += rate * (math.sqrt(squared) - rule.error)
+        rule.recent_squares = decay * rule.recent_squares + squared / (1.0 + state.leverage[i])
+        rule.recent_count = decay * rule.recent_count + 1.0
+        rule.recent_prior = decay * rule.recent_prior if rule.recent_prior > 1e-100 else 0.0
+
+
+@kernel
+def accuracy(state: State, error: float, threshold: float) -> float:
+    """κ = 1 if ε < ε₀, and otherwise α(ε/ε₀)^−ν."""
+    if error < threshold or error == 0.0:
+        return 1.0
+    ratio, power = threshold / error, state.settings.accuracy_power
+    # A whole power takes a few multiplications, where pow would dominate the update.
+    falloff = ratio ** int(power) if power == int(power) else ratio**power
+    return max(state.settings.accuracy_falloff * falloff, 1e-300)
+
+
+@kernel
+def update_fitness(state: State) -> None:
+    """Move each member's fitness towards its share of the set's accuracy: κn / Σκn."""
+    threshold, rate = error_threshold(state), state.settings.learning_rate
+    total, set_size = 0.0, 0
+    for i in range(state.work.n_members):
+        rule = state.rules[state.members[i]]
+        state.accuracy[i] = accuracy(state, rule.error, threshold) * rule.numerosity
+        total += state.accuracy[i]
+        set_size += rule.numerosity
+    if state.knob[4] > 0:
+        rate = state.knob[4]
+    for i in range(state.work.n_members):
+        k = state.members[i]
+        rule = state.rules[k]
+        change = rate * (state.accuracy[i] / total - rule.fitness)
+        rule.fitness += change
+        state.totals.fitness += change
+        rule.set_size += max(rate, 1.0 / max(rule.experience, 1)) * (set_size - rule.set_size)
+        refresh_vote(state, k)

@@ -1,0 +1,68 @@
+"""The one place that chooses numba's options."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+ENABLED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+
+
+def _digest_of_sources() -> str:
+    digest = hashlib.sha256()
+    for path in sorted(Path(__file__).parent.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+_DIGEST = _digest_of_sources()
+
+
+def compile_function(function: Function, *, cache: bool, **options: Any) -> Function:
+    """Wrap `function` to be compiled at its first call."""
+    compiled = numba.njit(error_model="numpy", nogil=True, no_cfunc_wrapper=True, **options)(
+        function
+    )
+    if cache and ENABLED:
+        # numba's cache notices edits to the function's own file, but not to its callees.
+        # The qualified name is part of the cache key, so let it carry all the core's sources.
+        name = function.__qualname__
+        function.__qualname__ = f"{name}_{_DIGEST}"
+        try:
+            compiled.enable_caching()
+        except RuntimeError:
+            pass  # No folder is writable, so compile in every process.
+        finally:
+            function.__qualname__ = name
+    return compiled
+
+
+def entry(function: Function) -> Function:
+    """Compile a function that Python calls, and keep it on disk.
+
+    Reference counting is off, here and in kernels, because it made a step many times slower.
+    So compiled code cannot allocate: it works in the arrays of the `State`.
+    """
+    return compile_function(function, cache=True, _nrt=False, fastmath=False)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that only compiled code calls. Python must use its `py_func`."""
+    return compile_function(
+        function, cache=False, _nrt=False, fastmath=False, no_cpython_wrapper=True
+    )
+
+
+def summing_kernel(function: Function) -> Function:
+    """Compile a kernel whose sums may be reordered, so that they vectorise.
+
+    Rounding then depends on where it is inlined, so nothing on the prediction path is one.
+    """
+    flags = {"reassoc", "contract", "nsz"}
+    return compile_function(
+        function, cache=False, _nrt=False, fastmath=flags, no_cpython_wrapper=True
+    )

@@ -1,0 +1,28 @@
+"""The textbook's gradient updates of a local model."""
+
+from xcsmix.core.jit import kernel
+from xcsmix.core.models.rls import dot
+from xcsmix.core.records import NORMALISED_DELTA_RULE, Floats
+from xcsmix.core.state import State
+
+
+@kernel
+def update_by_gradient(state: State, i: int, y: Floats, rate: float) -> None:
+    """w ← w + rate·eφ for the i-th rule of the set; NLMS divides the step by ‖φ‖².
+
+    The plain rule diverges once rate·‖φ‖² passes 2, so its step stops at the one that
+    removes the whole error. There is no exact SSE here: the cost sums the errors as they came.
+    """
+    k, terms = state.members[i], state.terms[i]
+    squared_length = dot(terms, terms, len(terms))
+    if state.settings.update_rule == NORMALISED_DELTA_RULE:
+        rate /= squared_length
+    rate = min(rate, 1.0 / squared_length)
+    rule = state.rules[k]
+    rule.ridge = 0.0
+    for output in range(len(y)):
+        weights = state.weights[k, output]
+        error = y[output] - dot(weights, terms, len(terms))
+        for j in range(len(terms)):
+            weights[j] += rate * error * terms[j]
+        state.cost[k, output] = rule.forgetting * state.cost[k, output] + error * error

@@ -1,0 +1,64 @@
+"""Prediction and learning for the local model of each rule in the set."""
+
+from xcsmix.core.jit import kernel
+from xcsmix.core.models.delta_rule import update_by_gradient
+from xcsmix.core.models.frame import compute_terms
+from xcsmix.core.models.rls import dot, estimate_variance, project, update_least_squares, wander
+from xcsmix.core.records import LEAST_SQUARES, Floats
+from xcsmix.core.state import State
+
+
+@kernel
+def predict_locally(state: State, x: Floats, with_leverage: bool) -> None:
+    """Fill in each member's terms, prediction and, if asked, leverage. Learning needs all."""
+    n_terms = state.weights.shape[2]
+    for i in range(state.work.n_members):
+        k, terms = state.members[i], state.terms[i]
+        compute_terms(state, k, x, terms)
+        for output in range(state.weights.shape[1]):
+            state.prediction[i, output] = dot(state.weights[k, output], terms, n_terms)
+        if state.settings.one_hot:
+            make_distribution(state.prediction[i])
+        if not with_leverage:
+            continue
+        if state.settings.update_rule == LEAST_SQUARES:
+            leverage = project(state.factor[k], terms, state.projection[i], n_terms)
+            state.leverage[i] = leverage + wander(state, k)
+        else:
+            # There is no covariance, so take the leverage of an average input.
+            state.leverage[i] = n_terms / max(state.rules[k].count, 1.0)
+
+
+@kernel
+def make_distribution(scores: Floats) -> None:
+    """Turn a linear model's class scores, which may be negative, into probabilities."""
+    total = 0.0
+    for label in range(len(scores)):
+        scores[label] = max(scores[label], 0.0)
+        total += scores[label]
+    for label in range(len(scores)):
+        scores[label] = scores[label] / total if total > 0.0 else 1.0 / len(scores)
+
+
+@kernel
+def update_models(state: State, y: Floats) -> None:
+    """Teach every member the row that it has just predicted."""
+    n_terms = state.weights.shape[2]
+    for i in range(state.work.n_members):
+        if state.settings.update_rule == LEAST_SQUARES:
+            update_least_squares(state, i, y, n_terms)
+        else:
+            rate = max(state.settings.step_size, 1.0 / (state.rules[state.members[i]].count + 1.0))
+            update_by_gradient(state, i, y, rate)
+        count_row(state, state.members[i], n_terms)
+
+
+@kernel
+def count_row(state: State, k: int, n_terms: int) -> None:
+    """Record that rule k's model has learned a row."""
+    rule = state.rules[k]
+    rule.count = rule.forgetting * rule.count + 1.0
+    rule.squared_count = rule.forgetting * rule.forgetting * rule.squared_count + 1.0
+    rule.ridge = rule.forgetting * rule.ridge if rule.ridge > 1e-200 else 0.0
+    rule.last_row = state.totals.time
+    estimate_variance(state, k, n_terms)

@@ -1,0 +1,267 @@
+"""A newborn learns the window's matching rows at once, so it arrives with a fit and a variance.
+
+The result is what RLS would reach row by row, but it comes from the normal equations, whose
+sums vectorise. `design` has a line for each term and then each output, and a column a row.
+"""
+
+import math
+
+from xcsmix.core.conditions.symbols import symbol_bit
+from xcsmix.core.jit import kernel, summing_kernel
+from xcsmix.core.models.frame import indicate, standardise, stream_inverse_scale
+from xcsmix.core.models.rls import estimate_variance
+from xcsmix.core.random import below
+from xcsmix.core.records import QUADRATIC, Floats
+from xcsmix.core.state import State
+
+# The lines of `State.replay_work`.
+ROOT_WEIGHT, LEVEL_GAIN, LEVERAGE, RESIDUAL, SQUARED_ERROR, UNWEIGHT = range(6)
+
+
+@kernel
+def replay(state: State, k: int, rows: int, parent: int) -> None:
+    """Fit rule k to the first `rows` entries of `replay_slots`, which run from new to old."""
+    _choose_frame(state, k, rows)
+    _set_prior(state, k, parent)
+    _remove_level(state, k, rows)
+    _sum_products(state, rows)
+    _factorise(state, k)
+    _solve(state, k)
+    _measure(state, k, rows)
+    estimate_variance(state, k, state.weights.shape[2])
+
+
+@kernel
+def _set_prior(state: State, k: int, parent: int) -> None:
+    for output in range(state.weights.shape[1]):
+        for j in range(state.weights.shape[2]):
+            state.prior_weights[k, output, j] = 0.0
+        if parent < 0:
+            continue
+        for j in range(state.centre.shape[1]):
+            if (
+                state.inverse_scale[k, j] > 0
+                and state.indicator[k, j] == state.indicator[parent, j]
+            ):
+                state.prior_weights[k, output, 1 + j] = (
+                    state.knob[0]
+                    * state.weights[parent, output, 1 + j]
+                    * min(state.inverse_scale[parent, j] / state.inverse_scale[k, j], 1.5)
+                )
+
+
+@summing_kernel
+def _choose_frame(state: State, k: int, rows: int) -> None:
+    """Standardise each feature on the rule's own rows, and fill `design`."""
+    features, n_terms = state.centre.shape[1], state.weights.shape[2]
+    slots, limit = state.replay_slots, state.settings.feature_limit
+    for j in range(features):
+        line, column = state.design[1 + j], state.window_x[j]
+        for row in range(rows):
+            line[row] = column[slots[row]]
+        state.indicator[k, j] = 0
+        if state.symbol_count[j] > 0:
+            one = symbol_bit(line[below(state.random, rows)])
+            state.indicator[k, j] = one
+            for row in range(rows):
+                line[row] = indicate(state, k, j, line[row])
+        centre, variance = _moments(line, rows)
+        inverse_scale = stream_inverse_scale(state, j)
+        if inverse_scale > 0.0:
+            variance += state.knob[1] / (inverse_scale * inverse_scale)
+        inverse_scale = 1.0 / math.sqrt(variance) if variance > 1e-300 else 0.0
+        if math.isnan(centre):
+            centre, inverse_scale = 0.0, 0.0
+        state.centre[k, j], state.inverse_scale[k, j] = centre, inverse_scale
+        for row in range(rows):
+            line[row] = standardise(line[row], centre, inverse_scale, limit)
+    if state.settings.degree == QUADRATIC:
+        place = 1 + features
+        for j in range(features):
+            for i in range(j + 1):
+                product, left, right = state.design[place], state.design[1 + i], state.design[1 + j]
+                for row in range(rows):
+                    product[row] = left[row] * right[row]
+                place += 1
+    for output in range(state.weights.shape[1]):
+        line, column = state.design[n_terms + output], state.window_y[output]
+        for row in range(rows):
+            line[row] = column[slots[row]]
+
+
+@summing_kernel
+def _moments(values: Floats, rows: int) -> tuple[float, float]:
+    """Return the mean and variance of the values that are not missing."""
+    origin = math.nan
+    for row in range(rows):
+        origin = values[row]
+        if not math.isnan(origin):
+            break
+    # Measuring from one of the values keeps a large offset from cancelling the variance.
+    count, total, squares = 0.0, 0.0, 0.0
+    for row in range(rows):
+        offset = values[row] - origin
+        present = offset == offset
+        offset = offset if present else 0.0
+        count += 1.0 if present else 0.0
+        total += offset
+        squares += offset * offset
+    count = max(count, 1.0)
+    return origin + total / count, max(squares / count - (total / count) ** 2, 0.0)
+
+
+@summing_kernel
+def _remove_level(state: State, k: int, rows: int) -> None:
+    """Take the intercept out: subtract from each line its running level, and weight the rows.
+
+    The level is the RLS fit of an intercept alone, so it honours forgetting and drift. What
+    remains is an ordinary regression for the slopes.
+    """
+    rule, design, levels, times = state.rules[k], state.design, state.levels, state.replay_times
+    root_weight, gain = state.replay_work[ROOT_WEIGHT], state.replay_work[LEVEL_GAIN]
+    forgetting, lines = rule.forgetting, len(levels)
+    uncertainty = 1.0
+    gain[rows - 1] = 1.0
+    for row in range(rows - 2, -1, -1):
+        uncertainty += rule.drift * (times[row] - times[row + 1])
+        uncertainty /= forgetting + uncertainty
+        gain[row] = uncertainty
+    state.factor[k, 0] = uncertainty
+    discount, count, squared_count = 1.0, 0.0, 0.0
+    for row in range(rows):
+        root_weight[row] = discount * (1.0 - gain[row])
+        state.replay_work[UNWEIGHT, row] = discount
+        count += discount
+        squared_count += discount * discount
+        discount *= forgetting
+    for row in range(rows):
+        root_weight[row] = math.sqrt(root_weight[row])
+    rule.count, rule.squared_count = count, squared_count
+    for line in range(1, lines):
+        levels[line] = design[line, rows - 1]
+    for row in range(rows - 1, -1, -1):
+        row_gain, row_weight = gain[row], root_weight[row]
+        for line in range(1, lines):
+            surprise = design[line, row] - levels[line]
+            levels[line] += row_gain * surprise
+            design[line, row] = row_weight * surprise
+
+
+@summing_kernel
+def _sum_products(state: State, rows: int) -> None:
+    n_terms = state.weights.shape[2]
+    for line in range(1, len(state.levels)):
+        left = state.design[line]
+        for other in range(1, min(line + 1, n_terms)):
+            right = state.design[other]
+            total = 0.0
+            for row in range(rows):
+                total += left[row] * right[row]
+            state.gram[line, other] = total
+
+
+@summing_kernel
+def _factorise(state: State, k: int) -> None:
+    """Write P = (G + δI)⁻¹ as UDU', by Gram-Schmidt on the terms with G as the inner product."""
+    factor, gram, overlap = state.factor[k], state.gram, state.gain
+    ridge = state.rules[k].ridge = 1.0 / state.rules[k].slope_prior
+    for j in range(1, state.weights.shape[2]):
+        column = j * (j + 1) // 2
+        remaining = gram[j, j] + ridge
+        for i in range(1, j):
+            earlier = i * (i + 1) // 2
+            along = gram[j, i]
+            for t in range(1, i):
+                along += factor[earlier + t] * gram[j, t]
+            overlap[i] = along * factor[earlier + i]
+            remaining -= along * overlap[i]
+            factor[column + i] = -overlap[i]
+            for t in range(1, i):
+                factor[column + t] -= overlap[i] * factor[earlier + t]
+        factor[column + j] = 1.0 / max(remaining, ridge)
+        # The first row of U puts the levels back.
+        level = state.levels[j]
+        for t in range(1, j):
+            level += factor[column + t] * state.levels[t]
+        factor[column] = -level
+
+
+@summing_kernel
+def _solve(state: State, k: int) -> None:
+    """w = UDU'(Φ'y + δw₀) for the slopes; the intercept follows from the levels."""
+    factor, n_terms = state.factor[k], state.weights.shape[2]
+    for output in range(state.weights.shape[1]):
+        weights, moments = state.weights[k, output], state.gram[n_terms + output]
+        weights[0] = state.levels[n_terms + output]
+        for j in range(1, n_terms):
+            moments[j] += state.rules[k].ridge * state.prior_weights[k, output, j]
+        for j in range(1, n_terms):
+            column = j * (j + 1) // 2
+            along = moments[j]
+            for t in range(1, j):
+                along += factor[column + t] * moments[t]
+            weights[j] = along * factor[column + j]
+            for t in range(j):
+                weights[t] += factor[column + t] * weights[j]
+
+
+@summing_kernel
+def _measure(state: State, k: int, rows: int) -> None:
+    """Set the cost, and the error statistics from leave-one-out residuals e / (1 − h)."""
+    rule, design, factor = state.rules[k], state.design, state.factor[k]
+    n_terms = state.weights.shape[2]
+    leverage, residual = state.replay_work[LEVERAGE], state.replay_work[RESIDUAL]
+    squared_error, root_weight = state.replay_work[SQUARED_ERROR], state.replay_work[ROOT_WEIGHT]
+    gain, discount = state.replay_work[LEVEL_GAIN], state.replay_work[UNWEIGHT]
+    for row in range(rows):
+        leverage[row] = squared_error[row] = 0.0
+    for j in range(1, n_terms):
+        column, line = j * (j + 1) // 2, design[j]
+        for row in range(rows):
+            residual[row] = line[row]
+        for t in range(1, j):
+            entry, line = factor[column + t], design[t]
+            for row in range(rows):
+                residual[row] += entry * line[row]
+        diagonal = factor[column + j]
+        for row in range(rows):
+            leverage[row] += diagonal * residual[row] * residual[row]
+    for output in range(state.weights.shape[1]):
+        weights, line = state.weights[k, output], design[n_terms + output]
+        for row in range(rows):
+            residual[row] = line[row]
+        cost = 0.0
+        for j in range(1, n_terms):
+            weight, line = weights[j], design[j]
+            cost += rule.ridge * (weight - state.prior_weights[k, output, j]) ** 2
+            for row in range(rows):
+                residual[row] -= weight * line[row]
+        for row in range(rows):
+            cost += residual[row] * residual[row]
+        state.cost[k, output] = cost
+        if state.settings.one_hot and state.knob[2] > 0:
+            column = state.window_y[output]
+            for row in range(rows):
+                y = column[state.replay_slots[row]]
+                scale = root_weight[row] * (1.0 - leverage[row])
+                if y > 0.5:
+                    residual[row] = min(max(residual[row], 0.0), scale)
+                else:
+                    residual[row] = max(min(residual[row], 0.0), -scale)
+        share = state.output_weight[output]
+        for row in range(rows):
+            squared_error[row] += share * residual[row] * residual[row]
+    squares, errors, count, loose = 0.0, 0.0, 0.0, 0.0
+    for row in range(rows - 1):
+        left_out = max(1.0 - leverage[row], 1e-3)
+        squares += squared_error[row] / left_out
+        loose += squared_error[row] / (left_out * left_out * (1.0 - gain[row] + 1e-9))
+        errors += (
+            math.sqrt(squared_error[row] * discount[row] / (1.0 - gain[row] + 1e-9)) / left_out
+        )
+        count += discount[row]
+    rule.recent_squares, rule.recent_count = squares, count
+    prior = state.knob[3] * math.sqrt(state.totals.target_variance)
+    rule.error = (errors + prior) / (count + state.knob[3] + 1e-9)
+    rule.experience = rows
+    rule.last_row = state.replay_times[0]

@@ -1,0 +1,143 @@
+"""Recursive least squares in Bierman's UD form, with the exact sum of squared errors.
+
+The covariance is held as P = UDU', with U unit upper triangular and D diagonal, which stays
+positive definite where the plain update does not. `factor` packs it column by column: the j
+entries of U above the diagonal, then dⱼ.
+"""
+
+from xcsmix.core.jit import kernel
+from xcsmix.core.records import Floats
+from xcsmix.core.state import FLAT_PRIOR, State
+
+
+@kernel
+def reset_covariance(state: State, k: int) -> None:
+    """Start rule k afresh, with its present weights as the mean of the prior."""
+    rule, factor = state.rules[k], state.factor[k]
+    n_terms = state.weights.shape[2]
+    for entry in range(len(factor)):
+        factor[entry] = 0.0
+    for j in range(n_terms):
+        factor[j * (j + 3) // 2] = rule.slope_prior if j else FLAT_PRIOR
+    for output in range(state.weights.shape[1]):
+        state.cost[k, output] = 0.0
+        for j in range(n_terms):
+            state.prior_weights[k, output, j] = state.weights[k, output, j]
+    rule.count = rule.squared_count = 0.0
+    rule.ridge = 1.0 / rule.slope_prior
+
+
+@kernel
+def project(factor: Floats, terms: Floats, projection: Floats, n_terms: int) -> float:
+    """Write f = U'φ, which the update needs too, and return the leverage h = φ'Pφ = f'Df."""
+    leverage, column = 0.0, 0
+    for j in range(n_terms):
+        along = terms[j]
+        for i in range(j):
+            along += factor[column + i] * terms[i]
+        projection[j] = along
+        leverage += factor[column + j] * along * along
+        column += j + 1
+    return leverage
+
+
+@kernel
+def update_covariance(
+    factor: Floats,
+    projection: Floats,
+    gain: Floats,
+    forgetting: float,
+    slope_prior: float,
+    n_terms: int,
+) -> float:
+    """P ← (P − Pφφ'P / (λ + h)) / λ. Write the old Pφ to `gain`, and return 1 / (λ + h).
+
+    No slope's dⱼ may pass its prior. Otherwise forgetting would blow up the covariance along
+    any direction that the inputs have stopped moving in.
+    """
+    growth = 1.0 / forgetting
+    total, inverse_total, column = forgetting, growth, 0
+    for j in range(n_terms):
+        scaled = factor[column + j] * projection[j]
+        pull = -projection[j] * inverse_total
+        for i in range(j):
+            above = factor[column + i]
+            factor[column + i] = above + gain[i] * pull
+            gain[i] += above * scaled
+        gain[j] = scaled
+        before = total
+        total += scaled * projection[j]
+        inverse_total = 1.0 / total
+        diagonal = factor[column + j] * before * inverse_total * growth
+        factor[column + j] = slope_prior if j > 0 and diagonal > slope_prior else diagonal
+        column += j + 1
+    return inverse_total
+
+
+@kernel
+def update_least_squares(state: State, i: int, y: Floats, n_terms: int) -> None:
+    """Teach the i-th rule of the set the row that it has just predicted.
+
+    With the error e from before the update, w ← w + Pφe / (λ + h), and the cost that w
+    minimises becomes J ← λJ + λe² / (λ + h).
+    """
+    k = state.members[i]
+    rule, gain, terms = state.rules[k], state.gain, state.terms[i]
+    state.factor[k, 0] += wander(state, k)
+    step = update_covariance(
+        state.factor[k], state.projection[i], gain, rule.forgetting, rule.slope_prior, n_terms
+    )
+    for output in range(len(y)):
+        weights = state.weights[k, output]
+        error = y[output] - dot(weights, terms, n_terms)
+        for j in range(n_terms):
+            weights[j] += gain[j] * (step * error)
+        state.cost[k, output] = rule.forgetting * (state.cost[k, output] + error * step * error)
+
+
+@kernel
+def wander(state: State, k: int) -> float:
+    """Return the variance that the intercept has gained since the rule's last row.
+
+    A drifting rule takes its intercept for a random walk, as a Kalman filter does. The
+    intercept is the first term, so adding to its variance is adding to d₀.
+    """
+    return state.rules[k].drift * (state.totals.time - state.rules[k].last_row)
+
+
+@kernel
+def dot(weights: Floats, terms: Floats, n_terms: int) -> float:
+    total = 0.0
+    for j in range(n_terms):
+        total += weights[j] * terms[j]
+    return total
+
+
+@kernel
+def squared_error_sum(state: State, k: int, output: int, n_terms: int) -> float:
+    """Return SSE = J − λᵗδ‖w − w₀‖²: the cost less the prior's part in it."""
+    weights, prior = state.weights[k, output], state.prior_weights[k, output]
+    moved = 0.0
+    for j in range(1, n_terms):
+        moved += (weights[j] - prior[j]) * (weights[j] - prior[j])
+    return max(state.cost[k, output] - state.rules[k].ridge * moved, 0.0)
+
+
+@kernel
+def estimate_variance(state: State, k: int, n_terms: int) -> None:
+    """Set s² = SSE / (n − L), or -1 while n ≤ L.
+
+    With forgetting, the fit uses up tr(PQ) of the discounted count c, where Q sums λ²ⁱφφ'.
+    For steady inputs that is L·Σλ²ⁱ/c, which needs no second matrix.
+    """
+    rule = state.rules[k]
+    freedom = rule.count * rule.count - n_terms * rule.squared_count
+    if freedom <= 0.0:
+        rule.variance = -1.0
+        return
+    share = rule.count / freedom
+    pooled = 0.0
+    for output in range(state.weights.shape[1]):
+        state.variance[k, output] = squared_error_sum(state, k, output, n_terms) * share
+        pooled += state.output_weight[output] * state.variance[k, output]
+    rule.variance = pooled

@@ -1,0 +1,67 @@
+"""Mixers that average the matching rules. Sections are Drugowitsch and Barry's."""
+
+import math
+
+from xcsmix.core.mix import MatchedRules
+from xcsmix.core.records import Floats
+from xcsmix.mixing._contract import Mixer
+
+
+def precision(rules: MatchedRules, weights: Floats) -> None:
+    """numerosity · (v(1 + h))⁻ᵖ / g: inverse variance, repaired for an evolving population.
+
+    The recent variance v starts from a prior, so young rules cannot claim to be exact. The
+    leverage h discounts a rule far from its data. Dividing by the generality g keeps general
+    rules from outvoting specific ones. The preset chooses p, and whether g counts.
+    """
+    least = math.inf
+    for i in range(len(weights)):
+        weights[i] = min(rules.recent_variance[i] * (1.0 + rules.leverage[i]), 1e305)
+        least = min(least, weights[i])
+    for i in range(len(weights)):
+        weight = rules.numerosity[i] * (least / weights[i]) ** rules.precision_power
+        weights[i] = weight / rules.generality[i] if rules.favours_specific else weight
+
+
+def inverse_variance(rules: MatchedRules, weights: Floats) -> None:
+    """1/s² (§4.3)."""
+    for i in range(len(weights)):
+        weights[i] = 1.0 / rules.variance[i]
+
+
+def confidence(rules: MatchedRules, weights: Floats) -> None:
+    """1/√(s²h), the inverse standard deviation of the rule's prediction (§4.4)."""
+    for i in range(len(weights)):
+        weights[i] = 1.0 / (math.sqrt(rules.variance[i]) * math.sqrt(rules.leverage[i]))
+
+
+def max_confidence(rules: MatchedRules, weights: Floats) -> None:
+    """All the weight on the rule with the least s²h (§4.5)."""
+    best = 0
+    for i in range(len(weights)):
+        weights[i] = 0.0
+        if rules.variance[i] * rules.leverage[i] < rules.variance[best] * rules.leverage[best]:
+            best = i
+    weights[best] = 1.0
+
+
+def fitness(rules: MatchedRules, weights: Floats) -> None:
+    """XCS's own choice (§4.6). The floor serves a set whose fitnesses have all decayed to 0."""
+    for i in range(len(weights)):
+        weights[i] = max(rules.fitness[i], 1e-300)
+
+
+def uniform(rules: MatchedRules, weights: Floats) -> None:
+    """The plain mean: a baseline."""
+    for i in range(len(weights)):
+        weights[i] = 1.0
+
+
+MIXERS = [
+    Mixer(precision, built_in=True),
+    Mixer(inverse_variance, built_in=True, needs_leverage=False),
+    Mixer(confidence, built_in=True),
+    Mixer(max_confidence, built_in=True),
+    Mixer(fitness, built_in=True, needs_leverage=False),
+    Mixer(uniform, built_in=True, needs_leverage=False),
+]

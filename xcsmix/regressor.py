@@ -1,0 +1,217 @@
+"""Streaming function approximation."""
+
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from xcsmix import _parameters
+from xcsmix._columns import Columns
+from xcsmix._limits import MAX_FEATURES
+from xcsmix._parameters import PRESETS, Range, check, choose
+from xcsmix._supervised import SupervisedLearner
+from xcsmix._targets import Numbers
+from xcsmix.core import allocation
+from xcsmix.core.state import State
+from xcsmix.mixing import Mixer
+
+__all__ = ["XCSFRegressor"]
+
+
+class XCSFRegressor(SupervisedLearner):
+    """XCSF: a population of local models, evolved and mixed, that learns row by row.
+
+    It takes raw columns in any units, with missing values and text categories.
+
+    Parameters
+    ----------
+    mixing : str or mixer, optional
+        How the matching rules are combined: "precision" by default, "fitness" when classic.
+    condition : {"box", "ellipsoid", "ternary"}, default "box"
+    local_model : {"constant", "linear", "quadratic"}, default "linear"
+    max_rules : int, default 2000
+    preset : {"adaptive", "classic"}, default "adaptive"
+        "classic" is the textbook system, for comparisons with the literature.
+    seed : int, optional
+    **parameters
+        The textbook's parameters, `forgetting` and `window`: see docs/parameters.md.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).uniform(0, 6, (3000, 1))
+    >>> model = XCSFRegressor(seed=1)
+    >>> before = model.learn_many(X, np.sin(X[:, 0]))
+    >>> round(model.predict_one([np.pi / 2]), 1)
+    1.0
+    """
+
+    _targets: Numbers
+
+    def __init__(
+        self,
+        mixing: str | Mixer | None = None,
+        *,
+        condition: str | None = None,
+        local_model: str | None = None,
+        max_rules: int | None = None,
+        preset: str = "adaptive",
+        seed: int | None = None,
+        **parameters: Any,
+    ) -> None:
+        parameters |= {"condition": condition, "local_model": local_model, "max_rules": max_rules}
+        options = choose(PRESETS[check("preset", preset, tuple(PRESETS))], parameters)
+        super().__init__(options, mixing, seed)
+        self._targets = Numbers()
+
+    @classmethod
+    def from_boxes(
+        cls,
+        lower: Any,
+        upper: Any,
+        *,
+        local_model: str = "linear",
+        mixing: str | Mixer = "inverse_variance",
+        **parameters: Any,
+    ) -> "XCSFRegressor":
+        """Make a fixed population: no evolution, and exact least squares in each box.
+
+        Parameters
+        ----------
+        lower, upper : arrays of shape (rules, features)
+            Closed bounds, which may be infinite.
+        local_model, mixing, **parameters
+            As for the constructor. `error_threshold` defaults to 0.01 in the target's units.
+
+        Examples
+        --------
+        >>> model = XCSFRegressor.from_boxes([[0], [2]], [[1], [3]], local_model="constant")
+        >>> model.fit([[0.0], [1.0], [2.5]], [1.0, 3.0, 9.0]).predict([[0.5], [3.0]])
+        array([2., 9.])
+        """
+        lower, upper = _check_boxes(lower, upper)
+        seed = parameters.pop("seed", None)
+        for name in parameters.keys() & {"condition", "max_rules"}:
+            raise TypeError(f"from_boxes takes no {name}: the boxes decide it")
+        parameters |= {"local_model": local_model, "max_rules": len(lower)}
+        options = choose(_parameters.FIXED, parameters)
+        options["boxes"] = [lower.tolist(), upper.tolist()]
+        model = cls.__new__(cls)
+        SupervisedLearner.__init__(model, options, mixing, seed)
+        model._targets = Numbers()
+        model._start_afresh()
+        return model
+
+    def predict_one(self, x: Any) -> Any:
+        """Predict one input: a float, or an array for several outputs; 0.0 before any learning.
+
+        Examples
+        --------
+        >>> XCSFRegressor().predict_one([1.0, 2.0])
+        0.0
+        """
+        outputs = self._predict_row(x)
+        if outputs is None:
+            return 0.0
+        return outputs if self._targets.shape else outputs.item()
+
+    def predict(
+        self,
+        X: Any,
+        return_std: bool = False,
+        *,
+        mixing: str | Mixer | None = None,
+        threads: int = 1,
+    ) -> Any:
+        """Predict a batch. Where no rule matches, the nearest one answers.
+
+        Parameters
+        ----------
+        X : 2-D array, data frame, list of mappings, or mapping of columns
+        return_std : bool
+            Also return the standard deviation of a new target around each prediction.
+        mixing : str or mixer, optional
+            Another mixer, for this call alone.
+        threads : int
+            Threads to share a long batch between. The result does not depend on it.
+
+        Examples
+        --------
+        >>> model = XCSFRegressor.from_boxes([[0]], [[9]], local_model="constant")
+        >>> model.fit([[1], [2], [3]], [1.0, 4.0, 7.0]).predict([[5]], return_std=True)
+        (array([4.]), array([3.46410162]))
+        """
+        means, spreads, targets = self._predict_rows(X, mixing, threads, return_std)
+        if return_std:
+            return targets.decode(means), targets.decode(spreads)
+        return targets.decode(means)
+
+    def predict_interval(self, X: Any, coverage: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
+        """Return the ends of intervals that hold a new target with probability `coverage`.
+
+        The spread is scaled by a quantile of the recent errors, each measured in its own spread
+        before its row was learned. So the noise need not be normal.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> random = np.random.default_rng(0)
+        >>> X = random.uniform(size=(3000, 1))
+        >>> model = XCSFRegressor(seed=1)
+        >>> _ = model.learn_many(X, random.normal(10 * X[:, 0], 1))
+        >>> low, high = model.predict_interval([[0.5]])
+        >>> round(low[0]), round(high[0])
+        (3, 7)
+        """
+        if check("coverage", coverage, Range(float, 0, 1, excludes_low=True)) == 1:
+            raise ValueError("coverage must be below 1")
+        with self._lock:
+            means, spreads, targets = self._predict_rows(X, None, 1, with_spread=True)
+            reach = spreads * _spread_multiples(self._state, coverage)
+        return targets.decode(means - reach), targets.decode(means + reach)
+
+    def _start_afresh(self) -> None:
+        super()._start_afresh()
+        if "boxes" in self._options:
+            self._columns = Columns.positional(len(self._options["boxes"][0][0]))
+
+    def _populate(self, state: State) -> None:
+        if "boxes" in self._options:
+            allocation.place_boxes(state, *np.array(self._options["boxes"]))
+
+    @property
+    def n_rules(self) -> int:
+        """The number of distinct rules; one with several copies counts once."""
+        if self._state is None and "boxes" in self._options:
+            return len(self._options["boxes"][0])
+        return super().n_rules
+
+
+CALIBRATION_ROWS = 2000
+
+
+def _spread_multiples(state: State | None, coverage: float) -> Any:
+    """Return for each output how many spreads cover that share of the recent errors."""
+    rows = 0 if state is None else min(state.totals.time - 1, state.sizes.window, CALIBRATION_ROWS)
+    if state is None or rows * (1 - coverage) < 1 or rows < 20:
+        return NormalDist().inv_cdf((1 + coverage) / 2)
+    places = (state.totals.time - 1 - np.arange(rows)) % state.sizes.window
+    level = min(coverage * (1 + 1 / rows), 1)
+    return np.nanquantile(state.window_surprise[:, places], level, axis=1, method="higher")
+
+
+def _check_boxes(lower: Any, upper: Any) -> tuple[np.ndarray, np.ndarray]:
+    lower, upper = np.asarray(lower, dtype=float), np.asarray(upper, dtype=float)
+    if lower.ndim != 2 or lower.shape != upper.shape or lower.size == 0:
+        raise ValueError(
+            "lower and upper must both have shape (rules, features), "
+            f"not {lower.shape} and {upper.shape}"
+        )
+    if lower.shape[1] > MAX_FEATURES:
+        raise ValueError(f"the boxes have {lower.shape[1]} features; the limit is {MAX_FEATURES}")
+    for rule, feature in np.argwhere(~(lower <= upper))[:1]:
+        raise ValueError(
+            f"box {rule} is empty or not a number in column {feature}: "
+            f"[{lower[rule, feature]}, {upper[rule, feature]}]"
+        )
+    return lower, upper
