@@ -7,9 +7,18 @@ from typing import Any, TypeVar
 
 import numba
 
+from xcsmix.core.linking import LinkOnlyCompiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 ENABLED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
+
+_KERNEL_OPTIONS: dict[str, Any] = {
+    "cache": False,
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "pipeline_class": LinkOnlyCompiler,
+}
 
 
 def _digest_of_sources() -> str:
@@ -51,10 +60,8 @@ def entry(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that only compiled code calls. Python must use its `py_func`."""
-    return compile_function(
-        function, cache=False, _nrt=False, fastmath=False, no_cpython_wrapper=True
-    )
+    """Compile a function that only compiled code may call."""
+    return compile_function(function, fastmath=False, **_KERNEL_OPTIONS)
 
 
 def summing_kernel(function: Function) -> Function:
@@ -62,7 +69,4 @@ def summing_kernel(function: Function) -> Function:
 
     Rounding then depends on where it is inlined, so nothing on the prediction path is one.
     """
-    flags = {"reassoc", "contract", "nsz"}
-    return compile_function(
-        function, cache=False, _nrt=False, fastmath=flags, no_cpython_wrapper=True
-    )
+    return compile_function(function, fastmath={"reassoc", "contract", "nsz"}, **_KERNEL_OPTIONS)
