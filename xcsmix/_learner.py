@@ -1,5 +1,7 @@
 """What the regressor, the classifier and the agent share: a population and its mixer."""
 
+import copy
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,11 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from xcsmix._packing import Arrays, pack_state, require, unpack_state
 from xcsmix._parameters import check_seed
 from xcsmix.core import allocation
 from xcsmix.core.mix import UnusableWeightsError
-from xcsmix.core.state import State
+from xcsmix.core.native import Bundle
+from xcsmix.core.state import Sizes, State
+from xcsmix.io.model_file import write_model_file
 from xcsmix.mixing import Mixer, _resolve
+
+KINDS = ("XCSFRegressor", "XCSClassifier", "XCSAgent")
 
 
 class Learner:
@@ -50,6 +57,75 @@ class Learner:
             if self._state is not None:
                 self._adopt(self._state, mixer)
             self._mixer = mixer
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to a file, from which `xcsmix.load` resumes it exactly.
+
+        The file is replaced atomically. It holds the rows in the model's window, so treat it
+        as you would the data.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile, xcsmix
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     xcsmix.XCSFRegressor().save(pathlib.Path(folder, "model.xcs"))
+        ...     xcsmix.load(pathlib.Path(folder, "model.xcs")).n_rules
+        0
+        """
+        with self._lock:
+            write_model_file(path, *self._to_parts())
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Unlike a file, a pickle can hold any label and a user's mixer.
+        with self._lock:
+            attributes = {name: value for name, value in vars(self).items() if name != "_lock"}
+            state = attributes.pop("_state")
+            bundles = {
+                name: (type(value), copy.deepcopy(attributes.pop(name).arrays))
+                for name, value in list(attributes.items())
+                if isinstance(value, Bundle)
+            }
+            return {
+                "attributes": attributes | {"_mixer": self.mixing},
+                "state": state and (pack_state(state), tuple(state.sizes)),
+                "bundles": bundles,
+            }
+
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        vars(self).update(pickled["attributes"], _state=None, _lock=threading.RLock())
+        self._mixer, self._notes = _resolve(self._mixer), dict(self._notes)
+        for name, (kind, arrays) in pickled["bundles"].items():
+            setattr(self, name, kind({key: np.array(array) for key, array in arrays.items()}))
+        if pickled["state"]:
+            packed, sizes = pickled["state"]
+            self._adopt(unpack_state(packed, Sizes(*sizes)), self._mixer)
+
+    @property
+    def _kind(self) -> str:
+        return next(kind.__name__ for kind in type(self).__mro__ if kind.__name__ in KINDS)
+
+    def _to_parts(self) -> tuple[dict[str, Any], Arrays]:
+        """Return the header and the arrays of a model file. A subclass adds its own."""
+        state = self._state
+        header = {
+            "kind": self._kind,
+            "options": self._options,
+            "seed": self._seed,
+            "mixing": self._mixer.name,
+            "mixing_is_users": not self._mixer._built_in,
+            "memory_owner": self._memory_owner,
+            "notes": self._notes,
+            "sizes": state and state.sizes._asdict(),
+        }
+        return header, {} if state is None else pack_state(state)
+
+    def _from_parts(self, header: dict[str, Any], arrays: Arrays, mixer: Mixer) -> None:
+        """Undo `_to_parts`, in place of `__init__`. A subclass checks and takes its own parts."""
+        Learner.__init__(self, header["options"], mixer, header["seed"])
+        self._notes, self._memory_owner = header["notes"], header["memory_owner"]
+        require(isinstance(self._notes, dict), "the notes are damaged")
+        if header["sizes"] is not None:
+            self._adopt(unpack_state(arrays, Sizes(**header["sizes"])), mixer)
 
     def _adopt(self, state: State, mixer: Mixer) -> None:
         """Make `state` this model's, mixing by `mixer`."""

@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from xcsmix._columns import Columns
-from xcsmix._learner import Learner, blame
+from xcsmix._learner import blame
 from xcsmix._parameters import Range, check, to_settings
+from xcsmix._table_model import TableModel
 from xcsmix._targets import Targets
 from xcsmix.core import allocation
 from xcsmix.core.mix import UnusableWeightsError
@@ -24,7 +25,7 @@ CHUNK = 1000  # rows between chances to stop: a running kernel ignores Ctrl-C
 LONG_BATCH = 10_000
 
 
-class SupervisedLearner(Learner):
+class SupervisedLearner(TableModel):
     _targets: Targets
 
     def __init__(

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from xcsmix._cells import MAX_MAGNITUDE
+from xcsmix._labels import decode_label, encode_label
 from xcsmix._limits import MAX_OUTPUTS
+from xcsmix._parameters import Range, check
 from xcsmix.core.records import Floats
-
-LARGEST_TARGET = 1e150  # its square is still finite
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Numbers:
         return self.shape[0] if self.shape else 1
 
     def encode_one(self, y: Any) -> tuple[Floats, "Numbers"]:
-        if self.shape == () and isinstance(y, float) and -LARGEST_TARGET <= y <= LARGEST_TARGET:
+        if self.shape == () and isinstance(y, float) and -MAX_MAGNITUDE <= y <= MAX_MAGNITUDE:
             return np.array(y, ndmin=2), self
         return self.encode_many([y])[0]
 
@@ -43,12 +44,12 @@ class Numbers:
             )
         if not 1 <= Y.shape[1] <= MAX_OUTPUTS:
             raise ValueError(f"y has {Y.shape[1]} outputs; from 1 to {MAX_OUTPUTS} are allowed")
-        is_usable = np.abs(Y) <= LARGEST_TARGET
+        is_usable = np.abs(Y) <= MAX_MAGNITUDE
         if not is_usable.all():
             row, column = np.argwhere(~is_usable)[0]
             raise ValueError(
                 f"the target in row {row}, column {column} is {Y[row, column]}: "
-                f"it must be a finite number, at most {LARGEST_TARGET:g} in size"
+                f"it must be a finite number, at most {MAX_MAGNITUDE:g} in size"
             )
         return [(Y, known)]
 
@@ -57,6 +58,17 @@ class Numbers:
 
     def decode(self, outputs: Floats, unanswered: int = 0) -> np.ndarray:
         return outputs if self.shape else outputs[:, 0]
+
+    def to_json(self) -> Any:
+        return None if self.shape is None else list(self.shape)
+
+    @classmethod
+    def from_json(cls, record: Any) -> "Numbers":
+        if record is None:
+            return cls()
+        if not isinstance(record, list) or len(record) > 1:
+            raise ValueError("the shape of the targets is damaged")
+        return cls(tuple(check("outputs", size, Range(int, 1, MAX_OUTPUTS)) for size in record))
 
 
 @dataclass(frozen=True)
@@ -125,6 +137,16 @@ class Classes:
             labels[:unanswered] = None
         return labels
 
+    def to_json(self) -> Any:
+        return [encode_label(label) for label in self.labels]
+
+    @classmethod
+    def from_json(cls, record: Any) -> "Classes":
+        labels = tuple(map(decode_label, record))
+        if not isinstance(record, list) or not len(set(labels)) == len(labels) <= MAX_OUTPUTS:
+            raise ValueError("the list of classes is damaged")
+        return cls(labels)
+
     def _including(self, label: Any, row: int) -> "Classes":
         try:
             if label in self._outputs:
@@ -132,7 +154,7 @@ class Classes:
         except TypeError:
             raise TypeError(f"the label in row {row} is not hashable: {label!r}") from None
         label = label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
-        is_missing = label is None or type(label).__name__ in ("NAType", "NaTType")
+        is_missing = label is None or type(label).__name__ == "NAType" or label != label
         if is_missing or (isinstance(label, float) and not math.isfinite(label)):
             raise ValueError(f"the label in row {row} is missing or not finite: {label!r}")
         if len(self.labels) == MAX_OUTPUTS:
@@ -147,6 +169,8 @@ Targets = Numbers | Classes
 
 
 def _as_floats(y: Any) -> Floats:
+    if isinstance(y, np.ndarray) and hasattr(y, "mask"):
+        return np.where(np.ma.getmaskarray(y), np.nan, _as_floats(np.asarray(y)))
     try:
         values = np.asarray(y)
     except ValueError:

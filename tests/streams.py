@@ -1,0 +1,40 @@
+"""Small streams, and the comparison of two models, for the tests of the learners' surface."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+SEASONS = np.array(["winter", "spring", "summer", "autumn"], dtype=object)
+
+
+def wave(n_rows, seed=0, n_features=2, noise=0.05):
+    random = np.random.default_rng(seed)
+    X = random.uniform(size=(n_rows, n_features))
+    return X, np.sin(5 * X[:, 0]) + X[:, -1] + random.normal(0, noise, n_rows)
+
+
+def weather(n_rows, seed=0):
+    """Return mappings with a text feature and missing values, and a numeric target."""
+    random = np.random.default_rng(seed)
+    X, y = wave(n_rows, seed)
+    seasons, has_wind = random.integers(4, size=n_rows), random.uniform(size=n_rows) > 0.1
+    rows = [
+        {"load": 100 * load, "season": season} | ({"wind": 1000 + wind} if is_known else {})
+        for (load, wind), season, is_known in zip(X, SEASONS[seasons], has_wind, strict=True)
+    ]
+    return rows, y * np.where(seasons >= 2, -1, 1) + seasons
+
+
+def as_labels(y):
+    return np.array(["low", "middle", "high"])[np.digitize(y, np.quantile(y, [0.3, 0.7]))]
+
+
+def saved_bytes(model):
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(Path(folder, "model"))
+        return Path(folder, "model").read_bytes()
+
+
+def rmse(predictions, y):
+    return float(np.sqrt(np.mean((predictions - y) ** 2)))
