@@ -27,7 +27,7 @@ def main(argv: list[str] | None = None) -> None:
     for name in tqdm(options.sets or files, unit="set", disable=None):
         results[name] = []
         for seed, fold in enumerate(folds(files[name], options.max_rows, options.cache)):
-            results[name].append(score_fold(fold, seed))
+            results[name].append(score_fold(fold, seed, options.gate_label))
     print(report(results, experts=fold.names))
 
 
@@ -37,6 +37,7 @@ def _parser() -> argparse.ArgumentParser:
     add("sets", nargs="*", help="the data sets to run (default: all)")
     add("--data", type=Path, default=Path("../shared/data"), help="holds ensemble/*.csv.gz")
     add("--max-rows", type=int, default=sys.maxsize, help="sample larger sets down to this size")
+    add("--gate-label", choices=["highest_posterior", "correct"], default="highest_posterior")
     add(
         "--cache",
         type=Path,

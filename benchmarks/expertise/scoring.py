@@ -38,7 +38,7 @@ class Recorded(ClassifierMixin, BaseEstimator):
         return self.posteriors[[self.row_numbers[row.tobytes()] for row in X]]
 
 
-def score_fold(fold: Fold, seed: int) -> dict[str, Score]:
+def score_fold(fold: Fold, seed: int, gate_label: str) -> dict[str, Score]:
     validation, test = slice(fold.n_validation), slice(fold.n_validation, None)
     row_numbers = {row.tobytes(): number for number, row in enumerate(fold.X)}
     experts = [
@@ -53,7 +53,7 @@ def score_fold(fold: Fold, seed: int) -> dict[str, Score]:
 
     scores = {}
     for combiner in COMBINERS:
-        model = ExpertiseEnsemble(experts, combiner, random_state=seed)
+        model = ExpertiseEnsemble(experts, combiner, gate_label=gate_label, random_state=seed)
         model.fit(fold.X[validation], fold.y[validation])
         hits = model.predict(fold.X[test]) == fold.y[test]
         scores[combiner] = score(hits, model.expert_weights(fold.X[test]))

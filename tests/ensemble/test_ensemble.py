@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, RidgeClassifier
@@ -95,6 +96,19 @@ def test_the_weights_shown_are_the_weights_used(combiner):
     assert model.n_experts_ == (2 if combiner in SELECTORS else 3)
     names = np.array(list(model.named_estimators_))
     assert list(map(set, model.chosen_experts(X))) == [set(names[row > 0]) for row in weights]
+
+
+@pytest.mark.parametrize("combiner", ["linear_gate", "tree_gate"])
+@pytest.mark.parametrize(
+    ("gate_label", "weights"), [("highest_posterior", [0.75, 0.25]), ("correct", [0.5, 0.5])]
+)
+def test_only_the_highest_posterior_label_rewards_overconfidence(combiner, gate_label, weights):
+    X, y = np.zeros((8, 1)), [0, 0, 0, 1] * 2
+    experts = [
+        (kind, DummyClassifier(strategy=kind).fit(X, y)) for kind in ("most_frequent", "prior")
+    ]
+    model = ExpertiseEnsemble(experts, combiner, gate_label=gate_label).fit(X, y)
+    assert_allclose(model.expert_weights(X[:1]), [weights], atol=1e-4)
 
 
 def test_the_vote_is_scikit_learns_soft_vote():
@@ -192,6 +206,7 @@ def test_a_search_reaches_the_experts_parameters():
         ({"tree": KNeighborsClassifier(100)}, ValueError, "running expert 'tree'"),
         ({"tree__max_depth": -1}, ValueError, "fitting expert 'tree' on its 75 training rows"),
         ({"combiner": "referee"}, ValueError, "one of.*linear_referee"),
+        ({"gate_label": "best"}, ValueError, "gate_label must be one of"),
         ({"n_experts": 3}, ValueError, "from 1 to 2"),
         ({"n_experts": 1.5}, ValueError, "whole number"),
         ({"validation_fraction": 1}, ValueError, "below 1"),

@@ -26,14 +26,22 @@ def true_class_posterior(posteriors: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def share_of_win(posteriors: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Divide 1 among the experts that give the true class the highest posterior."""
-    given = true_class_posterior(posteriors, y)
-    winners = given >= given.max(axis=1, keepdims=True) - TIE
-    return winners / winners.sum(axis=1, keepdims=True)
+    return _share_among_best(true_class_posterior(posteriors, y))
+
+
+def share_of_correct(posteriors: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Divide 1 among the experts that predict the true class, or among all if none does."""
+    return _share_among_best(correctness(posteriors, y))
 
 
 def correctness(posteriors: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Give 1 to the experts that predict the true class."""
     return (posteriors.argmax(axis=2) == y[:, None]).astype(float)
+
+
+def _share_among_best(merit: np.ndarray) -> np.ndarray:
+    winners = merit >= merit.max(axis=1, keepdims=True) - TIE
+    return winners / winners.sum(axis=1, keepdims=True)
 
 
 def _tree(seed: int) -> DecisionTreeRegressor:
@@ -58,6 +66,7 @@ COMBINERS = {
         correctness, lambda rows, seed: KNeighborsRegressor(min(LOCAL_ROWS, rows)), True
     ),
 }
+GATE_LABELS = {"highest_posterior": share_of_win, "correct": share_of_correct}
 
 
 class Expertise:

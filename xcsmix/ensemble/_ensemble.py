@@ -11,7 +11,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from xcsmix.ensemble import _experts
-from xcsmix.ensemble._combiners import COMBINERS, Expertise
+from xcsmix.ensemble._combiners import COMBINERS, GATE_LABELS, Expertise
 from xcsmix.ensemble._split import hold_out
 
 
@@ -33,6 +33,9 @@ class ExpertiseEnsemble(ClassifierMixin, BaseEstimator):
     n_experts : int, optional
         How many experts to choose for a row. By default, the smallest number with the best
         accuracy on half of the validation rows. Gates and the vote ignore it.
+    gate_label : {"highest_posterior", "correct"}, default="highest_posterior"
+        Which experts a gate learns to favour on a row: those that give the true class the highest
+        posterior, or all that predict it. Use "correct" if some experts are overconfident.
     validation_fraction : float, default=0.5
         The share of each class that is kept from the experts to train the combiner. Nothing is
         kept from them for the vote, and if all are fitted the combiner gets every row.
@@ -71,12 +74,14 @@ class ExpertiseEnsemble(ClassifierMixin, BaseEstimator):
         combiner: str = "linear_referee",
         *,
         n_experts: int | None = None,
+        gate_label: str = "highest_posterior",
         validation_fraction: float = 0.5,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.estimators = estimators
         self.combiner = combiner
         self.n_experts = n_experts
+        self.gate_label = gate_label
         self.validation_fraction = validation_fraction
         self.random_state = random_state
 
@@ -168,6 +173,8 @@ class ExpertiseEnsemble(ClassifierMixin, BaseEstimator):
         combiners, n, fraction = [*COMBINERS, "vote"], self.n_experts, self.validation_fraction
         if self.combiner not in combiners:
             raise ValueError(f"combiner must be one of {combiners}, got {self.combiner!r}")
+        if self.gate_label not in (labels := list(GATE_LABELS)):
+            raise ValueError(f"gate_label must be one of {labels}, got {self.gate_label!r}")
         if n is not None and not (isinstance(n, Integral) and 1 <= n <= pool_size):
             raise ValueError(
                 f"n_experts must be None or a whole number from 1 to {pool_size}, got {n!r}"
@@ -201,9 +208,11 @@ class ExpertiseEnsemble(ClassifierMixin, BaseEstimator):
     ) -> tuple[Expertise, int]:
         """Return what was learned of the experts, and how many of them to choose."""
         combiner, seed = COMBINERS[self.combiner], _experts.draw_seed(random)
-        n_experts = self.n_experts if combiner.selects else posteriors.shape[1]
-        if n_experts is not None:
-            return Expertise(combiner, X, posteriors, y, seed), n_experts
+        if not combiner.selects:
+            gate = combiner._replace(target=GATE_LABELS[self.gate_label])
+            return Expertise(gate, X, posteriors, y, seed), posteriors.shape[1]
+        if self.n_experts is not None:
+            return Expertise(combiner, X, posteriors, y, seed), self.n_experts
         learn, tune = hold_out(np.arange(len(y)), y, 0.5, random, "to tune n_experts")
         expertise = Expertise(combiner, X[learn], posteriors[learn], y[learn], seed)
         return expertise, expertise.best_size(X[tune], posteriors[tune], y[tune])
