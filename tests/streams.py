@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+from hypothesis import strategies as st
 
 SEASONS = np.array(["winter", "spring", "summer", "autumn"], dtype=object)
 
@@ -38,3 +39,14 @@ def saved_bytes(model):
 
 def rmse(predictions, y):
     return float(np.sqrt(np.mean((predictions - y) ** 2)))
+
+
+def damage_json(data, node):
+    """Replace or remove one entry, at any depth."""
+    key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
+    if node[key] and isinstance(node[key], dict | list) and data.draw(st.integers(0, 4)):
+        damage_json(data, node[key])
+    elif data.draw(st.integers(0, 4)):
+        node[key] = data.draw(st.sampled_from([None, -1, 0, 3, 2**70, 0.5, np.nan, "a", [], {}]))
+    else:
+        del node[key]

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import xcsmix
-from tests.streams import as_labels, saved_bytes, wave, weather
+from tests.streams import as_labels, damage_json, saved_bytes, wave, weather
 from xcsmix import XCSClassifier, XCSFRegressor
 from xcsmix.io.model_file import read_model_file, write_model_file
 
@@ -120,16 +120,6 @@ def test_a_bad_index_is_named(parts, path, array, field, value, message):
         xcsmix.load(path)
 
 
-def damage_header(data, node):
-    key = data.draw(st.sampled_from(list(node) if isinstance(node, dict) else range(len(node))))
-    if node[key] and isinstance(node[key], dict | list) and data.draw(st.integers(0, 4)):
-        damage_header(data, node[key])
-    elif data.draw(st.integers(0, 4)):
-        node[key] = data.draw(st.sampled_from([None, -1, 0, 3, 2**70, 0.5, np.nan, "a", [], {}]))
-    else:
-        del node[key]
-
-
 def damage_form(data, arrays):
     name = data.draw(st.sampled_from(sorted(arrays)))
     array = arrays.pop(name)
@@ -159,8 +149,8 @@ def test_a_damaged_model_is_refused_or_runs_soundly(parts, path, data):
     """The checksum is made right again, so only the loader's own checks protect the kernels."""
     case = data.draw(st.sampled_from(sorted(parts)))
     header, arrays = copy.deepcopy(parts[case])
-    damage = data.draw(st.sampled_from([damage_value, damage_header, damage_form]))
-    damage(data, header if damage is damage_header else arrays)
+    damage = data.draw(st.sampled_from([damage_value, damage_json, damage_form]))
+    damage(data, header if damage is damage_json else arrays)
     write_model_file(path, header, arrays)
     _, rows, y = CASES[case]
     try:

@@ -30,7 +30,8 @@ def read_cell(value: Any) -> float | str:
         return _to_float(value)
     if isinstance(value, np.ndarray) and value.ndim == 0 and value.dtype != object:
         return read_cell(value[()])
-    raise TypeError(f"a value must be a number or text, not {type(value).__name__}")
+    # scikit-learn's checks look for this wording.
+    raise TypeError(f"the argument must be a string or a number, not {type(value).__name__}")
 
 
 def to_seconds(times: np.ndarray) -> np.ndarray:

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from xcsmix._packing import Arrays, pack_state, require, unpack_state
+from xcsmix._packing import Arrays, live_slots, pack_state, require, unpack_state
 from xcsmix._parameters import check_seed
+from xcsmix._rule_reader import RuleReader, Vocabulary, usefulness
+from xcsmix._rules import Rules
 from xcsmix.core import allocation
 from xcsmix.core.mix import UnusableWeightsError
 from xcsmix.core.native import Bundle
@@ -58,6 +60,30 @@ class Learner:
                 self._adopt(self._state, mixer)
             self._mixer = mixer
 
+    def rules(self) -> Rules:
+        """Return the rules, most useful first: by fitness times the share of inputs matched.
+
+        Returns
+        -------
+        Rules
+            A sequence that prints as text, and has `to_records` and `to_json`.
+
+        Examples
+        --------
+        >>> from xcsmix import XCSFRegressor
+        >>> model = XCSFRegressor.from_boxes([[0]], [[4]]).fit([[1], [3]], [10.0, 14.0])
+        >>> rule = model.rules()[0]
+        >>> rule.condition, rule.formula
+        ('0 <= x0 <= 4', 'y = 12 + 2*(x0 - 2)')
+        """
+        with self._lock:
+            state = self._state
+            if state is None:
+                return self._rules_in([])
+            slots = live_slots(state)
+            merits = usefulness(state.rules[slots], state.totals.time)
+            return self._rules_in(slots[np.argsort(-merits, kind="stable")])
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file, from which `xcsmix.load` resumes it exactly.
 
@@ -103,6 +129,24 @@ class Learner:
     @property
     def _kind(self) -> str:
         return next(kind.__name__ for kind in type(self).__mro__ if kind.__name__ in KINDS)
+
+    def _vocabulary(self) -> Vocabulary:
+        raise NotImplementedError
+
+    def _rules_in(self, slots: Any) -> Rules:
+        state = self._state
+        reader = state and RuleReader(state, np.asarray(slots, np.int64), self._vocabulary())
+        return Rules(reader, range(len(slots)), self._rules_heading())
+
+    def _rules_heading(self) -> dict[str, Any]:
+        """Return what exported rules say of their model. A part may be anything with `to_json`."""
+        return {
+            "kind": self._kind,
+            "options": {name: value for name, value in self._options.items() if name != "boxes"},
+            "mixing": self._mixer.name,
+            "mixing_is_users": not self._mixer._built_in,
+            "features": self._state and self._vocabulary().columns,
+        }
 
     def _to_parts(self) -> tuple[dict[str, Any], Arrays]:
         """Return the header and the arrays of a model file. A subclass adds its own."""

@@ -36,9 +36,13 @@ _SETTINGS = {
 }
 
 
-def pack_state(state: State) -> Arrays:
-    """Copy the saved arrays. `slots` says where each rule stood."""
-    slots = np.flatnonzero(state.rules["numerosity"])
+def live_slots(state: State) -> np.ndarray:
+    return np.flatnonzero(state.rules["numerosity"])
+
+
+def pack_state(state: State, slots: np.ndarray | None = None) -> Arrays:
+    """Copy the saved arrays, with the rules in `slots`: by default, all."""
+    slots = live_slots(state) if slots is None else slots
     packed = {
         name: state.arrays[name][_used_part(name, slots, state.totals.time)].copy()
         for name in SAVED
@@ -103,7 +107,7 @@ def _check_settings(settings: np.ndarray) -> None:
             require(not np.isnan(settings[name]), f"the setting {name} is not a number")
 
 
-def require(condition: bool, fault: str) -> None:
+def require(condition: Any, fault: str) -> None:
     if not condition:
         raise ValueError(fault)
 

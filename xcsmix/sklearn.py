@@ -1,0 +1,201 @@
+"""The regressor and the classifier as scikit-learn estimators. Needs the `sklearn` extra."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+
+import xcsmix
+from xcsmix._extras import require
+from xcsmix._inputs import as_array
+
+require("sklearn", extra="sklearn")
+
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin  # noqa: E402
+from sklearn.utils import check_random_state  # noqa: E402
+from sklearn.utils.multiclass import check_classification_targets, unique_labels  # noqa: E402
+from sklearn.utils.validation import (  # noqa: E402
+    check_array,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+__all__ = ["XCSClassifier", "XCSFRegressor"]
+
+
+class _Estimator(BaseEstimator):
+    _learner: Any
+
+    def __init__(
+        self,
+        mixing: Any = None,
+        *,
+        condition: str | None = None,
+        local_model: str | None = None,
+        max_rules: int | None = None,
+        preset: str = "adaptive",
+        passes: int | None = None,
+        parameters: dict[str, Any] | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.mixing = mixing
+        self.condition = condition
+        self.local_model = local_model
+        self.max_rules = max_rules
+        self.preset = preset
+        self.passes = passes
+        self.parameters = parameters
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Start afresh, and learn the table in several shuffled passes."""
+        fresh = self._unfitted()
+        X, y = fresh._check_table(X, y, reset=True)
+        fresh.model_ = fresh._new_model().fit(X, y, passes=self.passes)
+        return self._take_over(fresh, y)
+
+    def partial_fit(self, X: Any, y: Any) -> Self:
+        """Learn the rows once, in order, on top of what has been learned."""
+        is_new = not hasattr(self, "model_")
+        learner = self._unfitted() if is_new else self
+        X, y = learner._check_table(X, y, reset=is_new)
+        if is_new:
+            learner.model_ = learner._new_model()
+        learner._fitted_model().learn_many(X, y)
+        return self._take_over(learner, y)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _unfitted(self) -> Self:
+        """Return a stand-in to fit, so that a refused call leaves this estimator as it was."""
+        return type(self)(**self.get_params(deep=False))
+
+    def _take_over(self, fitted: Self, y: np.ndarray) -> Self:
+        learned = {name: value for name, value in vars(fitted).items() if name.endswith("_")}
+        self.__dict__.pop("feature_names_in_", None)
+        self.__dict__.update(learned)
+        return self
+
+    def _new_model(self) -> Any:
+        seed = self.random_state
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31)
+        return self._learner(
+            self.mixing,
+            condition=self.condition,
+            local_model=self.local_model,
+            max_rules=self.max_rules,
+            preset=self.preset,
+            seed=seed,
+            **(self.parameters or {}),
+        )
+
+    def _fitted_model(self) -> Any:
+        check_is_fitted(self, "model_")
+        return self.model_
+
+    def _check_features(self, X: Any, reset: bool = False) -> Any:
+        """A frame goes to the learner as it is, so that its rules have the columns' names."""
+        if not hasattr(X, "columns"):
+            X = as_array(X) if isinstance(X, list | tuple) else X
+            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self, input_name="X")
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def _check_table(self, X: Any, y: Any, reset: bool) -> tuple[Any, np.ndarray]:
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None"
+            )
+        y = check_array(y, dtype=None, ensure_2d=False, estimator=self, input_name="y")
+        return self._check_features(X, reset), y
+
+
+class XCSFRegressor(RegressorMixin, _Estimator):
+    """`xcsmix.XCSFRegressor` for pipelines, searches and cross-validation.
+
+    Features may be missing, or text.
+
+    Parameters
+    ----------
+    mixing, condition, local_model, max_rules, preset
+        As for `xcsmix.XCSFRegressor`.
+    passes : int, optional
+        The passes that `fit` makes. By default, enough for the population to settle.
+    parameters : dict, optional
+        The learner's other parameters, such as ``{"forgetting": 0.99}``.
+    random_state : int or RandomState, optional
+
+    Attributes
+    ----------
+    model_ : xcsmix.XCSFRegressor
+        The fitted learner, with `rules`, `explain` and `save`.
+    n_features_in_, feature_names_in_
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 3, 300)[:, None]
+    >>> XCSFRegressor(passes=3, random_state=0).fit(X, np.sin(X[:, 0])).predict([[1.57]]).round(1)
+    array([1.])
+    """
+
+    _learner = xcsmix.XCSFRegressor
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """Return the predictions, and with `return_std` their standard deviations too."""
+        return self._fitted_model().predict(self._check_features(X), return_std)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class XCSClassifier(ClassifierMixin, _Estimator):
+    """`xcsmix.XCSClassifier` for pipelines, searches and cross-validation.
+
+    It has the parameters and attributes of `xcsmix.sklearn.XCSFRegressor`, and `classes_`.
+
+    Examples
+    --------
+    >>> model = XCSClassifier(random_state=0)
+    >>> model.partial_fit([[0], [1], [8], [9]] * 10, list("aabb") * 10).predict([[8.5]])
+    array(['b'], dtype='<U1')
+    """
+
+    _learner = xcsmix.XCSClassifier
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+        """Learn the rows once, in order. `classes` may list labels that have yet to appear."""
+        announced = [] if classes is None else [unique_labels(classes, y)]
+        super().partial_fit(X, y)
+        self.classes_: np.ndarray = unique_labels(self.classes_, *announced)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the likeliest label for each row."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return for each row a distribution over `classes_`."""
+        model = self._fitted_model()
+        of_seen = model.predict_proba(self._check_features(X))
+        probabilities = np.zeros((len(of_seen), len(self.classes_)))
+        probabilities[:, np.searchsorted(self.classes_, model.classes_)] = of_seen
+        return probabilities
+
+    def _check_table(self, X: Any, y: Any, reset: bool) -> tuple[Any, np.ndarray]:
+        X, y = super()._check_table(X, y, reset)
+        y = column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        if not reset:
+            unique_labels(self.classes_, y)  # refuses a mix of text and numbers
+        return X, y
+
+    def _take_over(self, fitted: Self, y: np.ndarray) -> Self:
+        fitted.classes_ = np.unique(np.concatenate([getattr(fitted, "classes_", y[:0]), y]))
+        return super()._take_over(fitted, y)
