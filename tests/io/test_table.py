@@ -181,7 +181,7 @@ def test_a_fault_is_named_with_its_place_and_cure(read, content, message):
         (["1A", "2A"], {}, ["1A", "2A"]),
         (["none", "some", "-"], {}, ["none", "some", "-"]),
         ([1, "none", "-"], {}, [1, None, None]),
-        (["TRUE", "false"], {}, ["true", "false"]),
+        (["TRUE", "false"], {}, [1, 0]),
         (["total", "partial", "total"], {}, ["total", "partial", "total"]),
     ],
 )

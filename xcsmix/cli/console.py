@@ -3,8 +3,8 @@
 import json
 import math
 import sys
-import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from numba.core import event
@@ -12,12 +12,11 @@ from tqdm import tqdm
 
 from xcsmix.io.table import Table
 
-_NOTICEABLE_SECONDS = 1.5
-
 
 def say(message: str) -> None:
     """Write one line to standard error, above the progress bar if there is one."""
-    tqdm.write(f"xcsmix: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
+    with suppress(BrokenPipeError):  # Losing the listener is no reason to lose the run.
+        tqdm.write(f"xcsmix: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
 
 
 def printable(text: str) -> str:
@@ -69,30 +68,16 @@ class Progress:
         self._bar.update(self._source.position - self._bar.n if self._source.size else 1)
 
 
-class Compilation(event.Listener):
-    """Says so when numba has been compiling for a while, and keeps the time that it took.
-
-    A moment's compiling is no news: a cached run still compiles a few small things.
-    """
+class CompileNotice(event.Listener):
+    """Explains the wait when numba starts compiling, which a run from its cache never does."""
 
     def __init__(self) -> None:
-        self.seconds = 0.0
-        self._depth = 0
-        self._started = 0.0
         self._told = False
 
     def on_start(self, _: event.Event) -> None:
-        if self._depth == 0:
-            self._started = time.perf_counter()
-        self._depth += 1
-        if (
-            not self._told
-            and self.seconds + time.perf_counter() - self._started > _NOTICEABLE_SECONDS
-        ):
+        if not self._told:
             self._told = True
             say("compiling for this machine, which can take a minute; later runs start at once")
 
     def on_end(self, _: event.Event) -> None:
-        self._depth -= 1
-        if self._depth == 0:
-            self.seconds += time.perf_counter() - self._started
+        pass

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from types import FrameType
 from typing import Any
 
@@ -11,6 +12,7 @@ class StopRequest:
 
     def __init__(self) -> None:
         self._signal = 0
+        self._received = 0.0
         self._earlier_handlers: dict[int, Any] = {}
 
     def __call__(self) -> bool:
@@ -31,6 +33,8 @@ class StopRequest:
             signal.signal(number, handler)
 
     def _receive(self, number: int, frame: FrameType | None) -> None:
-        if self._signal == number == signal.SIGINT:
+        if not self._signal:
+            self._signal, self._received = number, time.monotonic()
+        # A wrapper such as `timeout` may deliver one signal twice, which must not cost the save.
+        elif time.monotonic() > self._received + 1:
             raise KeyboardInterrupt
-        self._signal = number

@@ -54,7 +54,9 @@ class ColumnReader:
         """Decide the column's kind from a sample."""
         counts = self.count_values(cells)
         found = recognise_column(self.column.name, counts)
-        if not counts and not self._missing.issuperset(map(tidy, cells)) and self.is_target:
+        if self.column.kind == "numeric":
+            found.kind = "number" if found.kind in ("text", "empty") else found.kind
+        elif not counts and self.is_target and not self._missing.issuperset(map(tidy, cells)):
             found.kind = "text"  # Classes such as "none" and "-".
         self.column.kind, self.column.unit = found.kind, found.unit
         if found.kind in _MEANINGS:
@@ -155,8 +157,6 @@ class ColumnReader:
     def _new_category(self, text: str, line: int) -> str | None:
         if text in self._missing:
             return None
-        if not self.is_target and text.lower() in ("true", "false"):
-            return text.lower()  # A spreadsheet changes their case on saving.
         if len(self._spellings) < _REMEMBERED_CATEGORIES:
             self._warn_of_slips(text, line)
         return text

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from xcsmix.io.cells import ColumnReader
 from xcsmix.io.header import Header
-from xcsmix.io.names import find_column, require_column
+from xcsmix.io.names import find_column, find_places, require_column
 from xcsmix.io.options import ReadOptions, TableError, quoted
 from xcsmix.io.recognition import vote_on_notation
 from xcsmix.io.schema import NOTATIONS, Column, Schema
@@ -20,8 +20,8 @@ def new_schema(header: Header, target: str, options: ReadOptions) -> Schema:
     """List the columns to learn from. Their kinds are still open, but for those given as text."""
     names = header.names
     target_place = require_column(target, names, "to take as the target")
-    ignored = _places(options.ignore, names, "to ignore")
-    text = _places(options.text, names, "to read as text")
+    ignored = find_places(options.ignore, names, "to ignore")
+    text = find_places(options.text, names, "to read as text")
     if target_place in ignored:
         raise TableError(f"{quoted(names[target_place])} is the target, so it cannot be ignored")
     columns = {
@@ -41,14 +41,20 @@ def new_schema(header: Header, target: str, options: ReadOptions) -> Schema:
     )
 
 
-def carried_schema(schema: Schema, header: Header, options: ReadOptions) -> Schema:
+def carried_schema(
+    schema: Schema, header: Header, target: str | None, options: ReadOptions
+) -> Schema:
     """Copy a model's schema for another file, whose columns must still mean the same."""
     schema = copy.deepcopy(schema)
     schema.missing = list(dict.fromkeys([*schema.missing, *options.missing]))
+    if target is not None:
+        _name_target(schema, header.names, target)
+    if not all(column.name for column in schema.features):
+        _name_features(schema, header.names, options)
     features = {find_column(column.name, header.names): column for column in schema.features}
-    for place in _places(options.ignore, header.names, "to ignore") & features.keys():
+    for place in find_places(options.ignore, header.names, "to ignore") & features.keys():
         raise TableError(f"the model uses {quoted(header.names[place])}, so it cannot be ignored")
-    for place in _places(options.text, header.names, "to read as text") & features.keys():
+    for place in find_places(options.text, header.names, "to read as text") & features.keys():
         if features[place].kind not in ("text", "empty"):
             raise TableError(f"the model learned {quoted(header.names[place])} as numbers")
         features[place].kind = "text"
@@ -59,6 +65,32 @@ def carried_schema(schema: Schema, header: Header, options: ReadOptions) -> Sche
             if column and column.kind == "number":
                 column.notation = None
     return schema
+
+
+def _name_target(schema: Schema, names: Sequence[str], target: str) -> None:
+    place = require_column(target, names, "to take as the target")
+    if schema.target is None:
+        schema.target = Column("")
+    if not schema.target.name:
+        schema.target.name = names[place]
+    elif find_column(schema.target.name, names) != place:
+        raise TableError(f"the model predicts {quoted(schema.target.name)}, not {quoted(target)}")
+
+
+def _name_features(schema: Schema, names: Sequence[str], options: ReadOptions) -> None:
+    """Take the file's columns in order, for a model that was given arrays."""
+    unused = find_places(options.ignore, names, "to ignore")
+    target = schema.target.name if schema.target else ""
+    used = [
+        name for place, name in enumerate(names) if place not in unused and name not in ("", target)
+    ]
+    if len(used) != len(schema.features):
+        raise TableError(
+            f"there are {len(used)} columns, and the model takes {len(schema.features)} by "
+            "position; leave out any others with --ignore"
+        )
+    for column, name in zip(schema.features, used, strict=True):
+        column.name = name
 
 
 def make_readers(
@@ -86,7 +118,7 @@ def settle_columns(
     votes_by_kind: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for reader in readers:
         cells = [row[reader.place] for row in sample]
-        if reader.column.kind == "empty":
+        if reader.column.kind in ("empty", "numeric"):
             reader.recognise(cells)
         own_votes.append(vote_on_notation(dict.fromkeys(cells), reader.column))
         votes_by_kind[reader.column.kind] += own_votes[-1]
@@ -99,14 +131,3 @@ def settle_columns(
             column.notation = given
         elif votes and not (column.kind == "date" and column.notation):
             column.notation = votes.most_common(1)[0][0]
-
-
-def _places(wanted: Sequence[str], header: Sequence[str], role: str) -> set[int]:
-    """Find columns given one by one or as "a,b". A name that several columns share means all."""
-    places = set()
-    for item in wanted:
-        is_one_name = item in header or find_column(item, header) is not None
-        for name in [item] if is_one_name else filter(None, item.split(",")):
-            exact = {place for place, other in enumerate(header) if other == name}
-            places |= exact or {require_column(name, header, role)}
-    return places

@@ -43,3 +43,14 @@ def require_column(name: str, header: Sequence[str], role: str) -> int:
     if len(names) == 1:
         hint = f"the only column is {listed} (is --delimiter needed?)"
     raise TableError(f"there is no column {quoted(name)} {role}; {hint}")
+
+
+def find_places(wanted: Sequence[str], header: Sequence[str], role: str) -> set[int]:
+    """Find columns given one by one or as "a,b". A name that several columns share means all."""
+    places = set()
+    for item in wanted:
+        is_one_name = item in header or find_column(item, header) is not None
+        for name in [item] if is_one_name else filter(None, item.split(",")):
+            exact = {place for place, other in enumerate(header) if other == name}
+            places |= exact or {require_column(name, header, role)}
+    return places

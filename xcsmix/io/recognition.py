@@ -7,6 +7,7 @@ from xcsmix.io.dates import parse_date, parse_time
 from xcsmix.io.numbers import parse_number, parse_plain_numbers, unit_of
 from xcsmix.io.schema import NOTATIONS, Column
 
+_BOOLEANS = {"true": 1.0, "false": 0.0, "1": 1.0, "0": 0.0}
 _FEW_VALUES = 10
 _MOST_NUMBERED_CLASSES = 20
 
@@ -14,6 +15,8 @@ _MOST_NUMBERED_CLASSES = 20
 def parse(cell: str, column: Column, notation: str) -> float | None:
     if column.kind == "number":
         return parse_number(cell, notation, column.unit)
+    if column.kind == "boolean":
+        return _BOOLEANS.get(cell.lower())
     return parse_date(cell, notation) if column.kind == "date" else parse_time(cell)
 
 
@@ -34,6 +37,8 @@ def recognise_column(name: str, counts: Mapping[str, int]) -> Column:
     if parse_plain_numbers(list(counts), ".") is not None:
         return Column(name, "number")
     unit = Counter(map(unit_of, counts)).most_common(1)[0][0]
+    if all(cell.lower() in _BOOLEANS for cell in counts):
+        return Column(name, "boolean")
     for column in (Column(name, "number", unit=unit), Column(name, "date"), Column(name, "time")):
         readable = [cell for cell in counts if is_readable(cell, column)]
         if _others_are_strays(readable, counts) and not _are_codes(readable, column):

@@ -7,19 +7,22 @@ from xcsmix.io.dates import DATE_ORDERS
 from xcsmix.io.numbers import DECIMAL_MARKS
 
 TASKS = ("regression", "classification")
-# The notations in which each kind of column can be written. "empty" has had no value yet.
+# The notations in which each kind of column can be written. The last two are still to be
+# recognised: "empty" has had no value yet, and "numeric" is any kind but text.
 NOTATIONS: dict[str, tuple[str, ...]] = {
     "number": DECIMAL_MARKS,
     "date": DATE_ORDERS,
     "time": ("",),
+    "boolean": ("",),
     "text": (),
     "empty": (),
+    "numeric": (),
 }
 
 
 @dataclass
 class Column:
-    name: str
+    name: str  # Empty if the model knows its features only by position.
     kind: str = "empty"
     notation: str | None = None  # None until a cell has settled it.
     unit: str = ""

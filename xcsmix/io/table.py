@@ -14,7 +14,7 @@ from xcsmix.io.cells import AmbiguousCell, ColumnReader
 from xcsmix.io.columns import carried_schema, make_readers, new_schema, settle_columns
 from xcsmix.io.header import read_header
 from xcsmix.io.lines import Lines
-from xcsmix.io.names import require_column, tidy
+from xcsmix.io.names import find_places, tidy
 from xcsmix.io.options import ReadOptions, TableError, quoted
 from xcsmix.io.recognition import recognise_task
 from xcsmix.io.records import Block, read_blocks
@@ -35,14 +35,14 @@ class Batch(NamedTuple):
     features: np.ndarray  # A structured array, which keeps both the names and their order.
     target: np.ndarray  # All None if the table was opened without a target.
     lines: np.ndarray
-    kept: dict[str, np.ndarray]
+    kept: list[np.ndarray]
 
     def select(self, rows: slice | np.ndarray) -> "Batch":
         return Batch(
             self.features[rows],
             self.target[rows],
             self.lines[rows],
-            {name: values[rows] for name, values in self.kept.items()},
+            [values[rows] for values in self.kept],
         )
 
 
@@ -89,11 +89,11 @@ class Table:
         self._bad_rows = 0
         self._options = options
         self._lines = Lines(source, options)
-        wanted = [column.name for column in schema.features] if schema else []
+        wanted = [column.name for column in schema.features if column.name] if schema else []
         header = read_header(self._lines, wanted + ([target] if target else []), options)
         self.names = header.names
         if schema is not None:
-            self.schema = carried_schema(schema, header, options)
+            self.schema = carried_schema(schema, header, target, options)
         elif target is not None:
             self.schema = new_schema(header, target, options)
         else:
@@ -103,7 +103,8 @@ class Table:
             columns.append(self.schema.target)
         self._readers = make_readers(columns, header, self.schema, options)
         self._readers[-1].is_target = len(columns) > len(self.schema.features)
-        self._kept = [require_column(name, header.names, "to keep") for name in keep]
+        self._kept = sorted(find_places(keep, header.names, "to keep"))
+        self.kept_names = [header.names[place] for place in self._kept]
         self._blocks = read_blocks(self._lines, header, self._refuse, options.notify)
         self._sampled: deque[Block] = deque()
         sample = self._take_sample(is_new=schema is None, must_tell_task=task is None)
@@ -158,10 +159,12 @@ class Table:
             task = recognise_task(
                 target.count_values([row[target.place] for row in sample]), column
             )
-        self.schema.task = task or ("classification" if column.kind == "text" else "regression")
+        self.schema.task = task or (
+            "classification" if column.kind in ("text", "boolean") else "regression"
+        )
         if self.schema.task == "regression" and column.kind in ("text", "empty"):
             column.kind = "number"  # So that the first word is reported with its line.
-        elif self.schema.task == "classification" and column.kind in ("date", "time"):
+        elif self.schema.task == "classification" and column.kind in ("date", "time", "boolean"):
             column.kind, column.notation = "text", None
 
     def _tell_of_unnamed(self, sample: list[list[str]]) -> None:
@@ -202,10 +205,7 @@ class Table:
             else:
                 target = values
             faults = {row: (reader, fault) for row, fault in found.items()} | faults
-        kept = {
-            self.names[place]: np.array(list(map(tidy, cells[place])), dtype=object)
-            for place in self._kept
-        }
+        kept = [np.array(list(map(tidy, cells[place])), dtype=object) for place in self._kept]
         return Batch(
             _structured(features, len(target)), target, np.array(block.lines), kept
         ), faults

@@ -1,0 +1,69 @@
+"""Learn a table with every mixer, and rank them."""
+
+import argparse
+
+from xcsmix import mixing
+from xcsmix.cli import arguments, pictures
+from xcsmix.cli.console import print_json, say
+from xcsmix.cli.files import check_picture
+from xcsmix.cli.models import Model, new_model
+from xcsmix.cli.signals import StopRequest
+from xcsmix.cli.stream import Stream, refuse_no_rows, tell_task
+from xcsmix.io.table import open_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_learning(parser)
+    parser.add_argument(
+        "--mixing", action="append", default=[], metavar="MIXERS", help="only these: a,b"
+    )
+    arguments.add_file(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.target is None:
+        raise ValueError("name the column to predict with --target")
+    if args.plot:
+        check_picture(args.plot, args.file)
+    names = [name for item in args.mixing for name in item.split(",")] or streaming_mixers()
+    _models(args.task or "regression", names, args)  # Refuse a mistake before any waiting.
+    with StopRequest() as stop:
+        options = arguments.read_options(args, stop)
+        with open_table(args.file, target=args.target, task=args.task, options=options) as table:
+            tell_task(table)
+            stream = Stream(table.schema.task, _models(table.schema.task, names, args))
+            for _ in stream.learn_batches(table, table):
+                if stop():
+                    break
+            if stop():
+                say(f"stopped after {stream.rows:,} rows")
+            elif not stream.rows:
+                refuse_no_rows(table)
+    if args.plot and stream.rows:
+        pictures.draw_comparison(args.plot, stream)
+    if args.json:
+        scores = {name: stream.scores[name].measures() for name in stream.models}
+        print_json(stream.summary(table) | {"mixers": scores})
+    else:
+        stream.print_heading(table)
+        stream.print_scores("mixer")
+        left_out = [name for name in mixing._BUILT_IN if name not in names]
+        if left_out and not args.mixing:
+            print(f"\nLeft out, since they need a fixed population: {', '.join(left_out)}.")
+    return stop.exit_status
+
+
+def streaming_mixers() -> list[str]:
+    """Name the mixers that can follow an evolving population."""
+    names = []
+    for name, mixer in mixing._BUILT_IN.items():
+        try:
+            mixer._check_population(True)
+        except ValueError:
+            continue
+        names.append(name)
+    return names
+
+
+def _models(task: str, names: list[str], args: argparse.Namespace) -> dict[str, Model]:
+    return {name: new_model(task, name, arguments.model_options(args)) for name in names}

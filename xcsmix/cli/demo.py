@@ -1,0 +1,42 @@
+"""Show what xcsmix does, on made-up data and in a maze. It needs no file."""
+
+import argparse
+
+import numpy as np
+
+from xcsmix.cli.compare import streaming_mixers
+from xcsmix.cli.models import new_model
+from xcsmix.cli.stream import Stream
+
+_ROWS = 5000
+_NOISE = 5.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+
+
+def run(args: argparse.Namespace) -> None:
+    options = {"seed": args.seed}
+    models = {name: new_model("regression", name, options) for name in streaming_mixers()}
+    print(
+        f"A made-up stream of {_ROWS:,} rows: a building's power use, from the temperature, the\n"
+        "hour and the kind of day. Each row is predicted and then learned, once with each way of\n"
+        f"mixing the rules. Noise alone would give an RMSE of {_NOISE:g}.\n",
+        flush=True,
+    )
+    stream = Stream("regression", models)
+    stream.learn(*_power_use(np.random.default_rng(args.seed)))
+    stream.print_scores("mixer")
+    print("\nNext, on a file of your own: xcsmix learn FILE --target COLUMN")
+
+
+def _power_use(random: np.random.Generator) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Heating below 15 degrees, cooling above 22, and people at work on weekdays."""
+    temperature = random.uniform(-5, 35, _ROWS).round(1)
+    hour = random.integers(0, 24, _ROWS)
+    day = random.choice(["weekday", "weekend"], _ROWS, p=[5 / 7, 2 / 7])
+    climate = 4 * np.maximum(15 - temperature, 0) + 7 * np.maximum(temperature - 22, 0)
+    people = 60 * ((day == "weekday") & (hour >= 8) & (hour <= 17))
+    power = random.normal(100 + climate + people, _NOISE)
+    return {"temperature": temperature, "hour": hour, "day": day}, power

@@ -1,0 +1,85 @@
+"""Parses the command line, and turns whatever ends a subcommand into one line and a status."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from io import TextIOWrapper
+from typing import NoReturn
+
+from numba.core import event
+
+from xcsmix.cli import compare, demo, learn, predict
+from xcsmix.cli.console import CompileNotice, say
+
+_COMMANDS = {"demo": demo, "learn": learn, "predict": predict, "compare": compare}
+_FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        say(f"error: {message} (see {self.prog} --help)")
+        sys.exit(_MISUSED)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = _run(arguments)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        _discard_output()
+        return 0
+    except KeyboardInterrupt:
+        say("interrupted")
+        return _INTERRUPTED
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        say(f"error: {place}{error.strerror or error}")
+    except (ValueError, ModuleNotFoundError) as error:
+        say(f"error: {error}")
+    except MemoryError:
+        say("error: out of memory; try a smaller --max-rules, or --ignore some columns")
+    return _FAILED
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    parser = _make_parser()
+    args = parser.parse_args(arguments)
+    if args.command is None:
+        parser.print_help()
+        return 0
+    with event.install_listener("numba:compile", CompileNotice()):
+        return _COMMANDS[args.command].run(args) or 0
+
+
+def _make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="xcsmix",
+        description="Learn readable rules from a stream of rows. Start with: xcsmix demo",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"xcsmix {_version()}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        summary = (module.__doc__ or "").partition("\n")[0]
+        module.add_arguments(
+            commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        )
+    return parser
+
+
+def _version() -> str:
+    try:
+        return metadata.version("xcsmix")
+    except metadata.PackageNotFoundError:
+        return "(not installed)"
+
+
+def _discard_output() -> None:
+    """Keep Python's last flush from meeting the closed pipe again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,191 @@
+"""Learn a table row by row, and score each prediction."""
+
+import argparse
+import os
+import shlex
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from xcsmix.cli import arguments, pictures
+from xcsmix.cli.bookmark import Bookmark, rows_learned_already
+from xcsmix.cli.console import print_json, say
+from xcsmix.cli.files import check_picture, check_writable
+from xcsmix.cli.models import Model, load_model, new_model, schema_of
+from xcsmix.cli.signals import StopRequest
+from xcsmix.cli.stream import Stream, refuse_no_rows, tell_task
+from xcsmix.io.options import ReadOptions
+from xcsmix.io.table import Batch, Table, open_table
+
+_ROWS_WORTH_RESCUING = 10_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_learning(parser)
+    parser.add_argument("--mixing", metavar="MIXER", help="default: precision; see compare")
+    arguments.add_file(parser)
+    add = parser.add_argument_group("keeping the model").add_argument
+    add("--save", metavar="MODEL", help="save at the end, and on Ctrl-C or SIGTERM")
+    add("--checkpoint-every", type=arguments.positive, metavar="ROWS", help="also save this often")
+    add("--resume", metavar="MODEL", help="go on from a saved model")
+
+
+def run(args: argparse.Namespace) -> int:
+    _check(args)
+    resumed = _resume(args) if args.resume else None
+    with StopRequest() as stop:
+        options = arguments.read_options(args, stop)
+        source = _how_to_open(args, resumed)
+        done = _rows_to_pass_over(args, resumed, source, options) if resumed else 0
+        with open_table(args.file, **source, options=options) as table:
+            model = resumed or _start(args, table)
+            lesson = _Lesson(args, model, table)
+            lesson.learn(done, stop)
+    lesson.report(stopped=stop())
+    return stop.exit_status
+
+
+def _check(args: argparse.Namespace) -> None:
+    if args.target is None and not args.resume:
+        raise ValueError("name the column to predict with --target")
+    if args.checkpoint_every and not args.save:
+        raise ValueError("--checkpoint-every needs --save, to say where")
+    if args.save:
+        check_writable(args.save, args.file)
+    if args.plot:
+        check_picture(args.plot, args.file, args.save, args.resume)
+    if not args.resume:  # Now, since a pipe may keep us waiting for the first row.
+        new_model(args.task or "regression", args.mixing, arguments.model_options(args))
+
+
+def _start(args: argparse.Namespace, table: Table) -> Model:
+    tell_task(table)
+    options = arguments.model_options(args)
+    model = new_model(table.schema.task, args.mixing, options)
+    model._notes["options"] = {"seed": 0, "preset": "adaptive"} | options
+    return model
+
+
+def _resume(args: argparse.Namespace) -> Model:
+    """Load the model. Options may be repeated from the first run, but only the mixer changed."""
+    model = load_model(args.resume)
+    noted = model._notes.get("options")
+    earlier = {**model._options, "seed": model._seed, "task": schema_of(model).task}
+    earlier |= noted if isinstance(noted, dict) else {}
+    for name, value in (arguments.model_options(args) | {"task": args.task}).items():
+        if value is not None and value != earlier.get(name):
+            raise ValueError(f"a resumed model keeps its {name}, so it cannot become {value}")
+    if args.mixing:
+        model.mixing = args.mixing
+    return model
+
+
+def _how_to_open(args: argparse.Namespace, resumed: Model | None) -> dict[str, Any]:
+    if resumed is None:
+        return {"target": args.target, "task": args.task}
+    schema = schema_of(resumed)
+    target = args.target or (schema.target.name if schema.target else "")
+    if not target:
+        raise ValueError(f"{args.resume} does not name its target; give --target")
+    return {"target": target, "schema": schema}
+
+
+def _rows_to_pass_over(
+    args: argparse.Namespace, model: Model, source: dict[str, Any], options: ReadOptions
+) -> int:
+    if "unfinished" not in model._notes:
+        return 0
+    if args.file == "-" or not os.path.isfile(args.file):
+        say("the saved run was unfinished; a pipe is learned from its first row all the same")
+        return 0
+    with open_table(args.file, **source, options=replace(options, notify=lambda _: None)) as table:
+        done = rows_learned_already(table, model._notes["unfinished"])
+    if done:
+        say(f"going on after the {done:,} rows of this file that are learned already")
+    elif not options.stop():
+        say("the saved run was unfinished, but on other rows; learning this file from its start")
+    return done
+
+
+class _Lesson:
+    """One model's pass over one table, with its checkpoints and its report."""
+
+    def __init__(self, args: argparse.Namespace, model: Model, table: Table) -> None:
+        self._args = args
+        self._model = model
+        self._table = table
+        self._stream = Stream(table.schema.task, {"xcsmix": model})
+        self._bookmark = Bookmark()
+        self._sample = pictures.RowSample()
+        self._saved = False
+
+    def learn(self, rows_done: int, stop: StopRequest) -> None:
+        try:
+            self._learn_all(self._bookmark.skip(self._table, rows_done), stop)
+        except (ValueError, OSError):
+            self._rescue()
+            raise
+        if not self._bookmark.rows and not stop():
+            refuse_no_rows(self._table)
+        if self._args.save and (self._stream.rows or not stop()):
+            self._save(self._args.save, finished=not stop())
+            self._saved = True
+
+    def _learn_all(self, batches: Iterable[Batch], stop: StopRequest) -> None:
+        every = self._args.checkpoint_every
+        batches = _cut(batches, every) if every else batches
+        for batch in self._stream.learn_batches(self._table, batches):
+            self._bookmark.advance(batch)
+            if self._args.plot:
+                self._sample.add(batch)
+            if every and self._stream.rows % every == 0:
+                self._save(self._args.save, finished=False)
+            # A file can be read again, but what a pipe has delivered is learned now or never.
+            if stop() and self._table.source.size is not None:
+                break
+
+    def _save(self, path: str, finished: bool) -> None:
+        notes = self._model._notes
+        notes["table"] = self._table.schema.to_dict()
+        notes.pop("unfinished", None)
+        if not finished:
+            notes["unfinished"] = self._bookmark.to_dict()
+        self._model.save(path)
+
+    def _rescue(self) -> None:
+        """Keep the work of a run that failed, without replacing a good model by half of one."""
+        is_pipe = self._table.source.size is None
+        if self._args.save and self._stream.rows >= (1 if is_pipe else _ROWS_WORTH_RESCUING):
+            path = f"{self._args.save}.partial"
+            self._save(path, finished=False)
+            say(f"the {self._stream.rows:,} rows before the error are kept: --resume {path}")
+
+    def report(self, stopped: bool) -> None:
+        args, stream = self._args, self._stream
+        if stopped:
+            fate = f"saved to {args.save}" if self._saved else "not saved"
+            say(f"stopped after {stream.rows:,} rows; the model is {fate}")
+        if args.plot and stream.rows:
+            pictures.draw_lesson(args.plot, stream, self._model, self._table, self._sample)
+        summary = stream.summary(self._table)
+        if args.json:
+            own = {"rules": self._model.n_rules, "mixing": self._model._mixer.name}
+            print_json(summary | own | stream.scores["xcsmix"].measures())
+            return
+        stream.print_heading(self._table)
+        stream.print_scores()
+        print(f"\n{self._model.n_rules:,} rules; {summary['rows_per_second']:,.0f} rows a second.")
+        if self._saved:
+            print(f"Saved to {args.save}. Read it with: xcsmix rules {shlex.quote(args.save)}")
+        elif args.resume and not stopped:
+            print(f"{args.resume} is unchanged; --save keeps what was learned.")
+
+
+def _cut(batches: Iterable[Batch], every: int) -> Iterator[Batch]:
+    """Split batches so that one ends at each multiple of `every` rows."""
+    rows = 0
+    for batch in batches:
+        while len(batch.lines):
+            count = min(every - rows % every, len(batch.lines))
+            yield batch.select(slice(count))
+            batch, rows = batch.select(slice(count, None)), rows + count

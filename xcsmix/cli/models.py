@@ -1,0 +1,47 @@
+"""Makes and loads the command's models, and says how a table must be read for each."""
+
+from typing import Any
+
+import xcsmix
+from xcsmix.classifier import XCSClassifier
+from xcsmix.io.schema import Column, Schema
+from xcsmix.regressor import XCSFRegressor
+
+Model = XCSFRegressor | XCSClassifier
+
+
+def new_model(task: str, mixing: str | None, options: dict[str, Any]) -> Model:
+    learner: Any = XCSFRegressor if task == "regression" else XCSClassifier
+    try:
+        return learner(mixing, **{"seed": 0} | options)
+    except TypeError as error:  # A value of the wrong type, from --set.
+        raise ValueError(str(error)) from None
+
+
+def load_model(path: str) -> Model:
+    model = xcsmix.load(path)
+    if not isinstance(model, Model):
+        raise ValueError(f"{path} holds an agent, which does not read tables")
+    if not model._columns.n_features:
+        raise ValueError(f"{path} holds a model that has learned nothing")
+    return model
+
+
+def schema_of(model: Model) -> Schema:
+    """Return what `learn` decided, or else what a model made in Python shows of its columns."""
+    columns = model._columns
+    names = [name if isinstance(name, str) else "" for name in columns.keys]
+    if "table" in model._notes:
+        schema = Schema.from_dict(model._notes["table"])
+        # Python may have taught the model other columns since.
+        if sorted(column.name for column in schema.features) == sorted(names):
+            return schema
+    kinds = [
+        "text" if is_text else "numeric" if is_numeric else "empty"
+        for is_text, is_numeric in zip(columns.categorical, columns.numeric, strict=True)
+    ]
+    features = [Column(name, kind) for name, kind in zip(names, kinds, strict=True)]
+    if isinstance(model, XCSFRegressor):
+        return Schema(features, Column("", "numeric"), "regression")
+    is_numbered = model.classes_.dtype.kind in "biuf"
+    return Schema(features, Column("", "numeric" if is_numbered else "text"), "classification")

@@ -1,0 +1,75 @@
+"""Predict each row of a table with a saved model, as CSV."""
+
+import argparse
+import sys
+from io import TextIOWrapper
+
+import numpy as np
+
+from xcsmix.classifier import XCSClassifier
+from xcsmix.cli import arguments
+from xcsmix.cli.console import Progress, say
+from xcsmix.cli.models import Model, load_model, schema_of
+from xcsmix.cli.stream import blame_lines
+from xcsmix.io.csv_output import write_rows
+from xcsmix.io.table import open_table
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a file from learn --save")
+    add = parser.add_argument
+    add("--mixing", metavar="MIXER", help="another mixer than the model's own")
+    add("--std", action="store_true", help="regression: add each prediction's spread")
+    add("--interval", type=float, metavar="SHARE", help="regression: add an interval, such as 0.95")
+    add("--proba", action="store_true", help="classification: add each class's probability")
+    add("--keep", action="append", default=[], metavar="COLUMNS", help="copy these columns: a,b")
+    arguments.add_file(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    model = load_model(args.model)
+    if args.mixing:
+        model.mixing = args.mixing
+    names = _output_names(model, args)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Labels must survive any locale.
+    options = arguments.read_options(args)
+    with (
+        open_table(args.file, schema=schema_of(model), keep=args.keep, options=options) as table,
+        Progress(table, wanted=not sys.stdout.isatty()) as progress,
+    ):
+        write_rows(sys.stdout, [[*table.kept_names, *names]])
+        for batch in table:
+            try:
+                outputs = _predict(model, batch.features, args)
+            except ValueError as error:
+                raise blame_lines(batch, error) from None
+            columns = [column.tolist() for column in [*batch.kept, *outputs]]
+            write_rows(sys.stdout, zip(*columns, strict=True))
+            progress.show(f"line {batch.lines[-1]:,}")
+    if table.skipped:
+        say(f"{table.skipped:,} bad rows have no line in the output; --keep tells rows apart")
+
+
+def _output_names(model: Model, args: argparse.Namespace) -> list[str]:
+    if isinstance(model, XCSClassifier):
+        if args.std or args.interval is not None:
+            raise ValueError("--std and --interval are for regression; a classifier has --proba")
+        return ["prediction", *(f"p({label})" for label in model.classes_ if args.proba)]
+    if args.proba:
+        raise ValueError("--proba is for classification; a regressor has --std and --interval")
+    if args.interval is not None and not 0 < args.interval < 1:
+        raise ValueError(f"--interval needs a share between 0 and 1, not {args.interval:g}")
+    names = ["prediction"] + ["std"] * args.std + ["low", "high"] * (args.interval is not None)
+    outputs = model._targets.n_outputs
+    return names if outputs == 1 else [f"{name}_{i}" for name in names for i in range(outputs)]
+
+
+def _predict(model: Model, X: np.ndarray, args: argparse.Namespace) -> list[np.ndarray]:
+    """Return a column for each of `_output_names`."""
+    if isinstance(model, XCSClassifier):
+        return [model.predict(X), *(model.predict_proba(X).T if args.proba else [])]
+    parts = list(model.predict(X, return_std=True)) if args.std else [model.predict(X)]
+    if args.interval is not None:
+        parts += model.predict_interval(X, args.interval)
+    return list(np.column_stack(parts).T)
