@@ -204,14 +204,6 @@ def maze(maze: "Maze", agent: Any, *, ax: "Axes | None" = None) -> "Figure":
         It may be wrapped, as by ``gymnasium.make``.
     agent : XCSAgent
     ax : matplotlib Axes, optional
-
-    Examples
-    --------
-    >>> from xcsmix import XCSAgent, envs
-    >>> woods = envs.Maze("woods1")
-    >>> agent = XCSAgent(woods.observation_space, woods.action_space, seed=1)
-    >>> history = agent.train(woods, episodes=50)
-    >>> figure = maze(woods, agent)
     """
     layout: Any = maze.unwrapped
     symbols = np.array([list(row) for row in layout.rows])
@@ -224,7 +216,7 @@ def maze(maze: "Maze", agent: Any, *, ax: "Axes | None" = None) -> "Figure":
     colours = _pyplot().get_cmap("YlGnBu").with_extremes(bad="#52606d")
     image = ax.imshow(values, cmap=colours)
     _figure_of(ax).colorbar(image, ax=ax, label="value of the best move", shrink=0.8)
-    shades = np.where(image.norm(values[rows, columns]) > 0.55, "white", _INK)
+    shades = np.where(np.asarray(image.norm(values[rows, columns])) > 0.55, "white", _INK)
     arrows: dict[str, Any] = {"pivot": "middle", "units": "xy", "scale": 1.6, "width": 0.06}
     ax.quiver(columns, rows, np.sin(turns), np.cos(turns), color=shades, **arrows)
     for row, column in np.argwhere(np.isin(symbols, ["F", "G"])):

@@ -5,11 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from xcsmix._limits import MAX_OUTPUTS
 from xcsmix.io.cells import ColumnReader
 from xcsmix.io.header import Header
 from xcsmix.io.names import find_column, find_places, require_column
 from xcsmix.io.options import ReadOptions, TableError, quoted
-from xcsmix.io.recognition import vote_on_notation
+from xcsmix.io.recognition import recognise_task, vote_on_notation
 from xcsmix.io.schema import NOTATIONS, Column, Schema
 
 # One slip must not give a column another notation than the rest of its file.
@@ -131,3 +132,18 @@ def settle_columns(
             column.notation = given
         elif votes and not (column.kind == "date" and column.notation):
             column.notation = votes.most_common(1)[0][0]
+
+
+def settle_task(schema: Schema, target: Column, counts: Counter[str], task: str | None) -> None:
+    """Take the task as given, or recognise it from the counts of the sampled targets."""
+    schema.task_was_guessed = task is None
+    schema.task = task or recognise_task(counts, target)
+    if schema.task == "regression" and target.kind in ("text", "empty"):
+        target.kind = "number"  # So that the first word is reported with its line.
+    elif schema.task == "classification" and target.kind in ("date", "time", "boolean"):
+        target.kind, target.notation = "text", None
+    if schema.task == "classification" and len(counts) > MAX_OUTPUTS:
+        raise TableError(
+            f"{quoted(target.name)} has more than the limit of {MAX_OUTPUTS:,} classes; "
+            "if it holds amounts, give --task regression"
+        )

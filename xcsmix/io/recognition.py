@@ -74,6 +74,8 @@ def vote_on_notation(cells: Iterable[str], column: Column) -> Counter[str]:
 
 def recognise_task(counts: Counter[str], column: Column) -> str:
     """Take whole numbers for classes if they recur, and are two or count up from 0 or 1."""
+    if column.kind != "number":
+        return "classification" if column.kind in ("text", "boolean") else "regression"
     values = (parse(cell, column, column.notation or ".") for cell in counts)
     distinct = sorted({value for value in values if value is not None})
     if not distinct or any(value % 1 for value in distinct):

@@ -11,12 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from xcsmix.io.cells import AmbiguousCell, ColumnReader
-from xcsmix.io.columns import carried_schema, make_readers, new_schema, settle_columns
+from xcsmix.io.columns import carried_schema, make_readers, new_schema, settle_columns, settle_task
 from xcsmix.io.header import read_header
 from xcsmix.io.lines import Lines
 from xcsmix.io.names import find_places, tidy
 from xcsmix.io.options import ReadOptions, TableError, quoted
-from xcsmix.io.recognition import recognise_task
 from xcsmix.io.records import Block, read_blocks
 from xcsmix.io.schema import Schema
 from xcsmix.io.source import Source
@@ -153,19 +152,8 @@ class Table:
 
     def _settle_task(self, sample: list[list[str]], task: str | None) -> None:
         target = self._readers[-1]
-        column = target.column
-        self.schema.task_was_guessed = task is None
-        if task is None and column.kind == "number":
-            task = recognise_task(
-                target.count_values([row[target.place] for row in sample]), column
-            )
-        self.schema.task = task or (
-            "classification" if column.kind in ("text", "boolean") else "regression"
-        )
-        if self.schema.task == "regression" and column.kind in ("text", "empty"):
-            column.kind = "number"  # So that the first word is reported with its line.
-        elif self.schema.task == "classification" and column.kind in ("date", "time", "boolean"):
-            column.kind, column.notation = "text", None
+        counts = target.count_values([row[target.place] for row in sample])
+        settle_task(self.schema, target.column, counts, task)
 
     def _tell_of_unnamed(self, sample: list[list[str]]) -> None:
         for place, name in enumerate(self.names):

@@ -1,0 +1,54 @@
+"""The command as a process. No test waits on a clock: each waits for the output that it needs."""
+
+import json
+import signal
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import xcsmix
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="POSIX signals and pipes")
+
+
+def test_a_pipe_gives_the_same_model_as_a_file_and_a_warm_run_compiles_nothing(command, start):
+    command("learn numbers.csv --target y --save from_file")
+    process = start("learn - --target y --save from_pipe")
+    _, errors = process.communicate(Path("numbers.csv").read_bytes())
+    assert process.returncode == 0
+    assert b"compiling" not in errors
+    assert Path("from_pipe").read_bytes() == Path("from_file").read_bytes()
+
+
+def test_each_row_is_answered_as_it_arrives_until_the_reader_leaves(command, start):
+    command("learn classes.csv --target y --save model")
+    command("predict model classes.csv")
+    process = start("predict model -", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0")
+    for row, answer in [("a,b", "prediction"), ("0.9,0", "'=up"), ("-0.9,", "süd")]:
+        process.stdin.write(f"{row}\n".encode())
+        assert process.stdout.readline().decode() == f"{answer}\n"
+    process.stdout.close()
+    with suppress(BrokenPipeError):
+        process.stdin.write(b"0,0\n")
+    assert (process.wait(), process.stderr.read()) == (0, b"")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_on_a_quiet_pipe_saves_every_whole_row(start, rows, number):
+    process = start("learn - --target y --save model --checkpoint-every 3 --json")
+    lines = Path("numbers.csv").read_bytes().splitlines(keepends=True)
+    process.stdin.write(b"".join(lines[:6]) + lines[6][:-9])
+    while not Path("model").exists():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.05)
+    process.send_signal(number)
+    assert process.wait() == 128 + number
+    assert json.load(process.stdout)["rows"] == 5
+    X, y = rows
+    expected = xcsmix.XCSFRegressor(seed=0)
+    expected.learn_many(X[:5], y[:5])
+    assert np.array_equal(xcsmix.load("model").predict(X), expected.predict(X))

@@ -1,0 +1,53 @@
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import xcsmix
+from xcsmix import XCSClassifier, XCSFRegressor
+
+
+def test_a_regressor_gives_the_librarys_numbers_exactly(command, rows):
+    command("learn numbers.csv --target y --save model")
+    columns = command("predict model numbers.csv --mixing uniform --std --interval 0.9").columns
+    model = xcsmix.load("model")
+    model.mixing = "uniform"
+    expected = [*model.predict(rows[0], return_std=True), *model.predict_interval(rows[0], 0.9)]
+    assert list(columns) == ["prediction", "std", "low", "high"]
+    assert np.array_equal(np.array(list(columns.values()), float), expected)
+
+
+def test_a_classifier_writes_text_that_is_safe_in_a_spreadsheet(command):
+    command("learn classes.csv --target y --save model")
+    Path("new.csv").write_text("id;A;b\n@1;0,9;0\n007;-0,9;\n")
+    columns = command("predict model new.csv --proba --keep id").columns
+    assert list(columns) == ["id", "prediction", "p(=up)", "p(süd)"]
+    assert (columns["id"], columns["prediction"]) == (["'@1", "007"], ["'=up", "süd"])
+    assert float(columns["p(=up)"][0]) > 0.5 > float(columns["p(=up)"][1])
+
+
+def test_dates_and_booleans_mean_the_same_in_python_and_in_any_later_file(command):
+    lines = (f"{day}/01/2024,{day % 2 == 0},{day + 0.5}\n" for day in range(1, 29))
+    Path("days.csv").write_text("day,open,y\n" + "".join(lines))
+    Path("new.csv").write_text("day,open\n03/01/2024,TRUE\n")
+    command("learn days.csv --target y --save model")
+    expected = xcsmix.load("model").predict_one({"day": datetime(2024, 1, 3), "open": True})
+    assert command("predict model new.csv").columns == {"prediction": [repr(expected)]}
+
+
+def test_a_model_of_arrays_takes_the_columns_in_order(command, rows):
+    X, y = rows
+    model = XCSFRegressor(seed=1).fit(X, np.c_[y, -y], passes=1)
+    model.save("model")
+    assert "takes 2 by position" in command("predict model numbers.csv", 1).err
+    columns = command("predict model numbers.csv --ignore y").columns
+    assert list(columns) == ["prediction_0", "prediction_1"]
+    assert np.array_equal(np.array(list(columns.values()), float).T, model.predict(X))
+
+
+@pytest.mark.parametrize("cells", [("007", "7"), ("a", "b")])
+def test_a_model_of_named_columns_keeps_its_text_as_text(command, cells):
+    XCSClassifier(seed=1).fit({"code": list(cells) * 40}, [1, 2] * 40, passes=2).save("model")
+    Path("new.csv").write_text("code\n" + "\n".join(cells))
+    assert command("predict model new.csv").columns == {"prediction": ["1", "2"]}
