@@ -5,6 +5,7 @@ import math
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from io import TextIOWrapper
 from typing import Any
 
 from numba.core import event
@@ -22,6 +23,12 @@ def say(message: str) -> None:
 def printable(text: str) -> str:
     """Escape control characters, so that a name from a file cannot steer the terminal."""
     return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+
+
+def use_utf8() -> None:
+    """Make standard output carry every label, whatever the locale."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
 
 
 def print_table(rows: Sequence[Sequence[str]]) -> None:

@@ -10,10 +10,16 @@ from typing import NoReturn
 
 from numba.core import event
 
-from xcsmix.cli import compare, demo, learn, predict
+from xcsmix.cli import compare, demo, learn, predict, rules
 from xcsmix.cli.console import CompileNotice, say
 
-_COMMANDS = {"demo": demo, "learn": learn, "predict": predict, "compare": compare}
+_COMMANDS = {
+    "demo": demo,
+    "learn": learn,
+    "predict": predict,
+    "compare": compare,
+    "rules": rules,
+}
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 
 

@@ -2,13 +2,12 @@
 
 import argparse
 import sys
-from io import TextIOWrapper
 
 import numpy as np
 
 from xcsmix.classifier import XCSClassifier
 from xcsmix.cli import arguments
-from xcsmix.cli.console import Progress, say
+from xcsmix.cli.console import Progress, say, use_utf8
 from xcsmix.cli.models import Model, load_model, schema_of
 from xcsmix.cli.stream import blame_lines
 from xcsmix.io.csv_output import write_rows
@@ -31,8 +30,7 @@ def run(args: argparse.Namespace) -> None:
     if args.mixing:
         model.mixing = args.mixing
     names = _output_names(model, args)
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # Labels must survive any locale.
+    use_utf8()
     options = arguments.read_options(args)
     with (
         open_table(args.file, schema=schema_of(model), keep=args.keep, options=options) as table,

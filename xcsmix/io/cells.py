@@ -11,13 +11,12 @@ from xcsmix.io.names import folded, tidy
 from xcsmix.io.numbers import parse_plain_numbers
 from xcsmix.io.options import ReadOptions, quoted
 from xcsmix.io.recognition import is_readable, parse, readings, recognise_column
-from xcsmix.io.schema import Column
+from xcsmix.io.schema import MEANINGS, Column
 
 _MISSING = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"])
 # As categories these mean something, but not among numbers or dates.
 _MISSING_NUMBER = frozenset(["na", "n/a", "nan", "-nan", "+nan", "nat", "null", "none", "-", "."])
 _REMEMBERED_CATEGORIES = 1000
-_MEANINGS = {"date": "seconds since 1970", "time": "seconds after midnight"}
 
 
 class BadCell(Exception):
@@ -59,8 +58,8 @@ class ColumnReader:
         elif not counts and self.is_target and not self._missing.issuperset(map(tidy, cells)):
             found.kind = "text"  # Classes such as "none" and "-".
         self.column.kind, self.column.unit = found.kind, found.unit
-        if found.kind in _MEANINGS:
-            self._notify(f"column {quoted(found.name)} is read as {_MEANINGS[found.kind]}")
+        if found.kind in MEANINGS:
+            self._notify(f"column {quoted(found.name)} is read as {MEANINGS[found.kind]}")
         self._may_hold_numbers = found.kind == "text"
 
     def read(

@@ -18,6 +18,7 @@ NOTATIONS: dict[str, tuple[str, ...]] = {
     "empty": (),
     "numeric": (),
 }
+MEANINGS = {"date": "seconds since 1970", "time": "seconds after midnight"}
 
 
 @dataclass
