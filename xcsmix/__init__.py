@@ -2,7 +2,7 @@
 
 from xcsmix._persistence import load
 from xcsmix.classifier import XCSClassifier
-from xcsmix.mixing._contract import mixer
+from xcsmix.mixing._custom import mixer
 from xcsmix.regressor import XCSFRegressor
 
 __all__ = ["XCSClassifier", "XCSFRegressor", "load", "mixer"]

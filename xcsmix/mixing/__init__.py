@@ -2,10 +2,21 @@
 
 from xcsmix.mixing import _averaging
 from xcsmix.mixing._contract import Mixer
+from xcsmix.mixing._fitness import FITNESS
+from xcsmix.mixing._gate import GATE
+from xcsmix.mixing._k1 import K1
+from xcsmix.mixing._least_squares import LEAST_SQUARES, LEAST_SQUARES_FEATURES
+from xcsmix.mixing._referee import REFEREE
 
 __all__: list[str] = []
 
-_BUILT_IN = {mixer.name: mixer for mixer in _averaging.MIXERS}
+_LEARNED = [FITNESS, LEAST_SQUARES, LEAST_SQUARES_FEATURES, K1(), REFEREE, GATE]
+_BUILT_IN = {mixer.name: mixer for mixer in _averaging.MIXERS + _LEARNED}
+
+
+def _names(evolves: bool) -> list[str]:
+    """Return the built-in mixers that can run on such a population, the default first."""
+    return [name for name, mixer in _BUILT_IN.items() if mixer._follows_evolution or not evolves]
 
 
 def _resolve(mixing: "str | Mixer") -> Mixer:

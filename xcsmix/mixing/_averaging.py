@@ -58,10 +58,9 @@ def uniform(rules: MatchedRules, weights: Floats) -> None:
 
 
 MIXERS = [
-    Mixer(precision, built_in=True),
-    Mixer(inverse_variance, built_in=True, needs_leverage=False),
-    Mixer(confidence, built_in=True),
-    Mixer(max_confidence, built_in=True),
-    Mixer(fitness, built_in=True, needs_leverage=False),
-    Mixer(uniform, built_in=True, needs_leverage=False),
+    Mixer(precision),
+    Mixer(inverse_variance, needs_leverage=False),
+    Mixer(confidence),
+    Mixer(max_confidence),
+    Mixer(uniform, needs_leverage=False),
 ]

@@ -1,51 +1,57 @@
 """What a mixer is, and how the core comes to call one."""
 
+import hashlib
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from types import FunctionType
+from typing import Any, get_type_hints
 
-import numba
 from numba import types
 
 from xcsmix.core import jit
 from xcsmix.core.mix import MatchedRules
 from xcsmix.core.native import address_of
+from xcsmix.core.records import Floats, Integers
 from xcsmix.core.state import State
+from xcsmix.mixing._batch import forget, teach
 
-_VECTOR, _MATRIX = types.float64[::1], types.float64[:, ::1]
-_OTHER_FIELDS = {
-    "prediction": _MATRIX,
-    "terms": _MATRIX,
-    "state": _MATRIX,
-    "slot": types.int64[::1],
-    "target_variance": types.float64,
-    "precision_power": types.int64,
-    "favours_specific": types.boolean,
-}
-_RULES = types.NamedTuple(
-    [_OTHER_FIELDS.get(name, _VECTOR) for name in MatchedRules._fields], MatchedRules
-)
+Weigh = Callable[[MatchedRules, Floats], None]
+Learn = Callable[[MatchedRules, Floats, Floats], None]
+
+_MATRICES = {"prediction", "terms", "state"}
+_SCALARS = {float: types.float64, int: types.int64, bool: types.boolean}
+_DIGEST = hashlib.sha256(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+).hexdigest()[:12]
 
 
 class Mixer:
-    """A mixing model. `xcsmix.mixer` makes one."""
+    """A mixing model: a function that weights the matching rules, and maybe one that learns."""
+
+    _built_in = True
+    _follows_evolution = True
 
     def __init__(
         self,
-        weigh: Callable[..., None],
+        weigh: Weigh,
         *,
-        learn: Callable[..., None] | None = None,
+        learn: Learn | None = None,
         averages: bool = True,
         needs_leverage: bool = True,
-        built_in: bool = False,
     ) -> None:
         self.name = weigh.__name__
         self.__doc__ = weigh.__doc__
         self._weigh, self._learn = weigh, learn
-        self._averages, self._needs_leverage, self._built_in = averages, needs_leverage, built_in
+        self._averages, self._needs_leverage = averages, needs_leverage
 
     def __repr__(self) -> str:
         return f"<mixer {self.name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from xcsmix.mixing import _resolve
+
+        return _resolve, (self.name,)
 
     def _memory(self, state: State) -> tuple[int, int]:
         """Return how many numbers it keeps for each rule, and for the whole population."""
@@ -54,36 +60,48 @@ class Mixer:
     def _check_population(self, evolves: bool) -> None:
         """Raise `ValueError` if it cannot work on such a population."""
 
-    def _fit(self, state: State, X: Any, Y: Any) -> None:
-        """Train in batch, leaving the rules as they are."""
-        raise ValueError(f"the mixer {self.name} has nothing to fit")
+    def _fit(self, state: State, X: Floats, Y: Floats) -> None:
+        """Train in batch, leaving the rules as they are: by default, afresh and in one pass."""
+        if self._learn is not None:
+            forget(state)
+            teach(state, X, Y, range(len(X)))
 
     def _install(self, state: State) -> None:
-        state.mixer.weigh = self._compiled_weigh[1]
-        state.mixer.learn = self._compiled_learn[1]
+        state.mixer.weigh, state.mixer.learn = self._compiled_weigh[1], self._compiled_learn[1]
         state.mixer.averages = self._averages
         state.mixer.needs_leverage = self._needs_leverage
 
     # Each holds the compiled function beside its address, to keep it alive.
     @cached_property
     def _compiled_weigh(self) -> tuple[Any, int]:
-        return self._compile(self._weigh, (_RULES, _VECTOR))
+        return self._compile(self._weigh, learns=False)
 
     @cached_property
     def _compiled_learn(self) -> tuple[Any, int]:
-        return self._compile(self._learn, (_RULES, _VECTOR, _VECTOR)) if self._learn else (None, 0)
+        return self._compile(self._learn, learns=True) if self._learn else (None, 0)
 
-    def _compile(self, function: Any, arguments: tuple[types.Type, ...]) -> tuple[Any, int]:
-        if self._built_in:
-            compiled = jit.entry(function)
-        else:
-            compiled = jit.compile_function(function, cache=False, boundscheck=True)
-        try:
-            return compiled, address_of(compiled, arguments)
-        except numba.core.errors.NumbaError as error:
-            raise TypeError(f"numba cannot compile the mixer {self.name}: {error}") from error
+    def _compile(self, function: Any, learns: bool) -> tuple[Any, int]:
+        # A mixer calls kernels in the other files here, so its cache key must cover them too.
+        keyed = FunctionType(function.__code__, function.__globals__)
+        keyed.__qualname__ = f"{function.__qualname__}_{_DIGEST}"
+        compiled = jit.entry(keyed)
+        return compiled, address_of(compiled, argument_types(learns, guarded=False))
 
 
-def mixer(weigh: Callable[..., None]) -> Mixer:
-    """Make a mixing model from a function that weights the matching rules."""
-    return Mixer(weigh)
+def argument_types(learns: bool, guarded: bool) -> tuple[types.Type, ...]:
+    """Return the types of `weigh`'s or `learn`'s arguments.
+
+    If `guarded`, every array is read-only but the one that the function is there to write.
+    """
+
+    def array(name: str, element: types.Type = types.float64) -> types.Type:
+        is_output = name == ("state" if learns else "weights")
+        ndim = 2 if name in _MATRICES else 1
+        return types.Array(element, ndim, "C", readonly=guarded and not is_output)
+
+    fields = [
+        _SCALARS.get(kind) or array(name, types.int64 if kind == Integers else types.float64)
+        for name, kind in get_type_hints(MatchedRules).items()
+    ]
+    rules = types.NamedTuple(fields, MatchedRules)
+    return (rules, array("weights"), array("y")) if learns else (rules, array("weights"))

@@ -1,0 +1,41 @@
+"""Showing a table to the mixer while the rules stay as they are."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from xcsmix.core.jit import entry
+from xcsmix.core.mix import teach_mixer
+from xcsmix.core.records import Floats, Integers
+from xcsmix.core.state import State
+from xcsmix.core.step import predict_rows
+
+
+def match_sets(state: State, X: Floats, rows: Iterable[int]) -> Iterator[tuple[int, Integers]]:
+    """Predict each row, and yield it with the slots of its rules, unless none matches.
+
+    Until the next row, the state's scratch arrays describe this one.
+    """
+    mixed = np.empty((1, state.sizes.outputs))
+    no_spreads, work = mixed[:0], state.work
+    for row in rows:
+        predict_rows(state, X[row : row + 1], mixed, no_spreads)
+        if not work["is_fallback"]:
+            yield row, state.members[: work["n_members"]]
+
+
+def forget(state: State) -> None:
+    state.mixer_state[:] = 0.0
+    state.mixer_shared[:] = 0.0
+
+
+def teach(state: State, X: Floats, Y: Floats, rows: Iterable[int]) -> None:
+    """Let the mixer learn these rows as it would in a stream."""
+    Y = np.array(Y, order="C")
+    for row, _ in match_sets(state, X, rows):
+        _teach_row(state, X[row], Y[row])
+
+
+@entry
+def _teach_row(state: State, x: Floats, y: Floats) -> None:
+    teach_mixer(state, x, y)

@@ -1,0 +1,48 @@
+"""XCS's fitness at the point that its gradient updates converge to (§4.6)."""
+
+import numpy as np
+
+from xcsmix.core.credit import accuracy, error_threshold
+from xcsmix.core.deletion import refresh_vote
+from xcsmix.core.jit import entry
+from xcsmix.core.records import Floats
+from xcsmix.core.state import State
+from xcsmix.mixing._averaging import fitness
+from xcsmix.mixing._batch import match_sets
+from xcsmix.mixing._contract import Mixer
+
+
+class Fitness(Mixer):
+    def _fit(self, state: State, X: Floats, Y: Floats) -> None:
+        """Set F to the rule's mean share κn / Σκn of the sets that it is in.
+
+        κ comes from its mean absolute error. A rule that matches no row keeps its fitness.
+        """
+        counts, errors, shares, accuracies = np.zeros((4, len(state.rules)))
+        for row, members in match_sets(state, X, range(len(X))):
+            counts[members] += 1
+            squares = (Y[row] - state.prediction[: len(members)]) ** 2
+            errors[members] += np.sqrt(squares @ state.output_weight)
+        _weigh_accuracies(state, errors / np.maximum(counts, 1), accuracies)
+        for _, members in match_sets(state, X, range(len(X))):
+            shares[members] += accuracies[members] / accuracies[members].sum()
+        rules, matched = state.rules, counts > 0
+        rules["fitness"][matched] = shares[matched] / counts[matched]
+        state.totals.fitness = rules["fitness"][rules["numerosity"] > 0].sum()
+        _refresh_votes(state)
+
+
+@entry
+def _weigh_accuracies(state: State, errors: Floats, accuracies: Floats) -> None:
+    threshold = error_threshold(state)
+    for k in range(len(errors)):
+        accuracies[k] = accuracy(state, errors[k], threshold) * state.rules[k].numerosity
+
+
+@entry
+def _refresh_votes(state: State) -> None:
+    for k in range(len(state.rules)):
+        refresh_vote(state, k)
+
+
+FITNESS = Fitness(fitness, needs_leverage=False)
