@@ -1,8 +1,9 @@
 """Streaming XCS and XCSF learning classifier systems with swappable mixing models."""
 
 from xcsmix._persistence import load
+from xcsmix.agent import XCSAgent
 from xcsmix.classifier import XCSClassifier
 from xcsmix.mixing._custom import mixer
 from xcsmix.regressor import XCSFRegressor
 
-__all__ = ["XCSClassifier", "XCSFRegressor", "load", "mixer"]
+__all__ = ["XCSAgent", "XCSClassifier", "XCSFRegressor", "load", "mixer"]

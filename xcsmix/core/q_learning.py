@@ -1,0 +1,194 @@
+"""One turn of an agent: Q-learning, with the rules' mixed predictions as the Q values."""
+
+from xcsmix._cells import MAX_MAGNITUDE
+from xcsmix.core.action_set_evolution import breed_from_steps, mend
+from xcsmix.core.conditions.index import find_candidates
+from xcsmix.core.covering import cover
+from xcsmix.core.credit import error_threshold, update_errors, update_fitness
+from xcsmix.core.evolution import breed
+from xcsmix.core.exploration import best_action, random_action
+from xcsmix.core.jit import entry, kernel
+from xcsmix.core.matching import collect_set, fall_back, recall
+from xcsmix.core.mix import mix, teach_mixer
+from xcsmix.core.models.delta_rule import update_by_gradient
+from xcsmix.core.models.local import count_row, predict_locally, update_models
+from xcsmix.core.population import keep_house
+from xcsmix.core.records import Floats
+from xcsmix.core.selection import ga_is_due
+from xcsmix.core.state import State
+from xcsmix.core.subsumption import subsume_set
+from xcsmix.core.transitions import Transitions, place_of, store
+from xcsmix.core.window import random_row, rows_held, track_target
+
+REFUSED = -1
+AVERAGING_UPDATES = 4  # of a rule's model, before the gradient term scales them
+
+
+@kernel
+def value_action(state: State, x: Floats, action: int) -> float:
+    """Mix the candidates that advocate `action`. Where none matches, the nearest one answers."""
+    collect_set(state, x, action)
+    if state.work.n_members == 0:
+        fall_back(state, x, action)
+    if state.work.n_members == 0:
+        return 0.0
+    predict_locally(state, x, state.mixer.needs_leverage)
+    mix(state, x)
+    return state.mixed[0]
+
+
+@kernel
+def form_prediction_array(state: State, memory: Transitions, x: Floats) -> None:
+    """Set `q_values`. Only scratch arrays change."""
+    find_candidates(state, x)
+    for action in range(len(memory.q_values)):
+        memory.q_values[action] = value_action(state, x, action)
+
+
+@kernel
+def bootstrap(state: State, memory: Transitions, x: Floats) -> float:
+    """Return maxₐ Q(x, a), kept to what the rewards so far could add up to.
+
+    A linear model can overshoot far from its data, and the maximum would pass that on.
+    """
+    form_prediction_array(state, memory, x)
+    value = memory.q_values[best_action(state, memory, False)]
+    horizon = min(1.0 / (1.0 - memory.plan.gamma), state.totals.time + 1.0)
+    progress = memory.progress
+    return min(max(value, progress.least_reward * horizon), progress.greatest_reward * horizon)
+
+
+@kernel
+def refresh_target(state: State, memory: Transitions, place: int) -> None:
+    """Set a stored step's target to r₁ + γr₂ + ... + γⁿ maxₐ Q(xₙ, a), with n the lookahead."""
+    last, target, discount = place, memory.reward[place], memory.plan.gamma
+    for _ in range(memory.plan.lookahead - 1):
+        if not memory.continues[last]:
+            break
+        last = (last + 1) % len(memory.reward)
+        target += discount * memory.reward[last]
+        discount *= memory.plan.gamma
+    if not memory.terminated[last]:
+        target += discount * bootstrap(state, memory, memory.next_x[last])
+    state.window_y[0, place] = target
+
+
+@kernel
+def reinforce(state: State, memory: Transitions, place: int, is_new: bool) -> None:
+    """Teach a stored step's target to its action set [A]. Only a new step breeds."""
+    x, target = recall(state, place, memory.stored_x), state.target
+    find_candidates(state, x)
+    if is_new:
+        _cover_missing_actions(state, x)
+    collect_set(state, x, state.window_action[place])
+    if state.work.n_members == 0:
+        return
+    target[0] = state.window_y[0, place]
+    predict_locally(state, x, True)
+    mix(state, x)
+    teach_mixer(state, x, target)
+    update_errors(state, target)
+    if memory.plan.gradient:
+        _update_models_by_share(state, target)
+    else:
+        update_models(state, target)
+    update_fitness(state)
+    if is_new:
+        _evolve(state, memory, x, target[0])
+
+
+@kernel
+def _cover_missing_actions(state: State, x: Floats) -> None:
+    for action in range(len(state.advocates)):
+        collect_set(state, x, action)
+        if state.work.n_members == 0:
+            state.target[0] = 0.0
+            cover(state, x, action, state.target)
+            find_candidates(state, x)
+
+
+@kernel
+def _update_models_by_share(state: State, target: Floats) -> None:
+    """Scale each member's step by its mixing weight, which is ∂Q/∂prediction.
+
+    This is Butz, Goldberg and Lanzi's gradient term. An overgeneral rule has little weight, so
+    it stops chasing each target, and its error shows it for what it is.
+    """
+    for i in range(state.work.n_members):
+        k = state.members[i]
+        rule, rate = state.rules[k], state.settings.step_size
+        if rule.experience <= AVERAGING_UPDATES:
+            rate = max(rate, 1.0 / rule.experience)
+        else:
+            rate *= abs(state.mixing_weight[i])
+        update_by_gradient(state, i, target, rate)
+        count_row(state, k, state.weights.shape[2])
+
+
+@kernel
+def _evolve(state: State, memory: Transitions, x: Floats, target: float) -> None:
+    if state.settings.set_subsumption:
+        subsume_set(state)
+    if ga_is_due(state):
+        if state.settings.replay_rows > 0:
+            breed_from_steps(state, memory, x)
+        else:
+            breed(state, x)
+    elif memory.plan.specifies and abs(target - state.mixed[0]) > error_threshold(state):
+        mend(state, memory, x, target)
+
+
+@kernel
+def _is_refused(state: State, x: Floats) -> bool:
+    """Look for an infinite number or an unknown symbol, many times quicker than numpy can."""
+    is_refused = False
+    for j in range(len(x)):
+        if state.symbol_count[j] > 0:
+            is_refused |= not (0.0 <= x[j] < state.symbol_count[j] and x[j] == int(x[j]))
+        else:
+            is_refused |= abs(x[j]) > MAX_MAGNITUDE
+    return is_refused
+
+
+@entry
+def choose_action(state: State, memory: Transitions, explores: bool) -> int:
+    """Return the action for `observation`, or REFUSED. Unless it explores, set `q_values`."""
+    if _is_refused(state, memory.observation):
+        return REFUSED
+    action = random_action(state, memory) if explores else -1
+    if action >= 0:
+        return action
+    form_prediction_array(state, memory, memory.observation)
+    return best_action(state, memory, explores)
+
+
+@entry
+def form_action_set(state: State, memory: Transitions, action: int) -> float:
+    """Return an action's value at `observation`, and leave its rules in the scratch arrays."""
+    find_candidates(state, memory.observation)
+    return value_action(state, memory.observation, action)
+
+
+@entry
+def learn_step(
+    state: State, memory: Transitions, action: int, reward: float, terminated: bool
+) -> bool:
+    """Learn the step from `observation` to `next_observation`, unless one is refused."""
+    if _is_refused(state, memory.observation) or _is_refused(state, memory.next_observation):
+        return False
+    future = 0.0 if terminated else bootstrap(state, memory, memory.next_observation)
+    state.target[0] = reward + memory.plan.gamma * future
+    track_target(state, state.target)
+    store(state, memory, action, reward, terminated)
+    keep_house(state)
+    if terminated:
+        memory.progress.hold = 0
+
+    # A step has its turn once all the rewards that its target sums are known.
+    age = min(memory.plan.lookahead, rows_held(state)) - 1
+    for turn in range(1 + memory.plan.replays):
+        place = random_row(state) if turn > 0 else place_of(state, age)
+        if turn > 0 or age > 0:
+            refresh_target(state, memory, place)
+        reinforce(state, memory, place, turn == 0)
+    return True

@@ -1,0 +1,111 @@
+"""What an agent keeps beside its rules: its own settings, and where each stored step led.
+
+The `State`'s window holds a step's observation, action and latest target. The same place here
+holds the reward and the next observation, from which the target can be worked out afresh.
+"""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from xcsmix.core.jit import kernel
+from xcsmix.core.native import Bundle
+from xcsmix.core.records import Floats, _record
+from xcsmix.core.state import State
+from xcsmix.core.window import remember
+
+PLAN = _record(
+    gamma=np.float64,  # γ
+    lookahead=np.int64,  # rewards that a target sums before it bootstraps
+    replays=np.int64,  # stored steps learned again after each new one
+    gradient=np.bool_,
+    specifies=np.bool_,
+    min_rows=np.int64,  # stored steps that a child of the genetic algorithm must match
+    exploration=np.float64,
+    final_exploration=np.float64,
+    exploration_steps=np.int64,
+    longest_hold=np.int64,  # of a random action
+)
+
+PROGRESS = _record(
+    held_action=np.int64,
+    hold=np.int64,  # steps that the random action has still to be repeated
+    least_reward=np.float64,
+    greatest_reward=np.float64,
+)
+
+SAVED: dict[str, tuple[Any, tuple[str, ...]]] = {
+    "progress": (PROGRESS, ()),
+    "reward": (np.float64, ("window",)),
+    "next_x": (np.float64, ("window", "features")),
+    "terminated": (np.bool_, ("window",)),
+    "continues": (np.bool_, ("window",)),  # the next place holds the episode's next step
+}
+
+FIELDS: dict[str, tuple[Any, tuple[str, ...]]] = SAVED | {
+    "plan": (PLAN, ()),
+    "observation": (np.float64, ("features",)),  # the caller's arguments are copied to these two
+    "next_observation": (np.float64, ("features",)),
+    "stored_x": (np.float64, ("features",)),
+    "q_values": (np.float64, ("actions",)),
+    "places": (np.int64, ("window",)),
+    "inside": (np.int64, ("window",)),
+    "misses": (np.int64, ("window",)),
+    "tune": (np.float64, ("tune",)),
+}
+
+
+class Transitions(Bundle):
+    """An agent's memory as the kernels see it. `FIELDS` lists its arrays."""
+
+    layout = {name: (np.dtype(kind), len(axes)) for name, (kind, axes) in FIELDS.items()}  # noqa: RUF012
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+def new_transitions(state: State, options: dict[str, Any]) -> Transitions:
+    extent = state.sizes._asdict() | {"tune": 16}
+    arrays = {
+        name: np.zeros([extent[axis] for axis in axes], kind)
+        for name, (kind, axes) in FIELDS.items()
+    }
+    for name in PLAN.names or ():
+        arrays["plan"][name] = options[name]
+    arrays["tune"][:3] = 0.4, 0.8, 1
+    return Transitions(arrays)
+
+
+@kernel
+def place_of(state: State, age: int) -> int:
+    """Return where the step is stored that came `age` steps before the latest."""
+    return (state.totals.time - 1 - age) % len(state.window_action)
+
+
+@kernel
+def store(state: State, memory: Transitions, action: int, reward: float, terminated: bool) -> None:
+    """Store the step from `observation` to `next_observation`, with `state.target`."""
+    if state.totals.time > 0:
+        # A truncated episode shows itself by a next step that starts somewhere else.
+        last = place_of(state, 0)
+        is_joined = _same(memory.next_x[last], memory.observation)
+        memory.continues[last] = is_joined and not memory.terminated[last]
+    remember(state, memory.observation, state.target, action)
+    place = place_of(state, 0)
+    memory.reward[place], memory.terminated[place] = reward, terminated
+    memory.continues[place] = False
+    for j in range(len(memory.next_observation)):
+        memory.next_x[place, j] = memory.next_observation[j]
+    progress = memory.progress
+    progress.least_reward = min(progress.least_reward, reward)
+    progress.greatest_reward = max(progress.greatest_reward, reward)
+
+
+@kernel
+def _same(one: Floats, other: Floats) -> bool:
+    same = True
+    for j in range(len(one)):
+        same &= (one[j] == other[j]) | (math.isnan(one[j]) & math.isnan(other[j]))
+    return same
