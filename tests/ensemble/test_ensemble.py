@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import make_column_transformer
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_digits, load_iris
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import VotingClassifier
 from sklearn.frozen import FrozenEstimator
@@ -227,3 +227,11 @@ def test_a_refused_fit_names_the_cause_and_changes_nothing(parameters, error, me
 def test_an_expert_that_returns_nan_is_named():
     with pytest.raises(ValueError, match="'gaussian' returned probabilities that are NaN"):
         ExpertiseEnsemble(pool()).fit(np.ones((20, 1)), [0, 1] * 10)
+
+
+def test_a_linear_referee_is_not_misled_by_many_features():
+    X, y = load_digits(return_X_y=True)
+    experts = [*pool(), ("5nn", KNeighborsClassifier())]
+    model = ExpertiseEnsemble(experts, n_experts=1, random_state=0).fit(X[:600], y[:600])
+    by_far_the_best = model.named_estimators_["5nn"]
+    assert model.score(X[600:], y[600:]) > by_far_the_best.score(X[600:], y[600:]) - 0.01

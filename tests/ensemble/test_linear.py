@@ -28,7 +28,7 @@ def test_the_gate_without_ties_is_logistic_regression():
     X = random.normal(size=(200, 3))
     winner = (X + random.normal(size=X.shape)).argmax(axis=1)
     gate = _linear.LinearGate().fit(X, np.eye(3)[winner])
-    reference = LogisticRegression(C=1 / _linear.RIDGE, tol=1e-10).fit(X, winner)
+    reference = LogisticRegression(C=1 / X.shape[1], tol=1e-10).fit(X, winner)
     assert_allclose(gate.predict(X), reference.predict_proba(X), atol=1e-4)
 
 

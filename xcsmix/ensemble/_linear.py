@@ -12,8 +12,6 @@ from sklearn.base import BaseEstimator
 # and its derivative by each score.
 Loss = Callable[[np.ndarray, np.ndarray], tuple[float, np.ndarray]]
 
-# Without a ridge the slopes grow without bound where an expert's region is linearly separable.
-RIDGE = 1.0
 MAX_ITERATIONS = 300
 
 
@@ -33,12 +31,17 @@ def cross_entropy(scores: np.ndarray, targets: np.ndarray) -> tuple[float, np.nd
 def objective(
     flat_weights: np.ndarray, X: np.ndarray, targets: np.ndarray, loss: Loss
 ) -> tuple[float, np.ndarray]:
-    """Return the loss plus a ridge on the slopes, and its gradient."""
+    """Return the loss plus a ridge on the slopes, and its gradient.
+
+    The ridge is the number of features, which keeps the prior variance of a score at 1 however
+    many standardised features there are. With a fixed ridge, wide inputs overfit.
+    """
+    ridge = X.shape[1]
     weights = flat_weights.reshape(X.shape[1] + 1, targets.shape[1])
     slopes = weights[1:]
     value, by_score = loss(_scores(weights, X), targets)
-    gradient = np.vstack([by_score.sum(axis=0), X.T @ by_score + RIDGE * slopes])
-    return value + RIDGE / 2 * float(np.sum(slopes**2)), gradient.ravel()
+    gradient = np.vstack([by_score.sum(axis=0), X.T @ by_score + ridge * slopes])
+    return value + ridge / 2 * float(np.sum(slopes**2)), gradient.ravel()
 
 
 class LinearReferees(BaseEstimator):
