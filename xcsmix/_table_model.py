@@ -94,8 +94,9 @@ class TableModel(Learner):
         targets = self._targets
         if isinstance(targets, Classes):
             return Vocabulary(self._columns, tuple(f"P({word(label)})" for label in targets.labels))
-        names = [f"y{output}" for output in range(targets.n_outputs)] if targets.shape else ["y"]
-        return Vocabulary(self._columns, tuple(names))
+        if targets.shape:
+            return Vocabulary(self._columns, tuple(f"y{i}" for i in range(targets.n_outputs)))
+        return Vocabulary(self._columns, (word(self._notes.get("target", "y")),))
 
     def _rules_heading(self) -> dict[str, Any]:
         return super()._rules_heading() | {"targets": self._targets}
