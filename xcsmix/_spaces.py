@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from xcsmix._cells import MAX_MAGNITUDE
+from xcsmix._columns import Columns
 from xcsmix._limits import MAX_FEATURES, MAX_OUTPUTS
 from xcsmix.core.records import Floats
 
@@ -94,6 +95,17 @@ class Observations:
         """Return the constructor's arguments, as JSON can hold them."""
         values = {"counts": self._counts.tolist(), "starts": self._starts.tolist()}
         return {"shape": list(self.shape), **(values if self.is_discrete else {})}
+
+    def columns(self) -> Columns:
+        """Name the features and their symbols, for printed rules."""
+        if self._is_plain:
+            return Columns.positional(len(self._entries))
+        names, categories = [], []
+        for entry, bit in zip(self._entries.tolist(), self._bits.tolist(), strict=True):
+            values = range(self._starts[entry], self._starts[entry] + self._counts[entry])
+            names.append(f"x{entry}" if bit < 0 else f"x{entry}.bit{bit}")
+            categories.append(tuple(map(str, values)) if bit < 0 else ())
+        return Columns(tuple(names), tuple(not known for known in categories), tuple(categories))
 
     def write(self, observation: Any, features: Floats, name: str) -> None:
         """Copy an observation's features. The kernels check plain values; see `check`."""

@@ -1,19 +1,22 @@
 """Reinforcement learning."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from xcsmix._agent_compaction import compact_rules
 from xcsmix._agent_presets import check_stored_options, choose_options
 from xcsmix._cells import MAX_MAGNITUDE
+from xcsmix._explanation import Explanation, explain_set
 from xcsmix._learner import Learner, blame
 from xcsmix._packing import Arrays, require, require_within, typed
 from xcsmix._parameters import Range, check, to_settings
+from xcsmix._rules import Vocabulary
 from xcsmix._spaces import Actions, Observations
 from xcsmix.core import allocation, transitions
 from xcsmix.core.mix import UnusableWeightsError
-from xcsmix.core.q_learning import REFUSED, choose_action, learn_step
+from xcsmix.core.q_learning import REFUSED, choose_action, form_action_set, learn_step
 from xcsmix.core.state import Sizes, State
 from xcsmix.mixing import Mixer
 
@@ -101,14 +104,10 @@ class XCSAgent(Learner):
         1
         """
         with self._lock:
-            self._observations.write(observation, self._memory.observation, "the observation")
             try:
-                action = choose_action(self._state, self._memory, bool(explore))
+                return self._actions.start + self._choose(self._state, observation, bool(explore))
             except UnusableWeightsError as error:
                 raise blame(self._mixer, error) from None
-            if action == REFUSED:
-                self._observations.check(observation, "the observation")
-            return self._actions.start + action
 
     def learn(
         self, observation: Any, action: int, reward: float, next_observation: Any, terminated: bool
@@ -152,10 +151,46 @@ class XCSAgent(Learner):
         """
         with self._mixing_by(mixing) as state:
             assert state is not None
-            self._observations.write(observation, self._memory.observation, "the observation")
-            if choose_action(state, self._memory, False) == REFUSED:
-                self._observations.check(observation, "the observation")
+            self._choose(state, observation, False)
             return self._memory.q_values.copy()
+
+    def explain(self, observation: Any, action: int | None = None) -> Explanation:
+        """Return the rules behind an action's value, by default the greedy action's.
+
+        Their predictions, times their mixing weights, add up to the value.
+
+        Examples
+        --------
+        >>> from gymnasium.spaces import Discrete
+        >>> agent = XCSAgent(Discrete(3), Discrete(2), seed=1)
+        >>> agent.learn(0, 1, 5.0, 2, True)
+        >>> why = agent.explain(0)
+        >>> why.rules[0].action, float(why.weights @ why.predictions)
+        (1, 5.0)
+        """
+        with self._mixing_by(None):
+            greedy = self._choose(self._state, observation, False)
+            index = greedy if action is None else self._actions.index(action)
+            value = form_action_set(self._state, self._memory, index)
+            return explain_set(self, self._state if self._state.work.n_members else None, value)
+
+    def compact(self) -> Self:
+        """Keep only the rules needed for the Q values at the observations in the window.
+
+        Those values stay within about the error threshold ε₀. Learning may go on afterwards.
+
+        Examples
+        --------
+        >>> from xcsmix.envs import Multiplexer
+        >>> env = Multiplexer(6)
+        >>> agent = XCSAgent(env.observation_space, env.action_space, seed=1)
+        >>> history = agent.train(env, episodes=3000)
+        >>> agent.compact().n_rules
+        16
+        """
+        with self._mixing_by(None):
+            compact_rules(self._state, self._memory)
+        return self
 
     def train(
         self,
@@ -214,6 +249,13 @@ class XCSAgent(Learner):
                     break
         return History(np.array(returns), np.array(lengths, dtype=np.int64))
 
+    def _choose(self, state: State, observation: Any, explores: bool) -> int:
+        self._observations.write(observation, self._memory.observation, "the observation")
+        index = choose_action(state, self._memory, explores)
+        if index == REFUSED:
+            self._observations.check(observation, "the observation")
+        return index
+
     def _run_episode(self, env: Any, most_steps: float) -> tuple[float, int]:
         seed = None if self._seed is None else (self._seed << 40) + int(self._state.totals.time)
         observation, _ = env.reset(seed=seed)
@@ -235,6 +277,10 @@ class XCSAgent(Learner):
             raise ValueError(f"the agent was not made for observations in {env.observation_space}")
         if Actions.of(env.action_space).describe() != self._actions.describe():
             raise ValueError(f"the agent was not made for actions in {env.action_space}")
+
+    def _vocabulary(self) -> Vocabulary:
+        first, count = self._actions.start, self._actions.count
+        return Vocabulary(self._observations.columns(), ("Q",), tuple(range(first, first + count)))
 
     def _to_parts(self) -> tuple[dict[str, Any], Arrays]:
         header, arrays = super()._to_parts()
