@@ -204,6 +204,14 @@ def maze(maze: "Maze", agent: Any, *, ax: "Axes | None" = None) -> "Figure":
         It may be wrapped, as by ``gymnasium.make``.
     agent : XCSAgent
     ax : matplotlib Axes, optional
+
+    Examples
+    --------
+    >>> from xcsmix import XCSAgent, envs
+    >>> woods = envs.Maze("woods1")
+    >>> agent = XCSAgent(woods.observation_space, woods.action_space, seed=1)
+    >>> history = agent.train(woods, episodes=50)
+    >>> figure = maze(woods, agent)
     """
     layout: Any = maze.unwrapped
     symbols = np.array([list(row) for row in layout.rows])

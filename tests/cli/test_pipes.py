@@ -52,3 +52,13 @@ def test_a_signal_on_a_quiet_pipe_saves_every_whole_row(start, rows, number):
     expected = xcsmix.XCSFRegressor(seed=0)
     expected.learn_many(X[:5], y[:5])
     assert np.array_equal(xcsmix.load("model").predict(X), expected.predict(X))
+
+
+def test_a_signal_before_the_first_row_is_no_error_and_saves_nothing(start):
+    process = start("learn - --target y --save model")
+    process.stdin.write(b"A title\nx,y\n")
+    assert b"taking line 2 as the header" in process.stderr.readline()
+    process.terminate()
+    assert process.wait() == 143
+    assert b"error" not in process.stderr.read()
+    assert not Path("model").exists()

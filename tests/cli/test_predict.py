@@ -51,3 +51,9 @@ def test_a_model_of_named_columns_keeps_its_text_as_text(command, cells):
     XCSClassifier(seed=1).fit({"code": list(cells) * 40}, [1, 2] * 40, passes=2).save("model")
     Path("new.csv").write_text("code\n" + "\n".join(cells))
     assert command("predict model new.csv").columns == {"prediction": ["1", "2"]}
+
+
+def test_another_spelling_of_a_known_category_is_noticed(command):
+    command("learn classes.csv --target a --save model")
+    Path("new.csv").write_text("b,y\n0,=UP\n")
+    assert "'=UP' and '=up' count as two" in command("predict model new.csv").err

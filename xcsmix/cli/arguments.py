@@ -7,6 +7,7 @@ from typing import Any
 
 from xcsmix._parameters import PARAMETERS, PRESETS
 from xcsmix.cli.console import say
+from xcsmix.cli.models import Model, categories_of
 from xcsmix.io.dates import DATE_ORDERS
 from xcsmix.io.numbers import DECIMAL_MARKS
 from xcsmix.io.options import ReadOptions
@@ -29,7 +30,9 @@ def add_file(parser: argparse.ArgumentParser) -> None:
     add("--skip-bad-rows", action="store_true", help="count unreadable rows, and go on")
 
 
-def read_options(args: argparse.Namespace, stop: Callable[[], bool] = lambda: False) -> ReadOptions:
+def read_options(
+    args: argparse.Namespace, model: Model | None = None, stop: Callable[[], bool] = lambda: False
+) -> ReadOptions:
     return ReadOptions(
         ignore=args.ignore,
         text=args.text,
@@ -39,6 +42,7 @@ def read_options(args: argparse.Namespace, stop: Callable[[], bool] = lambda: Fa
         dates=args.dates,
         encoding=args.encoding,
         skip_bad_rows=args.skip_bad_rows,
+        categories=categories_of(model) if model else {},
         notify=say,
         stop=stop,
     )

@@ -25,10 +25,12 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError("name the column to predict with --target")
     if args.plot:
         check_picture(args.plot, args.file)
-    names = [name for item in args.mixing for name in item.split(",")] or streaming_mixers()
+    names = [name for item in args.mixing for name in item.split(",")] or mixing._names(
+        evolves=True
+    )
     _models(args.task or "regression", names, args)  # Refuse a mistake before any waiting.
     with StopRequest() as stop:
-        options = arguments.read_options(args, stop)
+        options = arguments.read_options(args, stop=stop)
         with open_table(args.file, target=args.target, task=args.task, options=options) as table:
             tell_task(table)
             stream = Stream(table.schema.task, _models(table.schema.task, names, args))
@@ -51,18 +53,6 @@ def run(args: argparse.Namespace) -> int:
         if left_out and not args.mixing:
             print(f"\nLeft out, since they need a fixed population: {', '.join(left_out)}.")
     return stop.exit_status
-
-
-def streaming_mixers() -> list[str]:
-    """Name the mixers that can follow an evolving population."""
-    names = []
-    for name, mixer in mixing._BUILT_IN.items():
-        try:
-            mixer._check_population(True)
-        except ValueError:
-            continue
-        names.append(name)
-    return names
 
 
 def _models(task: str, names: list[str], args: argparse.Namespace) -> dict[str, Model]:

@@ -4,7 +4,7 @@ import argparse
 
 import numpy as np
 
-from xcsmix.cli.compare import streaming_mixers
+from xcsmix import mixing
 from xcsmix.cli.models import new_model
 from xcsmix.cli.stream import Stream
 
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     options = {"seed": args.seed}
-    models = {name: new_model("regression", name, options) for name in streaming_mixers()}
+    models = {name: new_model("regression", name, options) for name in mixing._names(evolves=True)}
     print(
         f"A made-up stream of {_ROWS:,} rows: a building's power use, from the temperature, the\n"
         "hour and the kind of day. Each row is predicted and then learned, once with each way of\n"

@@ -13,8 +13,8 @@ from xcsmix.cli.console import print_json, say
 from xcsmix.cli.files import check_picture, check_writable
 from xcsmix.cli.models import Model, load_model, new_model, schema_of
 from xcsmix.cli.signals import StopRequest
-from xcsmix.cli.stream import Stream, refuse_no_rows, tell_task
-from xcsmix.io.options import ReadOptions
+from xcsmix.cli.stream import Stream, refuse_no_rows, target_name, tell_task
+from xcsmix.io.options import ReadOptions, TableError
 from xcsmix.io.table import Batch, Table, open_table
 
 _ROWS_WORTH_RESCUING = 10_000
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
     _check(args)
     resumed = _resume(args) if args.resume else None
     with StopRequest() as stop:
-        options = arguments.read_options(args, stop)
+        options = arguments.read_options(args, resumed, stop)
         source = _how_to_open(args, resumed)
         done = _rows_to_pass_over(args, resumed, source, options) if resumed else 0
         with open_table(args.file, **source, options=options) as table:
@@ -122,9 +122,11 @@ class _Lesson:
     def learn(self, rows_done: int, stop: StopRequest) -> None:
         try:
             self._learn_all(self._bookmark.skip(self._table, rows_done), stop)
-        except (ValueError, OSError):
-            self._rescue()
-            raise
+        except (ValueError, OSError) as error:
+            # Stopping may cut the input anywhere, such as inside a quote.
+            if not (stop() and isinstance(error, TableError)):
+                self._rescue()
+                raise
         if not self._bookmark.rows and not stop():
             refuse_no_rows(self._table)
         if self._args.save and (self._stream.rows or not stop()):
@@ -147,6 +149,7 @@ class _Lesson:
     def _save(self, path: str, finished: bool) -> None:
         notes = self._model._notes
         notes["table"] = self._table.schema.to_dict()
+        notes["target"] = target_name(self._table)
         notes.pop("unfinished", None)
         if not finished:
             notes["unfinished"] = self._bookmark.to_dict()

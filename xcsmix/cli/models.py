@@ -1,5 +1,6 @@
 """Makes and loads the command's models, and says how a table must be read for each."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import xcsmix
@@ -45,3 +46,14 @@ def schema_of(model: Model) -> Schema:
         return Schema(features, Column("", "numeric"), "regression")
     is_numbered = model.classes_.dtype.kind in "biuf"
     return Schema(features, Column("", "numeric" if is_numbered else "text"), "classification")
+
+
+def categories_of(model: Model) -> dict[str, Sequence[str]]:
+    """Return the categories that the model knows of each column, its target's included."""
+    columns, target = model._columns, schema_of(model).target
+    known: dict[str, Sequence[str]] = dict(
+        zip(map(str, columns.keys), columns.categories, strict=True)
+    )
+    if isinstance(model, XCSClassifier) and target:
+        known[target.name] = [str(label) for label in model.classes_]
+    return known

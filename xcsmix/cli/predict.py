@@ -31,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
         model.mixing = args.mixing
     names = _output_names(model, args)
     use_utf8()
-    options = arguments.read_options(args)
+    options = arguments.read_options(args, model)
     with (
         open_table(args.file, schema=schema_of(model), keep=args.keep, options=options) as table,
         Progress(table, wanted=not sys.stdout.isatty()) as progress,

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from xcsmix._cells import MAX_MAGNITUDE
+from xcsmix.io.dates import parse_iso_dates
 from xcsmix.io.names import folded, tidy
-from xcsmix.io.numbers import parse_plain_numbers
+from xcsmix.io.numbers import parse_number, parse_plain_numbers
 from xcsmix.io.options import ReadOptions, quoted
 from xcsmix.io.recognition import is_readable, parse, readings, recognise_column
 from xcsmix.io.schema import MEANINGS, Column
@@ -38,9 +39,14 @@ class ColumnReader:
         self._notify = options.notify
         self._missing = _MISSING.union(map(tidy, options.missing))
         self._as_nan = dict.fromkeys(self._missing, "nan")
-        self._has_own_missing = bool(options.missing)
+        # A mark such as -999 also stands for -999.0.
+        self._missing_numbers = [
+            value
+            for word in options.missing
+            if (value := parse_number(word.replace(",", "."), ".")) is not None
+        ]
         self._categories: dict[str, str | None] = {}
-        self._spellings: dict[str, str] = {}
+        self._spellings = {_gist(text): text for text in options.categories.get(column.name, ())}
         self._told_of_spellings = False
         self._may_hold_numbers = False
 
@@ -74,7 +80,7 @@ class ColumnReader:
         if self.column.kind == "text":
             return self._read_text(cells, lines), {}
         faults: dict[int, Exception] = {}
-        values = self._read_plain(cells) if self.column.kind == "number" else None
+        values = self._read_plain(cells)
         if values is None:
             values = np.full(len(cells), np.nan)
             for row, cell in enumerate(cells):
@@ -82,17 +88,22 @@ class ColumnReader:
                     values[row] = self._read_number(cell)
                 except (BadCell, AmbiguousCell) as fault:
                     faults[row] = fault
+        if self._missing_numbers and self.column.kind == "number":
+            values[np.isin(values, self._missing_numbers)] = np.nan
         for row in np.flatnonzero(np.abs(values) > MAX_MAGNITUDE).tolist():
             faults[row] = BadCell(f"{quoted(cells[row])} is past the limit of {MAX_MAGNITUDE:g}")
         return values, faults
 
     def _read_plain(self, cells: Sequence[str]) -> np.ndarray | None:
-        notation = self.column.notation
-        # The user's own marks, such as -999, may look like numbers.
-        values = None if self._has_own_missing else parse_plain_numbers(cells, notation)
+        """The quick way for the usual column: plain numbers and gaps, or ISO dates."""
+        if self.column.kind != "number":
+            is_usual_date = self.column.kind == "date" and self._missing.isdisjoint(cells)
+            return parse_iso_dates(cells) if is_usual_date else None
+        values = parse_plain_numbers(cells, self.column.notation)
         if values is None:
             cells = list(map(str.strip, cells))
-            values = parse_plain_numbers(list(map(self._as_nan.get, cells, cells)), notation)
+            cells = list(map(self._as_nan.get, cells, cells))
+            values = parse_plain_numbers(cells, self.column.notation)
         return values
 
     def _lacks_number(self, text: str) -> bool:
@@ -162,7 +173,7 @@ class ColumnReader:
 
     def _warn_of_slips(self, text: str, line: int) -> None:
         place = f"line {line}, column {quoted(self.column.name)}"
-        other = self._spellings.setdefault(folded(text).rstrip("."), text)
+        other = self._spellings.setdefault(_gist(text), text)
         if other != text and not self._told_of_spellings:
             self._told_of_spellings = True
             self._notify(f"{place}: {quoted(text)} and {quoted(other)} count as two categories")
@@ -172,3 +183,7 @@ class ColumnReader:
                 f"{place}: {quoted(text)} counts as a category, since the column also holds "
                 "words; name those with --missing if they mean no value"
             )
+
+
+def _gist(category: str) -> str:
+    return folded(category).rstrip(".")

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from xcsmix._limits import MAX_OUTPUTS
+from xcsmix._limits import MAX_FEATURES, MAX_OUTPUTS
 from xcsmix.io.cells import ColumnReader
 from xcsmix.io.header import Header
 from xcsmix.io.names import find_column, find_places, require_column
@@ -33,6 +33,8 @@ def new_schema(header: Header, target: str, options: ReadOptions) -> Schema:
     target_column = columns.pop(target_place)
     if not columns:
         raise TableError("there is no column to learn from besides the target")
+    if len(columns) > MAX_FEATURES:
+        raise TableError(f"{len(columns):,} features are more than the limit of {MAX_FEATURES:,}")
     return Schema(
         list(columns.values()),
         target_column,

@@ -4,7 +4,10 @@ A date with no time zone is taken as UTC, so the machine's own zone never matter
 """
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
+
+import numpy as np
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _MONTH_NAMES = "january february march april may june july august september october november"
@@ -13,6 +16,7 @@ _MONTHS = {
     for number, name in enumerate([*_MONTH_NAMES.split(), "december"], start=1)
     for spelling in (name, name[:3], name[:4])
 }
+_EPOCH = datetime(1970, 1, 1)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T")
 _TIME = r"(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?"
 _TIME += r"\s?(?P<half>[ap]m)?"
@@ -53,6 +57,12 @@ def parse_date(cell: str, order: str) -> float | None:
         return None
 
 
+def parse_iso_dates(cells: Sequence[str]) -> np.ndarray | None:
+    """Read a whole column as `parse_date` would, if all its cells are in ISO 8601."""
+    seconds = list(map(_iso_seconds, cells))
+    return None if None in seconds else np.array(seconds)
+
+
 def _iso_seconds(text: str) -> float | None:
     if not _ISO.match(text):
         return None
@@ -60,7 +70,7 @@ def _iso_seconds(text: str) -> float | None:
         moment = datetime.fromisoformat(text)
     except ValueError:
         return None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return moment.timestamp() if moment.tzinfo else (moment - _EPOCH).total_seconds()
 
 
 def _written_seconds(text: str, order: str) -> float | None:

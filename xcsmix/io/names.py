@@ -18,6 +18,8 @@ def folded(name: str) -> str:
 
 def find_column(name: str, header: Sequence[str]) -> int | None:
     """Find a column by its exact name, or else by its name in another letter case."""
+    if name and header.count(name) == 1:
+        return header.index(name)
     for spell in (tidy, folded):
         wanted = spell(name)
         places = [place for place, other in enumerate(header) if other and spell(other) == wanted]

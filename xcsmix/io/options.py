@@ -1,7 +1,7 @@
 """What a user can say about a table, and the error for a table that cannot be read."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 
 class TableError(ValueError):
@@ -12,8 +12,9 @@ class TableError(ValueError):
 class ReadOptions:
     """The command's reading options, under the same names. None means "find out".
 
-    `notify` hears of each decision that the user should know about. Once `stop` returns true,
-    the table ends after the rows that have already arrived.
+    `categories` has those that a model knows of each column, so that other spellings of them
+    are noticed. `notify` hears of each decision that the user should know about. Once `stop`
+    returns true, the table ends after the rows that have already arrived.
     """
 
     ignore: Sequence[str] = ()
@@ -24,6 +25,7 @@ class ReadOptions:
     dates: str | None = None
     encoding: str | None = None
     skip_bad_rows: bool = False
+    categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notify: Callable[[str], None] = lambda message: None
     stop: Callable[[], bool] = lambda: False
 
