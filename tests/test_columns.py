@@ -116,6 +116,7 @@ def test_times_are_seconds():
     x = {"a": day, "b": day.date(), "c": zoned, "d": datetime.timedelta(days=1)}
     for X in ([x], pd.DataFrame([x]), pl.DataFrame([x])):
         assert_array_equal(learn(X)[0], [[86400] * 4])
+    assert_array_equal(learn([[datetime.time(1, 2, 3)]])[0], [[3723]])
 
 
 def test_an_id_column_is_bounded():
@@ -177,6 +178,7 @@ def test_any_split_equals_row_by_row(rows, cut):
         ({"a": 1.0, "b": 2.0}, ValueError, "put it in a list"),
         ({"a": [1], "b": [1, 2]}, ValueError, "'b' has 2 rows"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), ValueError, "'a' occurs more than once"),
+        (pl.LazyFrame({"a": [1]}), TypeError, "collect"),
         (None, ValueError, r"shape \(\)"),
     ],
 )

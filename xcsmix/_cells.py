@@ -26,6 +26,8 @@ def read_cell(value: Any) -> float | str:
         return value.decode(errors="backslashreplace")
     if isinstance(value, datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64):
         return float(to_seconds(_to_numpy_time(value)))
+    if isinstance(value, datetime.time):
+        return 3600.0 * value.hour + 60 * value.minute + value.second + value.microsecond / 1e6
     if isinstance(value, Real | Decimal | np.bool_):
         return _to_float(value)
     if isinstance(value, np.ndarray) and value.ndim == 0 and value.dtype != object:

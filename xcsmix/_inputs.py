@@ -46,6 +46,8 @@ def read_table(X: Any) -> Table | np.ndarray:
     """Read rows: a `Table` if the columns have names, else an array of any shape."""
     if isinstance(X, Mapping):
         return _read_named_columns(X, list(X), ordered=False)
+    if hasattr(type(X), "columns") and hasattr(type(X), "collect"):
+        raise TypeError("X is a lazy frame; pass X.collect()")
     if hasattr(X, "columns"):
         return _read_named_columns(X, _distinct(X.columns), ordered=True)
     if isinstance(X, np.ndarray) and X.dtype.names:

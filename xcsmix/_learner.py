@@ -66,7 +66,8 @@ class Learner:
         Returns
         -------
         Rules
-            A sequence that prints as text, and has `to_records` and `to_json`.
+            A sequence that prints as text, and has `to_records` and `to_json`. It is empty
+            until the first row has been learned.
 
         Examples
         --------

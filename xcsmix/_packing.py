@@ -31,6 +31,7 @@ _SETTINGS = {
     "degree": Range(int, records.CONSTANT, records.QUADRATIC),
     "update_rule": Range(int, records.LEAST_SQUARES, records.NORMALISED_DELTA_RULE),
     "replay_rows": Range(int, 0, 10**6),
+    "precision_power": Range(float, 0, 100),
     "error_threshold": Range(float, 0),
     "tournament_size": Range(float, 0, 1),
 }

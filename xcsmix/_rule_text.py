@@ -9,7 +9,7 @@ import numpy as np
 
 from xcsmix._rule_reader import RuleReader, rounded
 
-_PLAIN = re.compile(r"[\w.+-]+( [\w.+-]+)*")
+_PLAIN = re.compile(r"(?![\d.+-]+$)[\w.+-]+( [\w.+-]+)*")
 
 
 def condition_text(reader: RuleReader, i: int) -> str:
@@ -34,14 +34,14 @@ def formula_text(reader: RuleReader, i: int) -> str:
     equations = []
     for output, name in enumerate(reader.vocabulary.outputs):
         intercept, *slopes = coefficients[output].tolist()
-        resolution = 1e-3 * math.sqrt(reader.arrays["target_variance"][output])
+        resolution = 1e-3 * math.sqrt(abs(reader.arrays["target_variance"][output]))
         text = _number(rounded(intercept, resolution)) + _weighted_sum(slopes, products)
         equations.append(f"{name} = {text}")
     return "; ".join(equations)
 
 
 def word(label: Any) -> str:
-    """Quote a name or a category unless it is plain, so that none can pass for syntax."""
+    """Quote a name or a category unless it is plain, so that none can pass for syntax or a number."""
     return label if isinstance(label, str) and _PLAIN.fullmatch(label) else repr(label)
 
 

@@ -9,7 +9,7 @@ from xcsmix._columns import Columns
 from xcsmix._explanation import Explanation, explain_set
 from xcsmix._learner import Learner
 from xcsmix._packing import Arrays, check_options, live_slots, require
-from xcsmix._parameters import CLASSIC, choose, to_settings
+from xcsmix._parameters import CLASSIC, check_seed, choose, to_settings
 from xcsmix._persistence import reading, saved_mixer
 from xcsmix._rule_json import FORMAT, seeded_state
 from xcsmix._rule_reader import Vocabulary
@@ -51,7 +51,9 @@ class TableModel(Learner):
         """
         for name in parameters.keys() & {"condition", "local_model", "preset"}:
             raise TypeError(f"from_rules takes no {name}: the rules decide it")
-        choose(CLASSIC, parameters)  # so that a bad parameter is not blamed on the rules
+        # Checked first, so that a bad argument is not blamed on the rules.
+        choose(CLASSIC, parameters)
+        seed, mixer = check_seed(seed), None if mixing is None else _resolve(mixing)
         model = cls.__new__(cls)
         with reading("cannot read the rules"):
             document = _parse_rules(rules, model._kind)
@@ -64,7 +66,7 @@ class TableModel(Learner):
             header = document | header
             header["options"] = choose(document["options"], parameters)
             header["features"] = document["features"] or Columns().to_json()
-            model._from_parts(header, {}, _resolve(mixing or saved_mixer(document)))
+            model._from_parts(header, {}, mixer or saved_mixer(document))
             if document["rules"]:
                 model._seed_with(document)
         return model
