@@ -150,6 +150,7 @@ def test_a_file_reads_the_same_however_it_was_saved_and_arrives(
         (table_of(["1.234", 5], ";"), "line 2.*'1.234'.*--decimal"),
         (table_of([1.5, 2.5, '"3,5"']), "line 4.*'3,5'.*--decimal"),
         ('{"x": 1, "price": 2}\n', "JSON"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR,a,b", "not a text table"),
         (b"PK\x03\x04rest", "workbook"),
         (SAVED_AS["gzip"][:-12], "cut short"),
         (SAVED_AS["UTF-16"][:-1], "cut short"),

@@ -5,6 +5,7 @@ import argparse
 import numpy as np
 
 from xcsmix import mixing
+from xcsmix.cli import maze
 from xcsmix.cli.models import new_model
 from xcsmix.cli.stream import Stream
 
@@ -28,6 +29,10 @@ def run(args: argparse.Namespace) -> None:
     stream = Stream("regression", models)
     stream.learn(*_power_use(np.random.default_rng(args.seed)))
     stream.print_scores("mixer")
+    model = next(iter(models.values()))
+    model._notes["target"] = "power"
+    print(f"\nThe most useful of its {model.n_rules:,} rules:\n\n{model.rules()[:3]}\n", flush=True)
+    maze.demo(args.seed)
     print("\nNext, on a file of your own: xcsmix learn FILE --target COLUMN")
 
 

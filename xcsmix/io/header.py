@@ -45,7 +45,7 @@ def read_header(lines: Lines, wanted: Sequence[str], options: ReadOptions) -> He
     best = _best_candidate(top[:_LINES_SEARCHED], known, options.delimiter)
     if best is None:
         raise TableError("there is no table: the input is empty")
-    _check(best)
+    _check(best, top)
     header = best.header
     lines.put_back(top[header.line :])
     if any(line.strip() for line in top[: header.line - 1]):
@@ -95,7 +95,7 @@ def _filled_rows(top: list[str], delimiter: str) -> Iterator[tuple[int, list[str
         yield reader.line_num, [top[reader.line_num - 1][:100]]
 
 
-def _check(candidate: _Candidate) -> None:
+def _check(candidate: _Candidate, top: list[str]) -> None:
     names, _, line = candidate.header
     if len(names) > MAX_COLUMNS:
         raise TableError(f"line {line} has more than the limit of {MAX_COLUMNS:,} columns")
@@ -103,7 +103,7 @@ def _check(candidate: _Candidate) -> None:
         return
     if names[0].startswith(("{", "[{")):
         raise TableError("this looks like JSON; save the table as CSV")
-    if any("\0" in name for name in names):
+    if any("\0" in line for line in top):
         raise TableError("this is not a text table; save it as CSV, or give --encoding")
     if candidate.words <= sum(1 for name in names if _NUMERIC.fullmatch(name)):
         raise TableError(f"line {line} holds numbers, not column names; add a header row")
