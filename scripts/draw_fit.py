@@ -1,4 +1,4 @@
-"""Draws docs/images/fit.png. From the project's root: python scripts/draw_fit.py"""
+"""Draws docs/images/fit.png. From the project's root: python -m scripts.draw_fit"""
 
 from pathlib import Path
 

@@ -57,3 +57,9 @@ def test_another_spelling_of_a_known_category_is_noticed(command):
     command("learn classes.csv --target a --save model")
     Path("new.csv").write_text("b,y\n0,=UP\n")
     assert "'=UP' and '=up' count as two" in command("predict model new.csv").err
+
+
+def test_an_untrained_mixer_is_noticed(command):
+    command("learn numbers.csv --target y --mixing gate --save model")
+    assert "untrained" not in command("predict model numbers.csv --mixing gate").err
+    assert "untrained" in command("predict model numbers.csv --mixing k1").err

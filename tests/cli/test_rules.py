@@ -23,3 +23,9 @@ def test_a_terminal_gets_the_first_few_and_is_told_so(command, rules, monkeypatc
     result = command("rules model")
     assert result.out == f"{rules[:10]}\n"
     assert f"10 of {len(rules)} rules" in result.err
+
+
+def test_an_agent_has_rules_to_print_but_reads_no_table(command):
+    command("maze woods1 --episodes 5 --save agent")
+    assert "then action " in command("rules agent").out
+    assert "holds an agent" in command("predict agent numbers.csv", 1).err

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from numba.core import event
 
-from xcsmix.cli import compare, demo, learn, predict, rules
+from xcsmix.cli import compare, demo, learn, maze, predict, rules
 from xcsmix.cli.console import CompileNotice, say
 
 _COMMANDS = {
@@ -19,6 +19,7 @@ _COMMANDS = {
     "predict": predict,
     "compare": compare,
     "rules": rules,
+    "maze": maze,
 }
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 

@@ -28,7 +28,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     model = load_model(args.model)
     if args.mixing:
+        trained = model._memory_owner
         model.mixing = args.mixing
+        if model._memory_owner != trained:
+            say(f"{args.mixing} learns, and is untrained here; give it to learn instead")
     names = _output_names(model, args)
     use_utf8()
     options = arguments.read_options(args, model)

@@ -15,7 +15,7 @@ _RULES_ON_A_TERMINAL = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a file from learn --save")
+    parser.add_argument("model", metavar="MODEL", help="a file from learn --save or maze --save")
     parser.add_argument(
         "--top",
         type=positive,
