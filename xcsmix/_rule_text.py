@@ -41,7 +41,7 @@ def formula_text(reader: RuleReader, i: int) -> str:
 
 
 def word(label: Any) -> str:
-    """Quote a name or a category unless it is plain, so that none can pass for syntax or a number."""
+    """Quote a name or a category that could pass for syntax or for a number."""
     return label if isinstance(label, str) and _PLAIN.fullmatch(label) else repr(label)
 
 
