@@ -24,6 +24,8 @@ _SCALES = (
     "target_mean",
     "target_variance",
     "output_weight",
+    "power_shift",
+    "bin_edges",
 )
 # A seeded model's clocks start at zero, so times are stored from the moment of export.
 _CLOCKS = {"first_row": "time", "last_row": "time", "last_ga": "turns"}

@@ -6,13 +6,13 @@ from xcsmix.core.credit import error_threshold, update_errors
 from xcsmix.core.deletion import delete_excess
 from xcsmix.core.evolution import absorb, conceive, find_twin
 from xcsmix.core.jit import kernel
-from xcsmix.core.matching import find_rows, recall
 from xcsmix.core.models.frame import frame_at
 from xcsmix.core.models.local import predict_locally, update_models
 from xcsmix.core.models.replay import replay
 from xcsmix.core.models.rls import reset_covariance
 from xcsmix.core.population import enlist, free_slot
 from xcsmix.core.random import chance
+from xcsmix.core.recollection import find_rows, recall
 from xcsmix.core.records import CONSTANT, LEAST_SQUARES, Floats
 from xcsmix.core.selection import select_parent
 from xcsmix.core.specify import specify
@@ -68,7 +68,7 @@ def _deliver(state: State, child: int, parent: int, min_rows: int) -> None:
     oldest = state.totals.time - rows_held(state)
     state.rules[child].first_row = state.replay_times[rows - 1] if rows == wanted else oldest
     if state.settings.update_rule == LEAST_SQUARES:
-        replay(state, child, rows, parent)
+        replay(state, child, rows)
     else:
         _replay_in_turn(state, child, rows)
     enlist(state, child)

@@ -7,6 +7,8 @@ from xcsmix.core.jit import kernel
 from xcsmix.core.records import Floats
 from xcsmix.core.state import State
 
+VARIANCE_FLOOR = 1e-12  # as a share of the target's
+
 
 @kernel
 def error_threshold(state: State) -> float:
@@ -64,8 +66,6 @@ def update_fitness(state: State) -> None:
         state.accuracy[i] = accuracy(state, rule.error, threshold) * rule.numerosity
         total += state.accuracy[i]
         set_size += rule.numerosity
-    if state.knob[4] > 0:
-        rate = state.knob[4]
     for i in range(state.work.n_members):
         k = state.members[i]
         rule = state.rules[k]
@@ -74,3 +74,49 @@ def update_fitness(state: State) -> None:
         state.totals.fitness += change
         rule.set_size += max(rate, 1.0 / max(rule.experience, 1)) * (set_size - rule.set_size)
         refresh_vote(state, k)
+
+
+@kernel
+def recent_variance(state: State, k: int) -> float:
+    """Return a variance that weights recent errors most, and that starts from a prior."""
+    rule, unit = state.rules[k], state.totals.target_variance
+    squares = rule.recent_squares + rule.recent_prior * state.settings.variance_prior * unit
+    variance = squares / (rule.recent_count + rule.recent_prior)
+    return min(max(variance, VARIANCE_FLOOR * unit), 1e305)
+
+
+@kernel
+def generality(state: State, k: int) -> float:
+    """Return the share of the stream that the rule has matched."""
+    rule = state.rules[k]
+    return min((rule.experience + 1.0) / (state.totals.time - rule.first_row + 1.0), 1.0)
+
+
+@kernel
+def system_loss(state: State, y: Floats) -> float:
+    """Return the squared error of the mixed prediction, pooled over the outputs."""
+    total = 0.0
+    for output in range(len(y)):
+        error = y[output] - state.mixed[output]
+        total += state.output_weight[output] * error * error
+    return min(total, 1e300)
+
+
+@kernel
+def update_regret(state: State, y: Floats, loss: float) -> None:
+    for i in range(state.work.n_members):
+        rule = state.rules[state.members[i]]
+        rule.own_loss = state.knob[53] * rule.own_loss + min(squared_error(state, i, y), 1e300)
+        rule.system_loss = state.knob[53] * rule.system_loss + loss
+
+
+@kernel
+def regret(state: State, k: int) -> float:
+    """Return the rule's recent loss over the system's on the same rows, shrunk towards 1.
+
+    Unlike the error, it does not depend on how noisy the rule's region is, and it counts only
+    rows that came after the rule's birth.
+    """
+    rule, totals = state.rules[k], state.totals
+    prior = state.knob[52] * totals.typical_loss + VARIANCE_FLOOR * totals.target_variance
+    return min(max((rule.own_loss + prior) / (rule.system_loss + prior), 1e-12), 1e12)

@@ -1,64 +1,114 @@
-"""The adaptive preset's genetic algorithm: one child at a time, fitted to the window at birth."""
+"""The adaptive preset's genetic algorithm, which the window guides.
+
+Fitness and selection are XCS's. But a child is cut where the window's targets differ, it is
+fitted to the window at birth, and it takes the place of a weak rule in its own niche.
+"""
 
 import math
 
-from xcsmix.core.conditions.cuts import cut_at_random, drop_bound
+from xcsmix.core.conditions.cuts import cut_by_target, drop_bound
 from xcsmix.core.conditions.operators import copy_condition, cross_conditions, mutate_condition
-from xcsmix.core.deletion import delete_excess
-from xcsmix.core.evolution import conceive
+from xcsmix.core.credit import regret
+from xcsmix.core.deletion import change_numerosity, delete_excess
+from xcsmix.core.drift import mutate_drift
+from xcsmix.core.evolution import conceive, find_twin
 from xcsmix.core.jit import kernel
-from xcsmix.core.matching import find_rows
 from xcsmix.core.models.replay import replay
 from xcsmix.core.population import enlist, free_slot
-from xcsmix.core.random import chance, symmetric, uniform
+from xcsmix.core.random import below, chance, uniform
+from xcsmix.core.recollection import find_rows, first_row_in_force
 from xcsmix.core.records import Floats
 from xcsmix.core.selection import select_parent
 from xcsmix.core.state import State
-from xcsmix.core.window import rows_held
 
 
 @kernel
-def breed_from_window(state: State, x: Floats) -> None:
-    knob, random = state.knob, state.random
-    parent = select_parent(state)
+def births_for_youth(state: State) -> int:
+    """Return the births that this row earns by coming early, so that no early row is wasted."""
+    age = max(state.totals.time - state.totals.changed_at, 1)
+    return min(int(state.settings.youth / age + uniform(state.random)), int(state.knob[16]))
+
+
+@kernel
+def renew_niche(state: State, x: Floats, births: int) -> None:
+    """Breed, and then thin the niche and the population. The set is stale afterwards."""
+    for _ in range(births):
+        _breed_child(state, x)
+    for _ in range(2 * births):
+        if state.work.n_members > state.settings.max_match_set:
+            _delete_weak_member(state)
+    delete_excess(state)
+
+
+@kernel
+def _breed_child(state: State, x: Floats) -> None:
     child = free_slot(state, -1)
-    conceive(state, child, parent)
-    rule = state.rules[child]
-    if chance(random, state.settings.crossover_probability):
-        spare = free_slot(state, child)
+    spare = free_slot(state, child)
+    conceive(state, child, select_parent(state))
+    if chance(state.random, state.settings.crossover_probability):
         copy_condition(state, spare, select_parent(state))
         cross_conditions(state, child, spare)
+    wanted = state.settings.replay_rows
     if state.settings.cuts_at_data and not state.settings.ellipsoids:
-        for _ in range(3):
-            if chance(random, knob[5]):
-                drop_bound(state, child)
-        for _ in range(3):
-            if chance(random, knob[6]):
-                cut_at_random(state, child, x)
+        rows = _recut(state, child, spare, x)
     else:
         mutate_condition(state, child, x)
-    if chance(random, knob[7]):
-        rule.slope_prior = min(
-            max(rule.slope_prior * math.exp(2 * symmetric(random)), 1e-4), knob[8]
-        )
-    if chance(random, knob[9]):
-        rule.drift = 0.0 if chance(random, 0.5) else 10.0 ** (knob[10] + knob[11] * uniform(random))
-    if chance(random, knob[12]):
-        rule.forgetting = (
-            1.0 if chance(random, 0.5) else 1 - 10.0 ** (knob[13] - 1.5 * uniform(random))
-        )
+        rows = find_rows(state, child, wanted)
+    mutate_drift(state, child)
+    if rows < 2 or _adds_nothing(state, child):
+        return
+    saw_all = rows < wanted
+    first_row = first_row_in_force(state) if saw_all else state.replay_times[rows - 1]
+    state.rules[child].first_row = first_row
+    replay(state, child, rows)
+    enlist(state, child)
+
+
+@kernel
+def _recut(state: State, child: int, spare: int, x: Floats) -> int:
+    """Drop some bounds and cut some new ones. List the rows that the child then matches."""
     wanted = state.settings.replay_rows
+    for _ in range(6):
+        if chance(state.random, state.knob[5] / 2):
+            drop_bound(state, child)
     rows = find_rows(state, child, wanted)
     for _ in range(4):
-        if rows >= knob[14] or rows == rows_held(state) or state.settings.ellipsoids:
-            break
-        drop_bound(state, child)
-        rows = find_rows(state, child, wanted)
-    if rows < 2:
-        return
-    rule.first_row = (
-        state.replay_times[rows - 1] if rows == wanted else state.totals.time - rows_held(state)
+        if rows < min(state.knob[19], state.totals.time - first_row_in_force(state)):
+            drop_bound(state, child)
+            rows = find_rows(state, child, wanted)
+    there_are_more = rows == wanted
+    for _ in range(4):
+        if chance(state.random, state.knob[6]):
+            rows = cut_by_target(state, child, spare, x, rows)
+    return find_rows(state, child, wanted) if there_are_more and rows < wanted else rows
+
+
+@kernel
+def _adds_nothing(state: State, child: int) -> bool:
+    """Return whether the child's twin is at least as up to date as the child would be."""
+    twin = find_twin(state, child)
+    return (
+        twin >= 0
+        and state.knob[25] > 0
+        and state.rules[twin].drift == state.rules[child].drift
+        and state.rules[twin].first_row >= state.totals.changed_at
+        and regret(state, twin) < state.knob[25]
     )
-    replay(state, child, rows, parent)
-    enlist(state, child)
-    delete_excess(state)
+
+
+@kernel
+def _delete_weak_member(state: State) -> None:
+    """Delete the loser of a tournament: unfit, lagging the system, or from before a change."""
+    members = state.members
+    weakest, least = 0, math.inf
+    for _ in range(int(state.knob[21])):
+        i = below(state.random, state.work.n_members)
+        rule = state.rules[members[i]]
+        strength = rule.fitness / regret(state, members[i]) ** int(state.knob[64])
+        if rule.first_row < state.totals.changed_at:
+            strength *= state.knob[63]
+        if strength < least:
+            weakest, least = i, strength
+    change_numerosity(state, members[weakest], -1)
+    state.work.n_members -= 1
+    members[weakest] = members[state.work.n_members]

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numba
 
-from xcsmix.core.linking import LinkOnlyCompiler
+from xcsmix.core.linking import LinkOnlyCompiler, ignore_literals
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,7 +47,7 @@ def compile_function(function: Function, *, cache: bool, **options: Any) -> Func
             pass  # No folder is writable, so compile in every process.
         finally:
             function.__qualname__ = name
-    return compiled
+    return ignore_literals(compiled) if ENABLED else compiled
 
 
 def entry(function: Function) -> Function:

@@ -9,6 +9,7 @@ from typing import Any
 
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.types import unliteral
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):
@@ -42,3 +43,12 @@ class LinkOnlyCompiler(Compiler):
         codegen = self.state.targetctx.codegen()
         self.state.library = _LinkOnlyLibrary(codegen, function.__qualname__)
         return super().compile_extra(function)
+
+
+def ignore_literals(dispatcher: Any) -> Any:
+    """Keep numba from compiling a function again for each constant that it is called with."""
+    typed_call = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda arguments, keywords: typed_call(
+        tuple(map(unliteral, arguments)), keywords
+    )
+    return dispatcher

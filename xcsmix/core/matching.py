@@ -1,19 +1,16 @@
-"""Finding the rules that match an input, and the recent inputs that match a rule."""
+"""Finding the rules that match an input."""
 
 import math
 
-import numpy as np
-
 from xcsmix.core.bits import without_lowest
-from xcsmix.core.conditions.box import box_holds, is_open
+from xcsmix.core.conditions.box import box_holds
 from xcsmix.core.conditions.ellipsoid import ball_distance
 from xcsmix.core.conditions.index import find_candidates
 from xcsmix.core.conditions.symbols import symbol_bit
 from xcsmix.core.jit import kernel
 from xcsmix.core.native import lowest_bit
 from xcsmix.core.records import ANY_ACTION, Floats
-from xcsmix.core.state import ALL_SYMBOLS, State
-from xcsmix.core.window import rows_held
+from xcsmix.core.state import State
 
 
 @kernel
@@ -70,64 +67,7 @@ def _distance(state: State, k: int, x: Floats) -> float:
             gap = max(state.lower[k, j] - x[j], x[j] - state.upper[k, j])
             if gap > 0.0:
                 total += gap / state.span[j] if state.span[j] > 0.0 else 1.0
+    if state.settings.ellipsoids and total == 0.0:
+        # Inside the box but not the ellipsoid: nearer than any rule whose box misses x.
+        return -1.0 / (1.0 + ball_distance(state, k, x))
     return total
-
-
-@kernel
-def recall(state: State, place: int, x: Floats) -> Floats:
-    """Copy into x the input at a place in the window, and return x."""
-    for j in range(len(x)):
-        x[j] = state.window_x[j, place]
-    return x
-
-
-@kernel
-def find_rows(state: State, k: int, wanted: int) -> int:
-    """List up to `wanted` of the window's rows that rule k matches, newest first.
-
-    They go to `replay_slots` and `replay_times`. Return how many there are.
-    """
-    capacity, mask = state.window_x.shape[1], state.row_mask
-    end = state.totals.time
-    oldest, found = end - rows_held(state), 0
-    while end > oldest and found < wanted:
-        stop = (end - 1) % capacity + 1
-        length = min(stop, len(mask), end - oldest)
-        start = stop - length
-        _mask_rows(state, k, start, length)
-        words = mask.view(np.uint64)
-        for group in range((length - 1) // 8, -1, -1):
-            if words[group] == 0:
-                continue
-            for offset in range(min(8 * group + 8, length) - 1, 8 * group - 1, -1):
-                holds = mask[offset] != 0
-                if state.settings.ellipsoids and holds:
-                    x = recall(state, start + offset, state.direction)
-                    holds = ball_distance(state, k, x) <= 1.0
-                state.replay_slots[found] = start + offset
-                state.replay_times[found] = end - length + offset
-                found += holds
-            if found >= wanted:
-                return wanted
-        end -= length
-    return found
-
-
-@kernel
-def _mask_rows(state: State, k: int, start: int, length: int) -> None:
-    mask = state.row_mask
-    for row in range(length):
-        mask[row] = 1
-    if len(state.advocates) > 1:
-        actions, action = state.window_action[start : start + length], state.rules[k].action
-        for row in range(length):
-            mask[row] = actions[row] == action
-    for j in range(len(state.span)):
-        values = state.window_x[j, start : start + length]
-        lower, upper, allowed = state.lower[k, j], state.upper[k, j], state.allowed[k, j]
-        if not is_open(state, k, j):
-            for row in range(length):
-                mask[row] &= (lower <= values[row]) & (values[row] <= upper)
-        elif allowed != ALL_SYMBOLS:
-            for row in range(length):
-                mask[row] &= allowed & symbol_bit(values[row]) != 0

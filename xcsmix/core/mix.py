@@ -3,13 +3,14 @@
 import math
 from typing import NamedTuple
 
+from xcsmix.core.credit import VARIANCE_FLOOR, generality, recent_variance
 from xcsmix.core.jit import kernel
 from xcsmix.core.native import call_address
+from xcsmix.core.precision import weigh_by_precision
 from xcsmix.core.records import Floats, Integers
 from xcsmix.core.state import State
 
-VARIANCE_FLOOR = 1e-12  # as shares of the target's variance
-UNKNOWN_VARIANCE = 1e20
+UNKNOWN_VARIANCE = 1e20  # as a multiple of the target's
 
 
 class UnusableWeightsError(ValueError):
@@ -34,8 +35,8 @@ class MatchedRules(NamedTuple):
     shared: Floats
     slot: Integers
     target_variance: float
-    precision_power: int
-    favours_specific: bool
+    output_weight: Floats
+    precision: Floats
 
 
 @kernel
@@ -58,8 +59,8 @@ def describe_set(state: State, x: Floats) -> MatchedRules:
         state.mixer_shared,
         state.members[:size],
         state.totals.target_variance,
-        state.settings.precision_power,
-        state.settings.favours_specific,
+        state.output_weight,
+        state.precision[:size],
     )
 
 
@@ -71,7 +72,7 @@ def gather_statistics(state: State) -> None:
         k = state.members[i]
         rule = state.rules[k]
         lines[0, i] = max(rule.variance, floor) if rule.variance >= 0.0 else unknown
-        lines[1, i] = max(recent_variance(state, k), floor)
+        lines[1, i] = recent_variance(state, k)
         lines[2, i] = rule.error
         lines[3, i] = rule.fitness
         lines[4, i] = rule.experience
@@ -82,27 +83,12 @@ def gather_statistics(state: State) -> None:
 
 
 @kernel
-def recent_variance(state: State, k: int) -> float:
-    """Return a variance that weights recent errors most, and that starts from a prior."""
-    rule = state.rules[k]
-    prior = state.settings.variance_prior * state.totals.target_variance
-    return (rule.recent_squares + rule.recent_prior * prior) / (
-        rule.recent_count + rule.recent_prior
-    )
-
-
-@kernel
-def generality(state: State, k: int) -> float:
-    """Return the share of the stream that the rule has matched."""
-    rule = state.rules[k]
-    return min((rule.experience + 1.0) / (state.totals.time - rule.first_row + 1.0), 1.0)
-
-
-@kernel
 def mix(state: State, x: Floats) -> None:
     """Set `mixing_weight` to ψ and `mixed` to Σψ·prediction. The set must not be empty."""
     weights = state.mixing_weight[: state.work.n_members]
     gather_statistics(state)
+    if state.mixer.needs_leverage:
+        weigh_by_precision(state)
     for i in range(len(weights)):
         weights[i] = 1.0 if state.work.is_fallback else math.nan
     if not state.work.is_fallback:
@@ -131,27 +117,6 @@ def _check_and_normalise(weights: Floats, averages: bool) -> None:
         raise UnusableWeightsError("weights that are all zero")
     for i in range(len(weights)):
         weights[i] /= total
-
-
-@kernel
-def measure_spread(state: State) -> None:
-    """Set `spread` to the root of Σψ·(s²(1 + h) + (prediction − mixed)²).
-
-    A rule too young to have a variance is given the target's. The weights of a linear mixer
-    are no distribution, so their magnitudes stand in.
-    """
-    for output in range(len(state.mixed)):
-        total, mass = 0.0, 0.0
-        for i in range(state.work.n_members):
-            k, weight = state.members[i], abs(state.mixing_weight[i])
-            if state.rules[k].variance >= 0.0:
-                variance = state.variance[k, output] * (1.0 + state.leverage[i])
-            else:
-                variance = state.target_variance[output]
-            disagreement = state.prediction[i, output] - state.mixed[output]
-            total += weight * min(variance + disagreement * disagreement, 1e305)
-            mass += weight
-        state.spread[output] = math.sqrt(total / mass if mass else state.target_variance[output])
 
 
 @kernel

@@ -9,6 +9,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numba.extending import (
     NativeValue,
     intrinsic,
@@ -122,17 +123,19 @@ def lowest_bit(word: np.uint64) -> int:
     return (int(word) & -int(word)).bit_length() - 1
 
 
-@intrinsic
-def _count_trailing_zeros(typing_context: Any, word: types.Type) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.true_bit)
-
-    return types.int64(types.uint64), generate
-
-
 @overload(lowest_bit)
 def _compiled_lowest_bit(word):  # type: ignore[no-untyped-def]
-    return lambda word: _count_trailing_zeros(word)
+    return lambda word: np.int64(trailing_zeros(word))
+
+
+def highest_bit(word: np.uint64) -> int:
+    """Return the position of the highest set bit of a word that is not zero."""
+    return int(word).bit_length() - 1
+
+
+@overload(highest_bit)
+def _compiled_highest_bit(word):  # type: ignore[no-untyped-def]
+    return lambda word: 63 - np.int64(leading_zeros(word))
 
 
 _interpreted: dict[int, Callable[..., None]] = {}

@@ -5,6 +5,7 @@ from xcsmix.core.conditions.index import index_rule
 from xcsmix.core.deletion import change_numerosity, refresh_vote
 from xcsmix.core.jit import entry, kernel
 from xcsmix.core.native import lowest_bit
+from xcsmix.core.recollection import index_all_rows
 from xcsmix.core.state import State
 from xcsmix.core.window import survey_columns, survey_is_due
 
@@ -35,6 +36,7 @@ def clear_statistics(state: State, k: int, action: int) -> None:
     rule.variance = -1.0
     rule.recent_squares = rule.recent_count = 0.0
     rule.recent_prior = 1.0
+    rule.own_loss = rule.system_loss = 0.0
     rule.forgetting, rule.drift, rule.slope_prior = settings.forgetting, 0.0, settings.slope_prior
     for place in range(state.mixer_state.shape[1]):
         state.mixer_state[k, place] = 0.0
@@ -62,6 +64,7 @@ def keep_house(state: State) -> None:
     if not survey_is_due(state):
         return
     survey_columns(state)
+    index_all_rows(state)
     state.totals.fitness = 0.0
     for rule in state.rules:
         state.totals.fitness += rule.fitness if rule.numerosity > 0 else 0.0
@@ -80,4 +83,5 @@ def rebuild_tables(state: State) -> None:
         state.block_votes[k >> 6] += state.rules[k].vote
         if state.rules[k].numerosity > 0:
             _file_rule(state, k)
+    index_all_rows(state)
     state.work.is_reusable = False

@@ -8,11 +8,12 @@ from xcsmix.core.credit import error_threshold, update_errors, update_fitness
 from xcsmix.core.evolution import breed
 from xcsmix.core.exploration import best_action, random_action
 from xcsmix.core.jit import entry, kernel
-from xcsmix.core.matching import collect_set, fall_back, recall
+from xcsmix.core.matching import collect_set, fall_back
 from xcsmix.core.mix import mix, teach_mixer
 from xcsmix.core.models.delta_rule import update_by_gradient
 from xcsmix.core.models.local import count_row, predict_locally, update_models
 from xcsmix.core.population import keep_house
+from xcsmix.core.recollection import recall
 from xcsmix.core.records import Floats
 from xcsmix.core.selection import ga_is_due
 from xcsmix.core.state import State

@@ -30,6 +30,7 @@ SETTINGS = _record(
     feature_limit=np.float64,  # standardised features are clipped to ± this
     forgetting=np.float64,  # λ of a covering rule
     tracks_drift=np.bool_,  # whether a rule's drift rate evolves
+    detects_change=np.bool_,
     outlier_limit=np.float64,  # in standard deviations of the target
     replay_rows=np.int64,  # rows of the window that a newborn learns; 0 for the textbook's birth
     # Credit
@@ -44,9 +45,12 @@ SETTINGS = _record(
     variance_prior=np.float64,  # as a share of the target's variance
     precision_power=np.int64,
     favours_specific=np.bool_,
+    power_rate=np.float64,  # AdaGrad's step for the powers; 0 for no feedback from the mixed error
     # Covering and the genetic algorithm
     cuts_at_data=np.bool_,  # sparse boxes cut between inputs, or the textbook's operators
-    min_match_set=np.int64,
+    min_match_set=np.int64,  # a smaller set breeds at once
+    max_match_set=np.int64,  # a larger one is thinned when it breeds
+    youth=np.float64,  # row t earns youth/t births
     cover_radius=np.float64,  # r₀, as a share of a feature's span
     wildcard_probability=np.float64,  # P#
     ga_interval=np.float64,  # θ_GA
@@ -69,6 +73,14 @@ TOTALS = _record(
     numerosity=np.int64,
     fitness=np.float64,
     target_variance=np.float64,  # the unit of every variance; never zero
+    # See `drift`.
+    typical_loss=np.float64,
+    excess_loss=np.float64,
+    last_calm=np.int64,
+    last_alarm=np.int64,
+    changed_at=np.int64,
+    lag_product=np.float64,
+    lag_square=np.float64,
 )
 
 RULE = _record(
@@ -86,6 +98,8 @@ RULE = _record(
     recent_squares=np.float64,  # a decaying sum of squared errors,
     recent_count=np.float64,  # the weight of the rows in it,
     recent_prior=np.float64,  # and the weight that its prior has left
+    own_loss=np.float64,  # decaying sums for its regret
+    system_loss=np.float64,
     forgetting=np.float64,  # λ
     drift=np.float64,  # variance that the intercept gains a row, over the noise variance
     slope_prior=np.float64,
@@ -98,7 +112,7 @@ RULE = _record(
 WORK = _record(
     n_members=np.int64,  # of the match set or action set
     is_fallback=np.bool_,  # nothing matched, so the set holds the nearest rule
-    is_reusable=np.bool_,  # the set and its predictions belong to `State.reusable_x`
+    is_reusable=np.bool_,  # the set and the prediction belong to `State.reusable_x`
     row=np.int64,  # of the caller's batch, for error messages
 )
 

@@ -7,11 +7,12 @@ import numpy as np
 from xcsmix.core.native import Bundle
 from xcsmix.core.records import CONSTANT, LINEAR, MIXER, RULE, SETTINGS, TOTALS, WORK
 
-SPARE_SLOTS = 2  # two children exist before deletion makes room for them
+SPARE_SLOTS = 4  # children exist before deletion makes room for them
 BINS = 64  # for each feature in the index: one for each bit of a symbol set
 MISSING_BIN = BINS - 1
 NUMERIC_BINS = 32
 SURVEY_ROWS = 128
+ROW_BLOCK = 4096  # rows of the window that are searched at a time
 FLAT_PRIOR = 1e30  # the prior variance of an intercept: the first row decides it
 ALL_SYMBOLS = np.uint64(2**64 - 1)
 
@@ -70,6 +71,8 @@ SAVED = {
     # What a mixer learns.
     "mixer_state": _floats("slots", "mixer_width"),
     "mixer_shared": _floats("mixer_shared"),
+    "power_shift": _floats("powers"),
+    "power_squares": _floats("powers"),
     # The stream: its latest rows, and what they say of each column.
     "window_x": _floats("features", "window", fill=np.nan),
     "window_y": _floats("outputs", "window"),
@@ -82,7 +85,7 @@ SAVED = {
     "target_mean": _floats("outputs"),
     "target_variance": _floats("outputs"),
     "output_weight": _floats("outputs"),
-    "knob": _floats("bins"),
+    "knob": _floats("survey"),
 }
 
 # What `population.rebuild_tables` works out from the above.
@@ -90,6 +93,8 @@ DERIVED = {
     "alive": _words("words"),
     "advocates": _words("actions", "words"),
     "index": _words("features", "bins", "words"),
+    "row_index": _words("features", "bins", "row_words"),
+    "rows_by_action": _words("actions", "row_words"),
     "block_votes": _integers("words"),
     "symbolic_features": _integers("symbolic"),
 }
@@ -105,6 +110,8 @@ SCRATCH = {
     "prediction": _floats("members", "outputs"),
     "leverage": _floats("members"),
     "mixing_weight": _floats("members"),
+    "precision": _floats("members"),
+    "log_evidence": _floats("members", "powers"),
     "accuracy": _floats("members"),
     "statistics": _floats("statistics", "members"),
     "member_state": _floats("members", "mixer_width"),
@@ -116,7 +123,9 @@ SCRATCH = {
     "gain": _floats("terms"),
     "direction": _floats("features"),
     "sample": _floats("survey"),
-    "row_mask": Field(np.uint8, ("mask",)),
+    "bins_wanted": _words("features"),
+    "row_mask": _words("mask"),
+    "row_union": _words("mask"),
     "replay_times": _integers("replay"),
     "replay_slots": _integers("replay"),
     "design": _floats("design", "replay"),
@@ -175,8 +184,10 @@ def shapes(settings: Any, sizes: Sizes, symbolic: int = 0) -> dict[str, tuple[in
         "generator": 4,
         "statistics": 7,
         "survey": SURVEY_ROWS,
-        "mask": 512,
-        "replay": replay + 8,
+        "mask": ROW_BLOCK // 64,
+        "row_words": -(-sizes.window // 64) if replay else 0,
+        "powers": 5,
+        "replay": replay + 72,  # a search overshoots by up to a word
         "design": terms + sizes.outputs if replay else 0,
         "replay_work": 6,
     }

@@ -1,94 +1,148 @@
-"""One turn of a supervised learner: match, mix, update, evolve."""
+"""One turn of a supervised learner: match, predict, update, evolve."""
 
 import math
 
 from xcsmix._cells import MAX_MAGNITUDE
 from xcsmix.core.covering import cover
-from xcsmix.core.credit import update_errors, update_fitness
+from xcsmix.core.credit import system_loss, update_errors, update_fitness, update_regret
+from xcsmix.core.drift import watch_loss, watch_order
 from xcsmix.core.evolution import breed
-from xcsmix.core.guided_evolution import breed_from_window
+from xcsmix.core.guided_evolution import births_for_youth, renew_niche
 from xcsmix.core.jit import entry, kernel
 from xcsmix.core.matching import fall_back, match
-from xcsmix.core.mix import measure_spread, mix, teach_mixer
+from xcsmix.core.mix import mix, teach_mixer
 from xcsmix.core.models.local import predict_locally, update_models
 from xcsmix.core.population import keep_house
+from xcsmix.core.precision import tune_powers, weigh_by_precision
+from xcsmix.core.recollection import recall
 from xcsmix.core.records import ANY_ACTION, Floats
 from xcsmix.core.selection import ga_is_due
+from xcsmix.core.spread import measure_spread, record_surprise
 from xcsmix.core.state import State
 from xcsmix.core.subsumption import subsume_set
-from xcsmix.core.window import remember, track_target
+from xcsmix.core.window import random_row, remember, tame_outlier, track_target
+
+
+@entry
+def learn_rows(state: State, X: Floats, Y: Floats, before: Floats) -> bool:
+    """Predict and then learn each row. Return false on reaching an infinite feature."""
+    for row in range(len(X)):
+        x = X[row]
+        if _is_infinite(x):
+            return False
+        state.work.row = row
+        if not _is_predicted(state, x):
+            find_set(state, x)
+            predict(state, x, True)
+        for output in range(len(state.mixed)):
+            before[row, output] = state.mixed[output]
+        update(state, x, Y[row])
+        evolve(state, x)
+    return True
+
+
+@entry
+def predict_rows(state: State, X: Floats, means: Floats, spreads: Floats) -> bool:
+    """Predict each row. `spreads` is empty when they are not wanted. Only scratch changes.
+
+    A lone row's working is kept, because `learn_rows` is likely to be given that row next.
+    """
+    for row in range(len(X)):
+        x = X[row]
+        if _is_infinite(x):
+            return False
+        find_set(state, x)
+        predict(state, x, len(spreads) > 0 or len(X) == 1)
+        for output in range(len(state.mixed)):
+            means[row, output] = state.mixed[output]
+            if len(spreads) > 0:
+                spreads[row, output] = state.spread[output]
+    if len(X) == 1:
+        state.work.is_reusable = True
+        for j in range(X.shape[1]):
+            state.reusable_x[j] = X[0, j]
+    return True
+
+
+@entry
+def revisit_rows(state: State, count: int) -> None:
+    """Evolve in the niches of random rows of the window. The models have learned them already."""
+    for _ in range(count):
+        x = recall(state, random_row(state), state.recalled_x)
+        match(state, x)
+        if state.work.n_members > 0:
+            update_fitness(state)
+            renew_niche(state, x, 1)
 
 
 @kernel
-def predict_row(state: State, x: Floats, in_full: bool) -> None:
-    """Set `mixed`, and `spread` too if `in_full`. Only scratch arrays change."""
-    if not _is_reusable(state, x):
-        match(state, x)
-        if state.work.n_members == 0:
-            fall_back(state, x, ANY_ACTION)
-        predict_locally(state, x, in_full or state.mixer.needs_leverage)
+def find_set(state: State, x: Floats) -> None:
+    match(state, x)
+    if state.work.n_members == 0:
+        fall_back(state, x, ANY_ACTION)
+
+
+@kernel
+def predict(state: State, x: Floats, in_full: bool) -> None:
+    """Set `mixed` from the set, and if `in_full` also `spread` and all that an update needs."""
     if state.work.n_members == 0:
         for output in range(len(state.mixed)):
             state.mixed[output], state.spread[output] = 0.0, math.inf
         return
+    predict_locally(state, x, in_full or state.mixer.needs_leverage)
     mix(state, x)
-    if in_full:
-        measure_spread(state)
+    if in_full and not state.settings.one_hot:
+        measure_spread(state, x)
 
 
 @kernel
-def learn_row(state: State, x: Floats, y: Floats, before: Floats) -> None:
-    """Write to `before` the prediction for x, and then learn that its target is y."""
-    predict_row(state, x, True)
+def update(state: State, x: Floats, y: Floats) -> None:
+    """Teach the target to the mixer and to every matching rule, covering first if there is none."""
     state.work.is_reusable = False
-    target = state.target
-    _tame_outlier(state, y, target)
+    target = tame_outlier(state, y, state.target)
+    record_surprise(state, y)
     teach_mixer(state, x, target)
-    place = state.totals.time % state.window_x.shape[1]
-    for output in range(len(y)):
-        before[output] = state.mixed[output]
-        miss = abs(y[output] - state.mixed[output])
-        state.window_surprise[output, place] = miss / max(state.spread[output], 1e-150)
     track_target(state, target)
-
     if state.work.is_fallback:
         if state.settings.evolves:
             cover(state, x, 0, target)
         match(state, x)
         predict_locally(state, x, True)
+    elif state.settings.power_rate > 0.0:
+        _learn_from_mixed_error(state, target)
     update_errors(state, target)
     update_models(state, target)
     update_fitness(state)
     remember(state, x, target, 0)
-    if state.settings.evolves:
-        evolve(state, x)
-    keep_house(state)
+
+
+@kernel
+def _learn_from_mixed_error(state: State, y: Floats) -> None:
+    """The adaptive preset's feedback. The local models themselves never see this error."""
+    if not state.mixer.needs_leverage:
+        weigh_by_precision(state)
+    tune_powers(state, y)
+    loss = system_loss(state, y)
+    update_regret(state, y, loss)
+    watch_loss(state, loss)
+    watch_order(state, y)
 
 
 @kernel
 def evolve(state: State, x: Floats) -> None:
-    if state.settings.set_subsumption:
-        subsume_set(state)
-    if ga_is_due(state):
+    if state.settings.evolves:
+        if state.settings.set_subsumption:
+            subsume_set(state)
+        is_due = ga_is_due(state)
         if state.settings.replay_rows > 0:
-            breed_from_window(state, x)
-        else:
+            renew_niche(state, x, max(births_for_youth(state), int(is_due)))
+        elif is_due:
             breed(state, x)
+    keep_house(state)
 
 
 @kernel
-def _tame_outlier(state: State, y: Floats, target: Floats) -> None:
-    """Pull a wild target in, to a limit around the prediction. A lasting shift widens it."""
-    for output in range(len(y)):
-        reach = state.settings.outlier_limit * math.sqrt(state.target_variance[output])
-        value, expected = y[output], state.mixed[output]
-        if 0.0 < reach < abs(value - expected) and state.totals.time >= 10:
-            value = expected + math.copysign(reach, value - expected)
-        target[output] = value
-
-
-@kernel
-def _is_reusable(state: State, x: Floats) -> bool:
+def _is_predicted(state: State, x: Floats) -> bool:
     same = state.work.is_reusable
     for j in range(len(x)):
         same &= state.reusable_x[j] == x[j]
@@ -102,35 +156,3 @@ def _is_infinite(x: Floats) -> bool:
     for value in x:
         is_infinite |= abs(value) > MAX_MAGNITUDE
     return is_infinite
-
-
-@entry
-def learn_rows(state: State, X: Floats, Y: Floats, before: Floats) -> bool:
-    """Learn each row. Return false on reaching one with an infinite feature."""
-    for row in range(len(X)):
-        if _is_infinite(X[row]):
-            return False
-        state.work.row = row
-        learn_row(state, X[row], Y[row], before[row])
-    return True
-
-
-@entry
-def predict_rows(state: State, X: Floats, means: Floats, spreads: Floats) -> bool:
-    """Predict each row. `spreads` is empty when they are not wanted.
-
-    A lone row's match set is kept, because `learn_rows` is likely to be given that row next.
-    """
-    for row in range(len(X)):
-        if _is_infinite(X[row]):
-            return False
-        predict_row(state, X[row], len(spreads) > 0 or len(X) == 1)
-        for output in range(len(state.mixed)):
-            means[row, output] = state.mixed[output]
-            if len(spreads) > 0:
-                spreads[row, output] = state.spread[output]
-    if len(X) == 1:
-        state.work.is_reusable = True
-        for j in range(X.shape[1]):
-            state.reusable_x[j] = X[0, j]
-    return True

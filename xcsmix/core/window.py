@@ -5,11 +5,13 @@ import math
 from xcsmix.core.conditions.symbols import symbol_bit
 from xcsmix.core.jit import kernel
 from xcsmix.core.random import below
+from xcsmix.core.recollection import index_row
 from xcsmix.core.records import Floats
 from xcsmix.core.state import NUMERIC_BINS, SURVEY_ROWS, State
 
 SURVEY_INTERVAL = 4096
 TARGET_MEMORY = 2000
+ROWS_FOR_A_SCALE = 10
 
 
 @kernel
@@ -27,11 +29,13 @@ def random_row(state: State) -> int:
 def remember(state: State, x: Floats, y: Floats, action: int) -> None:
     """Store a row over the oldest, and advance the time."""
     place = state.totals.time % state.window_x.shape[1]
+    index_row(state, place, False)
     for j in range(len(x)):
         state.window_x[j, place] = x[j]
     for output in range(len(y)):
         state.window_y[output, place] = y[output]
     state.window_action[place] = action
+    index_row(state, place, True)
     for j in state.symbolic_features:
         state.symbols_seen[j] |= symbol_bit(x[j])
     state.totals.time += 1
@@ -60,6 +64,18 @@ def track_target(state: State, y: Floats) -> None:
         else:
             state.output_weight[output] = min(unit / variance, 1e200) / len(y)
     state.totals.target_variance = max(unit, 1e-280)
+
+
+@kernel
+def tame_outlier(state: State, y: Floats, target: Floats) -> Floats:
+    """Copy y to `target`, pulled in to a limit around the prediction. A lasting shift widens it."""
+    for output in range(len(y)):
+        reach = state.settings.outlier_limit * math.sqrt(state.target_variance[output])
+        value, expected = y[output], state.mixed[output]
+        if 0.0 < reach < abs(value - expected) and state.totals.time >= ROWS_FOR_A_SCALE:
+            value = expected + math.copysign(reach, value - expected)
+        target[output] = value
+    return target
 
 
 @kernel

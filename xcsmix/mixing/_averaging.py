@@ -8,19 +8,9 @@ from xcsmix.mixing._contract import Mixer
 
 
 def precision(rules: MatchedRules, weights: Floats) -> None:
-    """numerosity · (v(1 + h))⁻ᵖ / g: inverse variance, repaired for an evolving population.
-
-    The recent variance v starts from a prior, so young rules cannot claim to be exact. The
-    leverage h discounts a rule far from its data. Dividing by the generality g keeps general
-    rules from outvoting specific ones. The preset chooses p, and whether g counts.
-    """
-    least = math.inf
+    """Inverse variance, repaired for an evolving population: see `core.precision`."""
     for i in range(len(weights)):
-        weights[i] = min(rules.recent_variance[i] * (1.0 + rules.leverage[i]), 1e305)
-        least = min(least, weights[i])
-    for i in range(len(weights)):
-        weight = rules.numerosity[i] * (least / weights[i]) ** rules.precision_power
-        weights[i] = weight / rules.generality[i] if rules.favours_specific else weight
+        weights[i] = rules.precision[i]
 
 
 def inverse_variance(rules: MatchedRules, weights: Floats) -> None:

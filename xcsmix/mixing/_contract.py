@@ -70,6 +70,7 @@ class Mixer:
         state.mixer.weigh, state.mixer.learn = self._compiled_weigh[1], self._compiled_learn[1]
         state.mixer.averages = self._averages
         state.mixer.needs_leverage = self._needs_leverage
+        state.work.is_reusable = False
 
     # Each holds the compiled function beside its address, to keep it alive.
     @cached_property

@@ -7,10 +7,12 @@ are many features.
 
 import math
 
+import numpy as np
+
 from xcsmix.core.conditions.box import cut_interval
-from xcsmix.core.conditions.symbols import cut_symbols
-from xcsmix.core.jit import kernel
-from xcsmix.core.random import below, chance
+from xcsmix.core.conditions.symbols import cut_symbols, symbol_bit
+from xcsmix.core.jit import kernel, summing_kernel
+from xcsmix.core.random import below, chance, uniform
 from xcsmix.core.records import Floats
 from xcsmix.core.state import ALL_SYMBOLS, State
 from xcsmix.core.window import random_row
@@ -53,3 +55,82 @@ def drop_bound(state: State, k: int) -> None:
         state.lower[k, chosen], state.allowed[k, chosen] = -math.inf, ALL_SYMBOLS
     elif chosen >= 0:
         state.upper[k, chosen] = math.inf
+
+
+@kernel
+def cut_by_target(state: State, k: int, spare: int, x: Floats, rows: int) -> int:
+    """Try a few random cuts in slot `spare`, and give rule k the one that best splits the target.
+
+    `replay_slots` lists the rule's rows. It is left with those inside the cut; return how many.
+    """
+    if rows <= state.knob[14]:
+        return rows
+    slots, inside, best_inside = state.replay_slots, state.replay_work[0], state.replay_work[1]
+    best_gain, best_j, best_condition = -1.0, -1, (0.0, 0.0, ALL_SYMBOLS)
+    wanted = int(state.knob[18] + state.knob[20] * len(x) + uniform(state.random))
+    tried = 0
+    for _ in range(4 * wanted):
+        j = below(state.random, len(x))
+        other = state.window_x[j, slots[below(state.random, rows)]]
+        if not (other < x[j] or other > x[j]):
+            continue
+        _set_feature(state, spare, j, _feature(state, k, j))
+        cut(state, spare, j, x[j], other)
+        count = _mark_inside(state, spare, j, rows, inside)
+        if count < state.knob[14] or count == rows:
+            continue
+        gain = _split_gain(state, inside, count, rows)
+        if gain > best_gain:
+            best_gain, best_j, best_condition = gain, j, _feature(state, spare, j)
+            inside, best_inside = best_inside, inside
+        tried += 1
+        if tried == wanted:
+            break
+    if best_j < 0:
+        return rows
+    _set_feature(state, k, best_j, best_condition)
+    kept = 0
+    for row in range(rows):
+        slots[kept], state.replay_times[kept] = slots[row], state.replay_times[row]
+        kept += best_inside[row] > 0.0
+    return kept
+
+
+@kernel
+def _feature(state: State, k: int, j: int) -> tuple[float, float, np.uint64]:
+    return state.lower[k, j], state.upper[k, j], state.allowed[k, j]
+
+
+@kernel
+def _set_feature(state: State, k: int, j: int, condition: tuple[float, float, np.uint64]) -> None:
+    state.lower[k, j], state.upper[k, j], state.allowed[k, j] = condition
+
+
+@kernel
+def _mark_inside(state: State, k: int, j: int, rows: int, inside: Floats) -> int:
+    lower, upper, allowed = _feature(state, k, j)
+    values, slots = state.window_x[j], state.replay_slots
+    count = 0
+    for row in range(rows):
+        value = values[slots[row]]
+        if allowed == ALL_SYMBOLS:
+            holds = (lower <= value) & (value <= upper)
+        else:
+            holds = allowed & symbol_bit(value) != np.uint64(0)
+        inside[row] = holds
+        count += holds
+    return count
+
+
+@summing_kernel
+def _split_gain(state: State, inside: Floats, count: int, rows: int) -> float:
+    """Return the squared error that separate means for the two sides would save, over `rows`."""
+    slots, gain = state.replay_slots, 0.0
+    for output in range(len(state.window_y)):
+        targets = state.window_y[output]
+        origin, total, part = targets[slots[0]], 0.0, 0.0
+        for row in range(rows):
+            total += targets[slots[row]] - origin
+            part += (targets[slots[row]] - origin) * inside[row]
+        gain += state.output_weight[output] * (part - total * count / rows) ** 2
+    return gain / (count * (rows - count))

@@ -23,10 +23,7 @@ def find_candidates(state: State, x: Floats) -> None:
     for word in range(len(candidates)):
         candidates[word] = alive[word]
     for j in range(len(x)):
-        if state.symbol_count[j] > 0:
-            touching = state.index[j, symbol_of(x[j])]
-        else:
-            touching = state.index[j, _numeric_bin(state, j, x[j])]
+        touching = state.index[j, bin_of(state, j, x[j])]
         for word in range(len(candidates)):
             candidates[word] &= touching[word]
 
@@ -34,23 +31,25 @@ def find_candidates(state: State, x: Floats) -> None:
 @kernel
 def index_rule(state: State, k: int) -> None:
     for j in range(len(state.span)):
-        if state.symbol_count[j] > 0:
-            touched, bins = state.allowed[k, j], state.symbol_count[j]
-            takes_missing = touched & bit(MISSING_BIN) != 0
-        else:
-            first = _numeric_bin(state, j, state.lower[k, j])
-            last = _numeric_bin(state, j, state.upper[k, j])
-            touched, bins = bit(last + 1) - bit(first), NUMERIC_BINS
-            takes_missing = is_open(state, k, j)
-        for b in range(bins):
+        touched = touched_bins(state, k, j)
+        for b in range(state.symbol_count[j] or NUMERIC_BINS):
             assign(state.index[j, b], k, touched & bit(b) != np.uint64(0))
-        assign(state.index[j, MISSING_BIN], k, takes_missing)
+        assign(state.index[j, MISSING_BIN], k, touched & bit(MISSING_BIN) != np.uint64(0))
 
 
 @kernel
-def _numeric_bin(state: State, j: int, value: float) -> int:
-    if math.isnan(value):
-        return MISSING_BIN
+def touched_bins(state: State, k: int, j: int) -> np.uint64:
+    """Return the set of feature j's bins in which rule k may match."""
+    if state.symbol_count[j] > 0 or is_open(state, k, j):
+        return state.allowed[k, j]
+    first, last = bin_of(state, j, state.lower[k, j]), bin_of(state, j, state.upper[k, j])
+    return bit(last + 1) - bit(first)
+
+
+@kernel
+def bin_of(state: State, j: int, value: float) -> int:
+    if state.symbol_count[j] > 0 or math.isnan(value):
+        return symbol_of(value)
     edges = state.bin_edges[j]
     passed = 0
     for edge in range(NUMERIC_BINS):

@@ -15,39 +15,19 @@ from xcsmix.core.records import QUADRATIC, Floats
 from xcsmix.core.state import State
 
 # The lines of `State.replay_work`.
-ROOT_WEIGHT, LEVEL_GAIN, LEVERAGE, RESIDUAL, SQUARED_ERROR, UNWEIGHT = range(6)
+ROOT_WEIGHT, LEVEL_GAIN, LEVERAGE, RESIDUAL, SQUARED_ERROR, DISCOUNT = range(6)
 
 
 @kernel
-def replay(state: State, k: int, rows: int, parent: int) -> None:
+def replay(state: State, k: int, rows: int) -> None:
     """Fit rule k to the first `rows` entries of `replay_slots`, which run from new to old."""
     _choose_frame(state, k, rows)
-    _set_prior(state, k, parent)
     _remove_level(state, k, rows)
     _sum_products(state, rows)
     _factorise(state, k)
     _solve(state, k)
     _measure(state, k, rows)
     estimate_variance(state, k, state.weights.shape[2])
-
-
-@kernel
-def _set_prior(state: State, k: int, parent: int) -> None:
-    for output in range(state.weights.shape[1]):
-        for j in range(state.weights.shape[2]):
-            state.prior_weights[k, output, j] = 0.0
-        if parent < 0:
-            continue
-        for j in range(state.centre.shape[1]):
-            if (
-                state.inverse_scale[k, j] > 0
-                and state.indicator[k, j] == state.indicator[parent, j]
-            ):
-                state.prior_weights[k, output, 1 + j] = (
-                    state.knob[0]
-                    * state.weights[parent, output, 1 + j]
-                    * min(state.inverse_scale[parent, j] / state.inverse_scale[k, j], 1.5)
-                )
 
 
 @summing_kernel
@@ -130,7 +110,7 @@ def _remove_level(state: State, k: int, rows: int) -> None:
     discount, count, squared_count = 1.0, 0.0, 0.0
     for row in range(rows):
         root_weight[row] = discount * (1.0 - gain[row])
-        state.replay_work[UNWEIGHT, row] = discount
+        state.replay_work[DISCOUNT, row] = discount
         count += discount
         squared_count += discount * discount
         discount *= forgetting
@@ -188,13 +168,13 @@ def _factorise(state: State, k: int) -> None:
 
 @summing_kernel
 def _solve(state: State, k: int) -> None:
-    """w = UDU'(Φ'y + δw₀) for the slopes; the intercept follows from the levels."""
+    """w = UDU'Φ'y for the slopes; the intercept follows from the levels."""
     factor, n_terms = state.factor[k], state.weights.shape[2]
     for output in range(state.weights.shape[1]):
         weights, moments = state.weights[k, output], state.gram[n_terms + output]
         weights[0] = state.levels[n_terms + output]
         for j in range(1, n_terms):
-            moments[j] += state.rules[k].ridge * state.prior_weights[k, output, j]
+            state.prior_weights[k, output, j] = 0.0
         for j in range(1, n_terms):
             column = j * (j + 1) // 2
             along = moments[j]
@@ -212,7 +192,6 @@ def _measure(state: State, k: int, rows: int) -> None:
     n_terms = state.weights.shape[2]
     leverage, residual = state.replay_work[LEVERAGE], state.replay_work[RESIDUAL]
     squared_error, root_weight = state.replay_work[SQUARED_ERROR], state.replay_work[ROOT_WEIGHT]
-    gain, discount = state.replay_work[LEVEL_GAIN], state.replay_work[UNWEIGHT]
     for row in range(rows):
         leverage[row] = squared_error[row] = 0.0
     for j in range(1, n_terms):
@@ -233,13 +212,13 @@ def _measure(state: State, k: int, rows: int) -> None:
         cost = 0.0
         for j in range(1, n_terms):
             weight, line = weights[j], design[j]
-            cost += rule.ridge * (weight - state.prior_weights[k, output, j]) ** 2
+            cost += rule.ridge * weight * weight
             for row in range(rows):
                 residual[row] -= weight * line[row]
         for row in range(rows):
             cost += residual[row] * residual[row]
         state.cost[k, output] = cost
-        if state.settings.one_hot and state.knob[2] > 0:
+        if state.settings.one_hot:
             column = state.window_y[output]
             for row in range(rows):
                 y = column[state.replay_slots[row]]
@@ -251,17 +230,23 @@ def _measure(state: State, k: int, rows: int) -> None:
         share = state.output_weight[output]
         for row in range(rows):
             squared_error[row] += share * residual[row] * residual[row]
-    squares, errors, count, loose = 0.0, 0.0, 0.0, 0.0
+    _summarise_errors(state, k, rows)
+
+
+@summing_kernel
+def _summarise_errors(state: State, k: int, rows: int) -> None:
+    """Start the rule's error and recent variance. The oldest row only set the level."""
+    rule, work = state.rules[k], state.replay_work
+    squares, errors, count = 0.0, 0.0, 0.0
     for row in range(rows - 1):
-        left_out = max(1.0 - leverage[row], 1e-3)
-        squares += squared_error[row] / left_out
-        loose += squared_error[row] / (left_out * left_out * (1.0 - gain[row] + 1e-9))
-        errors += (
-            math.sqrt(squared_error[row] * discount[row] / (1.0 - gain[row] + 1e-9)) / left_out
-        )
-        count += discount[row]
+        inflation = 1.0 / max(1.0 - work[LEVERAGE, row], 1e-3)
+        squared, discount = work[SQUARED_ERROR, row], work[DISCOUNT, row]
+        squares += squared * inflation
+        errors += math.sqrt(squared * discount / max(1.0 - work[LEVEL_GAIN, row], 1e-9)) * inflation
+        count += discount
     rule.recent_squares, rule.recent_count = squares, count
+    # One imagined miss of the target's own size keeps a lucky small rule from looking exact.
     prior = state.knob[3] * math.sqrt(state.totals.target_variance)
-    rule.error = (errors + prior) / (count + state.knob[3] + 1e-9)
+    rule.error = (errors + prior) / (count + state.knob[3])
     rule.experience = rows
     rule.last_row = state.replay_times[0]

@@ -1,0 +1,65 @@
+"""Noticing that the stream changes, suddenly or all the time."""
+
+import math
+
+from xcsmix.core.jit import kernel
+from xcsmix.core.random import chance, uniform
+from xcsmix.core.records import Floats
+from xcsmix.core.state import State
+
+SETTLING_ROWS = 30
+CORRELATION_MEMORY = 500
+
+
+@kernel
+def watch_loss(state: State, loss: float) -> None:
+    """Track the typical loss, and run Page's CUSUM test for a lasting rise above it.
+
+    On an alarm, `changed_at` moves to where the rise began. Newborns then replay only later
+    rows, and the population breeds as quickly as it did at the start.
+    """
+    totals = state.totals
+    age = totals.time - totals.last_alarm
+    if age > SETTLING_ROWS and totals.typical_loss > 0.0:
+        # The cap keeps a few outliers from passing for a change.
+        ratio = min(loss / totals.typical_loss, state.knob[54])
+        loss = ratio * totals.typical_loss
+        totals.excess_loss = max(totals.excess_loss + ratio - state.knob[55], 0.0)
+    if totals.excess_loss == 0.0:
+        totals.last_calm = totals.time
+    # Later rows count for more, since the loss falls while the model is young.
+    totals.typical_loss += (loss - totals.typical_loss) / min(max(age, 1) / 2 + 0.5, state.knob[57])
+    if totals.excess_loss > state.knob[56] and state.settings.detects_change:
+        totals.changed_at, totals.last_alarm = totals.last_calm, totals.time
+        totals.excess_loss = 0.0
+
+
+@kernel
+def watch_order(state: State, y: Floats) -> None:
+    """Track the correlation between each target and the one before it."""
+    totals, previous = state.totals, (state.totals.time - 1) % state.window_y.shape[1]
+    if totals.time == 0:
+        return
+    product, square = 0.0, 0.0
+    for output in range(len(y)):
+        mean, weight = state.target_mean[output], state.output_weight[output]
+        product += weight * (y[output] - mean) * (state.window_y[output, previous] - mean)
+        square += weight * (y[output] - mean) * (y[output] - mean)
+    totals.lag_product += (product - totals.lag_product) / CORRELATION_MEMORY
+    totals.lag_square += (square - totals.lag_square) / CORRELATION_MEMORY
+
+
+@kernel
+def mutate_drift(state: State, k: int) -> None:
+    """Sometimes draw anew how fast rule k's intercept wanders, if the rows are in time order.
+
+    In a shuffled stream a wandering intercept only chases noise, and the correlation of
+    neighbouring targets stays well within four standard errors of zero.
+    """
+    totals, rule = state.totals, state.rules[k]
+    rows = min(totals.time, 2 * CORRELATION_MEMORY)
+    is_ordered = totals.lag_product * math.sqrt(rows) > 4.0 * totals.lag_square
+    if not (is_ordered and state.settings.tracks_drift):
+        rule.drift = 0.0
+    elif chance(state.random, state.knob[9]):
+        rule.drift = 10.0 ** (state.knob[10] + state.knob[11] * uniform(state.random))
