@@ -70,7 +70,7 @@ CLASSIC: dict[str, Any] = {
     "step_size": 0.2,
     "forgetting": 1.0,
     "slope_prior": 1000.0,
-    "window": 256,
+    "window": 4096,
     "learning_rate": 0.1,
     "error_threshold": 0.0,
     "accuracy_falloff": 0.1,

@@ -8,8 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from xcsmix._columns import Columns
+from xcsmix._compaction import rules_to_keep
+from xcsmix._fitting import fit_table
 from xcsmix._learner import blame
-from xcsmix._parameters import Range, check, to_settings
+from xcsmix._parameters import PARAMETERS, Range, check, to_settings
 from xcsmix._table_model import TableModel
 from xcsmix._targets import Targets
 from xcsmix.core import allocation
@@ -109,7 +111,8 @@ class SupervisedLearner(TableModel):
         X, y
             As for `learn_many`.
         passes : int, optional
-            By default, enough for the population to settle.
+            By default, enough for the population to settle. Under the adaptive preset each row
+            is learned once, and the other passes evolve the rules over the window.
         validation : (X, y), optional
             Stop once the error on these rows has stopped falling, and keep the best model.
         callback : callable, optional
@@ -124,8 +127,6 @@ class SupervisedLearner(TableModel):
         >>> round(model.predict_one([0.5]), 1)
         1.5
         """
-        from xcsmix._fitting import fit_table
-
         with self._lock:
             fit_table(self, X, y, passes, validation, callback)
         return self
@@ -149,6 +150,35 @@ class SupervisedLearner(TableModel):
             if len(rows):
                 with self._undone_on_error():
                     self._mixer._fit(self._state, _writable(rows), Y)
+                self._state.work.is_reusable = False
+        return self
+
+    def compact(self, max_rules: int | None = None) -> Self:
+        """Keep only the few rules that predict most like the whole population on recent inputs.
+
+        Learning may go on afterwards, and the population then grows again.
+
+        Parameters
+        ----------
+        max_rules : int, optional
+            How many to keep. By default a fifth, or fewer if that changes next to nothing.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> from xcsmix import XCSFRegressor
+        >>> X = np.random.default_rng(0).uniform(-1, 1, (1000, 1))
+        >>> model = XCSFRegressor(seed=1).fit(X, abs(X[:, 0])).compact(max_rules=4)
+        >>> model.n_rules, round(model.predict_one([-0.5]), 1)
+        (4, 0.5)
+        """
+        if max_rules is not None:
+            max_rules = check("max_rules", max_rules, PARAMETERS["max_rules"])
+        with self._mixing_by(None) as state:
+            if state is None or not state.totals.time:
+                raise ValueError("compact needs rows to judge the rules by: learn some first")
+            allocation.keep_rules(state, rules_to_keep(state, max_rules))
+            self._note_boxes()
         return self
 
     def _start_afresh(self) -> None:
@@ -188,17 +218,29 @@ class SupervisedLearner(TableModel):
         # Only a mixer can fail once the rows have been checked, and a copy is not free.
         with self._undone_on_error(needed=not self._mixer._built_in):
             for X, columns, Y, known in _chunks(inputs, targets):
-                state = self._shaped_for(columns, known)
-                predictions = np.empty_like(Y)
-                try:
-                    learn_rows(state, _writable(X), _writable(Y), predictions)
-                except UnusableWeightsError as error:
-                    raise blame(self._mixer, error, done + state.work.row) from None
-                before[done : done + len(X), : Y.shape[1]] = predictions
+                self._shaped_for(columns, known)
+                before[done : done + len(X), : Y.shape[1]] = self._learn_chunk(X, Y, done)
                 done += len(X)
                 if callback is not None and callback(self, done):
                     break
         return before[:done, : self._targets.n_outputs]
+
+    def _learn_chunk(self, X: Floats, Y: Floats, first_row: int | None = None) -> Floats:
+        state: Any = self._state
+        before = np.empty_like(Y)
+        try:
+            learn_rows(state, _writable(X), _writable(Y), before)
+        except UnusableWeightsError as error:
+            row = None if first_row is None else first_row + state.work.row
+            raise blame(self._mixer, error, row) from None
+        return before
+
+    def _predict_encoded(self, rows: Floats) -> Floats:
+        means = np.empty((len(rows), self._targets.n_outputs))
+        with self._mixing_by(None) as state:
+            assert state is not None
+            _predict_in_chunks(state, rows, means, means[:0])
+        return means
 
     @contextmanager
     def _undone_on_error(self, needed: bool = True) -> Iterator[None]:

@@ -1,11 +1,11 @@
 """Streaming function approximation."""
 
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
 from xcsmix import _parameters
+from xcsmix._calibration import deviation_scale, interval_scale
 from xcsmix._columns import Columns
 from xcsmix._limits import MAX_FEATURES
 from xcsmix._parameters import PRESETS, Range, check, choose
@@ -29,7 +29,7 @@ class XCSFRegressor(SupervisedLearner):
         How the matching rules are combined: "precision" by default, "fitness" when classic.
     condition : {"box", "ellipsoid", "ternary"}, default "box"
     local_model : {"constant", "linear", "quadratic"}, default "linear"
-    max_rules : int, default 2000
+    max_rules : int, default 4000, or 2000 when classic
     preset : {"adaptive", "classic"}, default "adaptive"
         "classic" is the textbook system, for comparisons with the literature.
     seed : int, optional
@@ -141,10 +141,12 @@ class XCSFRegressor(SupervisedLearner):
         >>> model.fit([[1], [2], [3]], [1.0, 4.0, 7.0]).predict([[5]], return_std=True)
         (array([4.]), array([3.46410162]))
         """
-        means, spreads, targets = self._predict_rows(X, mixing, threads, return_std)
-        if return_std:
-            return targets.decode(means), targets.decode(spreads)
-        return targets.decode(means)
+        if not return_std:
+            means, _, targets = self._predict_rows(X, mixing, threads)
+            return targets.decode(means)
+        with self._lock:
+            means, spreads, targets = self._predict_rows(X, mixing, threads, with_spread=True)
+            return targets.decode(means), targets.decode(spreads * deviation_scale(self._state))
 
     def predict_interval(self, X: Any, coverage: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """Return the ends of intervals that hold a new target with probability `coverage`.
@@ -167,7 +169,7 @@ class XCSFRegressor(SupervisedLearner):
             raise ValueError("coverage must be below 1")
         with self._lock:
             means, spreads, targets = self._predict_rows(X, None, 1, with_spread=True)
-            reach = spreads * _spread_multiples(self._state, coverage)
+            reach = spreads * interval_scale(self._state, coverage)
         return targets.decode(means - reach), targets.decode(means + reach)
 
     def _start_afresh(self) -> None:
@@ -185,19 +187,6 @@ class XCSFRegressor(SupervisedLearner):
         if self._state is None and "boxes" in self._options:
             return len(self._options["boxes"][0])
         return super().n_rules
-
-
-CALIBRATION_ROWS = 2000
-
-
-def _spread_multiples(state: State | None, coverage: float) -> Any:
-    """Return for each output how many spreads cover that share of the recent errors."""
-    rows = 0 if state is None else min(state.totals.time - 1, state.sizes.window, CALIBRATION_ROWS)
-    if state is None or rows * (1 - coverage) < 1 or rows < 20:
-        return NormalDist().inv_cdf((1 + coverage) / 2)
-    places = (state.totals.time - 1 - np.arange(rows)) % state.sizes.window
-    level = min(coverage * (1 + 1 / rows), 1)
-    return np.nanquantile(state.window_surprise[:, places], level, axis=1, method="higher")
 
 
 def _check_boxes(lower: Any, upper: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -35,10 +35,11 @@ for _k, _v in {
     11: 5,
     14: 3,
     16: 2,
-    18: 2,
+    18: 1,
     19: 6,
     21: 8,
-    25: 0,
+    25: 1.1,
+    20: 0.15,
     30: 0.7,
     32: 1e3,
     33: 1,
@@ -154,3 +155,11 @@ def _enlist_untrained(state: State, count: int) -> None:
         clear_statistics(state, k, 0)
         reset_covariance(state, k)
         enlist(state, k)
+
+
+def keep_rules(state: State, is_kept: np.ndarray) -> None:
+    """Delete the rules in every other slot."""
+    state.rules["numerosity"][~is_kept] = state.rules["vote"][~is_kept] = 0
+    state.totals.numerosity = state.rules["numerosity"].sum()
+    state.totals.fitness = state.rules["fitness"][is_kept].sum()
+    rebuild_tables(state)

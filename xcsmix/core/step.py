@@ -12,6 +12,7 @@ from xcsmix.core.jit import entry, kernel
 from xcsmix.core.matching import fall_back, match
 from xcsmix.core.mix import mix, teach_mixer
 from xcsmix.core.models.local import predict_locally, update_models
+from xcsmix.core.outliers import review_first_rows, tame_outlier
 from xcsmix.core.population import keep_house
 from xcsmix.core.precision import tune_powers, weigh_by_precision
 from xcsmix.core.recollection import recall
@@ -20,7 +21,7 @@ from xcsmix.core.selection import ga_is_due
 from xcsmix.core.spread import measure_spread, record_surprise
 from xcsmix.core.state import State
 from xcsmix.core.subsumption import subsume_set
-from xcsmix.core.window import random_row, remember, tame_outlier, track_target
+from xcsmix.core.window import random_row, remember, track_target
 
 
 @entry
@@ -130,7 +131,8 @@ def _learn_from_mixed_error(state: State, y: Floats) -> None:
 
 @kernel
 def evolve(state: State, x: Floats) -> None:
-    if state.settings.evolves:
+    review_first_rows(state, x)
+    if state.settings.evolves and state.work.n_members > 0:
         if state.settings.set_subsumption:
             subsume_set(state)
         is_due = ga_is_due(state)

@@ -7,11 +7,10 @@ from xcsmix.core.jit import kernel
 from xcsmix.core.random import below
 from xcsmix.core.recollection import index_row
 from xcsmix.core.records import Floats
-from xcsmix.core.state import NUMERIC_BINS, SURVEY_ROWS, State
+from xcsmix.core.state import NUMERIC_BINS, State
 
 SURVEY_INTERVAL = 4096
 TARGET_MEMORY = 2000
-ROWS_FOR_A_SCALE = 10
 
 
 @kernel
@@ -67,18 +66,6 @@ def track_target(state: State, y: Floats) -> None:
 
 
 @kernel
-def tame_outlier(state: State, y: Floats, target: Floats) -> Floats:
-    """Copy y to `target`, pulled in to a limit around the prediction. A lasting shift widens it."""
-    for output in range(len(y)):
-        reach = state.settings.outlier_limit * math.sqrt(state.target_variance[output])
-        value, expected = y[output], state.mixed[output]
-        if 0.0 < reach < abs(value - expected) and state.totals.time >= ROWS_FOR_A_SCALE:
-            value = expected + math.copysign(reach, value - expected)
-        target[output] = value
-    return target
-
-
-@kernel
 def survey_is_due(state: State) -> bool:
     """Survey the columns whenever the stream has doubled, and then at a steady rate."""
     time = state.totals.time
@@ -89,7 +76,7 @@ def survey_is_due(state: State) -> bool:
 def survey_columns(state: State) -> None:
     """Set each numeric feature's span and the index's bin edges from quantiles of the window."""
     for j in range(len(state.span)):
-        count = _sort_sample(state, j)
+        count = sort_sample(state.window_x[j][: rows_held(state)], state.sample)
         if count == 0:
             continue
         sample = state.sample
@@ -102,13 +89,12 @@ def survey_columns(state: State) -> None:
 
 
 @kernel
-def _sort_sample(state: State, j: int) -> int:
-    held = rows_held(state)
-    wanted = min(held, SURVEY_ROWS)
-    sample = state.sample
+def sort_sample(values: Floats, sample: Floats) -> int:
+    """Sort into `sample` evenly spaced values, leaving out missing ones. Return how many."""
+    wanted = min(len(values), len(sample))
     count = 0
     for draw in range(wanted):
-        value = state.window_x[j, draw * held // wanted]
+        value = values[draw * len(values) // wanted]
         if math.isnan(value):
             continue
         place = count

@@ -1,0 +1,55 @@
+"""Scaling the spread by how the latest predictions turned out.
+
+The core stores each error in units of its own spread, from before its row was learned.
+"""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from xcsmix.core.records import Floats
+from xcsmix.core.state import State
+
+FEWEST_ROWS, MOST_ROWS = 50, 2000
+OUTLYING_SURPRISE = 6.0
+
+
+def deviation_scale(state: State | None) -> Floats | float:
+    """Return for each output what turns the spread into a standard deviation.
+
+    Rules that were selected for a low variance understate it, and small ones overstate their
+    leverage. A fixed population has neither bias, so it keeps the plain formula.
+    """
+    if state is None or not state.settings.evolves:
+        return 1.0
+    return np.array(
+        [
+            np.sqrt(np.mean(np.minimum(recent, OUTLYING_SURPRISE) ** 2))
+            if len(recent) >= FEWEST_ROWS
+            else 1.0
+            for recent in _recent_surprises(state)
+        ]
+    )
+
+
+def interval_scale(state: State | None, coverage: float) -> Floats | float:
+    """Return for each output how many spreads held that share of the recent errors."""
+    if state is None:
+        return _quantile(np.empty(0), coverage)
+    return np.array([_quantile(recent, coverage) for recent in _recent_surprises(state)])
+
+
+def _quantile(surprises: Floats, coverage: float) -> float:
+    normal = NormalDist().inv_cdf((1 + coverage) / 2)
+    if len(surprises) < FEWEST_ROWS:
+        return normal
+    level = coverage * (1 + 1 / len(surprises))
+    return float(np.quantile(surprises, level) if level <= 1 else max(normal, surprises.max()))
+
+
+def _recent_surprises(state: State) -> list[Floats]:
+    """The latest fifth of the stream, since a younger model erred differently."""
+    time, window = int(state.totals.time), state.sizes.window
+    rows = min(max(time // 5, 2 * FEWEST_ROWS), MOST_ROWS, time, window)
+    recent = state.window_surprise[:, (time - 1 - np.arange(rows)) % window]
+    return [surprises[~np.isnan(surprises)] for surprises in recent]

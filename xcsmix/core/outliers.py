@@ -1,0 +1,51 @@
+"""Keeping wild targets from the rules, the window and the target's scale."""
+
+import math
+
+from xcsmix.core.covering import cover
+from xcsmix.core.deletion import change_numerosity
+from xcsmix.core.jit import kernel
+from xcsmix.core.records import Floats
+from xcsmix.core.state import State
+from xcsmix.core.window import sort_sample
+
+FIRST_ROWS = 16  # these pass unchecked, since they set the scale, and are reviewed afterwards
+TRIMMED = 2
+
+
+@kernel
+def tame_outlier(state: State, y: Floats, target: Floats) -> Floats:
+    """Copy y to `target`, pulled in to a limit around the prediction. A lasting shift widens it."""
+    for output in range(len(y)):
+        reach = state.settings.outlier_limit * math.sqrt(state.target_variance[output])
+        value, expected = y[output], state.mixed[output]
+        if 0.0 < reach < abs(value - expected) and state.totals.time >= FIRST_ROWS:
+            value = expected + math.copysign(reach, value - expected)
+        target[output] = value
+    return target
+
+
+@kernel
+def review_first_rows(state: State, x: Floats) -> None:
+    """If one of the first targets was wild, tame it and start again from the window."""
+    limit = state.settings.outlier_limit
+    if state.totals.time != FIRST_ROWS or limit == 0.0 or state.window_y.shape[1] < FIRST_ROWS:
+        return
+    was_wild = False
+    for output in range(len(state.window_y)):
+        targets = state.window_y[output][:FIRST_ROWS]
+        sort_sample(targets, state.sample)
+        low, high = state.sample[TRIMMED], state.sample[FIRST_ROWS - 1 - TRIMMED]
+        reach = 2.0 * limit * (high - low)
+        for row in range(FIRST_ROWS):
+            if reach > 0.0 and not low - reach <= targets[row] <= high + reach:
+                targets[row], was_wild = min(max(targets[row], low), high), True
+                state.target_mean[output] = (low + high) / 2.0
+                state.target_variance[output] = ((high - low) / 2.0) ** 2
+    if was_wild:
+        state.totals.typical_loss = state.totals.lag_product = state.totals.lag_square = 0.0
+        for k in range(len(state.rules)):
+            if state.rules[k].numerosity > 0:
+                change_numerosity(state, k, -state.rules[k].numerosity)
+        state.work.n_members = 0
+        cover(state, x, 0, state.target_mean)
