@@ -41,6 +41,8 @@ def score(state: Floats, x: Floats) -> float:
 def move_score(state: Floats, x: Floats, step: float, kept: float) -> None:
     """Shrink (v₀, v) to the share `kept`, add step·(1, SLOPE_RATE·z), and let the frame see x."""
     slopes, centre, spread = state[SLOPES:], state[SLOPES + len(x) :], state[SLOPES + 2 * len(x) :]
+    if not math.isfinite(step):
+        step = 0.0  # An error's square has overflowed.
     state[INTERCEPT] = kept * state[INTERCEPT] + step
     state[COUNT] = min(state[COUNT] + 1.0, FRAME_MEMORY)
     rate = 1.0 / state[COUNT]

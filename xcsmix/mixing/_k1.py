@@ -75,9 +75,12 @@ def _adapt(state: Floats, target: float) -> None:
 
     β += μezu;  g = exp(β)·z / (R + Σexp(β)·z²);  α += ge;  u = (u + ge)·max(0, 1 − gz)
     """
-    error = target
+    error, squares = target, 0.0
     for i in range(len(state)):
         error -= state[i, COEFFICIENT] * state[i, REGRESSOR]
+        squares += state[i, REGRESSOR] ** 2
+    if not math.isfinite(error * error + squares):
+        return
     total = NOISE
     for i in range(len(state)):
         z = state[i, REGRESSOR]
