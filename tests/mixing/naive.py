@@ -83,7 +83,7 @@ def k1_step(alpha, beta, trace, z, target):
 
 def vectors_and_terms(rules):
     """Return (v₀, v) and (1, z) for each matching rule of a gate or a referee."""
-    slopes, centre, spread = np.hsplit(rules.state[:, 3:], 3)
+    slopes, centre, spread = np.hsplit(rules.state[:, 4:], 3)
     z = np.nan_to_num(np.clip((rules.x - centre) / np.where(spread > 0, spread, np.inf), -4, 4))
     return np.c_[rules.state[:, 1], slopes], np.c_[np.ones(len(z)), z]
 

@@ -44,7 +44,9 @@ def test_fitted_fitness_keeps_the_total_and_the_deletion_votes_true():
     assert not np.allclose(rules["fitness"], before["fitness"])
     assert_array_equal(state.weights, weights)
     assert state.totals.fitness == pytest.approx(rules["fitness"].sum())
-    lag = rules["fitness"].sum() / 200 * rules["numerosity"] / rules["fitness"]
+    lag = (
+        rules["fitness"].sum() / rules["numerosity"].sum() * rules["numerosity"] / rules["fitness"]
+    )
     is_unfit = (rules["experience"] > 20) & (lag > 10)
     votes = 256 * rules["set_size"] * rules["numerosity"] * np.where(is_unfit, lag, 1)
     assert is_unfit.any()

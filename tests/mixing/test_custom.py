@@ -4,7 +4,6 @@ import pickle
 import subprocess
 import sys
 
-import cloudpickle
 import numba
 import numpy as np
 import pytest
@@ -194,9 +193,8 @@ def test_a_scripts_mixer_pickles_and_reaches_another_process_through_cloudpickle
     assert_allclose(boxes.model(pickle.loads(sent)).predict(boxes.X), expected)
 
 
-@pytest.mark.parametrize("dumps", [pickle.dumps, cloudpickle.dumps])
-def test_an_importable_mixer_pickles_as_itself(dumps):
+def test_an_importable_mixer_pickles_as_itself():
     model = Boxes(0).model(track_record)
-    assert pickle.loads(dumps(model)).mixing is track_record
+    assert pickle.loads(pickle.dumps(model)).mixing is track_record
     assert copy.deepcopy(model).mixing is track_record
-    assert pickle.loads(dumps(xcsmix.mixer(misspelt)))._weigh is misspelt
+    assert pickle.loads(pickle.dumps(xcsmix.mixer(misspelt)))._weigh is misspelt

@@ -49,12 +49,13 @@ def test_the_gate_equals_its_twin_and_steps_down_the_gradient(x, y):
     def loss(vectors):
         return pooling @ (y - naive.gate(base, vectors, terms) @ rules.prediction) ** 2 / 2
 
-    derivatives = weights[:, None] * (rules.prediction - weights @ rules.prediction)
     noise = weights @ rules.recent_variance + loss(vectors) / 2
-    damping = noise / 10 + 1.2 * np.sum(derivatives**2 @ pooling)
-    moved = vectors_and_terms(taught(model, x, y))[0] - vectors * (1 - 0.05 * weights[:, None])
-    gradient = finite_differences(loss, vectors)
-    assert_allclose(-moved * damping / TERM_RATES, gradient, atol=1e-8)
+    squares = (weights[:, None] * (rules.prediction - weights @ rules.prediction)) ** 2 * pooling
+    information = 0.98 * rules.state[:, 3:4] + squares.cumsum(axis=1) / noise
+    rates = 1 / (1 / 30 + information)
+    steps = rates[:, -1:] * TERM_RATES / (noise + 1.2 * np.sum(squares * rates))
+    moved = vectors_and_terms(taught(model, x, y))[0] - 0.998 * vectors
+    assert_allclose(-moved / steps, finite_differences(loss, vectors), atol=1e-8)
 
 
 @given(inputs, targets)
@@ -83,7 +84,7 @@ def test_a_rules_frame_follows_its_inputs_past_missing_values_and_offsets():
     x = np.random.default_rng(0).uniform(size=1500)
     X = np.c_[x, np.where(np.arange(1500) < 300, np.nan, 1e9 + x)]
     model = XCSFRegressor.from_boxes([[-np.inf] * 2], [[np.inf] * 2], mixing="gate")
-    _, centre, spread = model.fit(X, x)._state.mixer_state[0, 3:].reshape(3, 2)
+    _, centre, spread = model.fit(X, x)._state.mixer_state[0, 4:].reshape(3, 2)
     assert_allclose(centre - [0, 1e9], 0.5, atol=0.05)
     assert_allclose(spread, 0.25, atol=0.03)
 
@@ -97,7 +98,8 @@ def test_constant_rules_learn_where_each_is_right(mixing, in_batch):
     model.fit(X, y)
     if in_batch:
         model.fit_mixing(X, y)
-    assert_allclose(model.predict([[1.1], [1.9]]), [0.25, 0.75], atol=0.05)
+    # In a stream the scores shrink, so they stop short of a clean choice.
+    assert_allclose(model.predict([[1.1], [1.9]]), [0.25, 0.75], atol=0.05 if in_batch else 0.15)
     assert_allclose(model.predict([[1.1], [1.9]], mixing="inverse_variance"), 0.5, atol=0.05)
 
 

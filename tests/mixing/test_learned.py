@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import xcsmix
 from tests.mixing.naive import EVOLVING, LINEAR, Boxes
 from tests.streams import as_labels, rmse, saved_bytes, wave, weather
-from xcsmix import XCSClassifier, XCSFRegressor
+from xcsmix import XCSAgent, XCSClassifier, XCSFRegressor
+from xcsmix.envs import Maze
 from xcsmix.mixing import _names
 
 LEARNED = ["k1", "referee", "gate"]
@@ -19,7 +20,7 @@ def new_model(mixing, local_model="linear"):
     if mixing in LEARNED:
         return XCSFRegressor(mixing, local_model=local_model, max_rules=100, seed=1)
     lower = np.c_[np.linspace(-0.2, 0.8, 6), np.full(6, -1)]
-    return XCSFRegressor.from_boxes(lower, lower + np.array([0.4, 3]), mixing=mixing)
+    return XCSFRegressor.from_boxes(lower, lower + np.array([0.4, 3]), mixing=mixing, seed=1)
 
 
 def test_the_mixers_that_a_population_can_run():
@@ -136,3 +137,12 @@ def test_a_classifier_takes_new_features_and_classes_and_a_batch_fit(mixing):
     model.learn_many(rows, labels)
     assert np.mean(model.fit_mixing(rows, labels).predict(rows) == labels) > 0.8
     assert_allclose(model.predict_proba(rows).sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("mixing", LEARNED)
+def test_an_agent_teaches_its_mixer_and_solves_a_maze(mixing):
+    maze = Maze("woods1")
+    agent = XCSAgent(maze.observation_space, maze.action_space, mixing, seed=1)
+    agent.train(maze, episodes=400)
+    assert agent._state.mixer_state[:, 1].any()
+    assert maze.mean_steps(lambda seen: agent.act(seen, explore=False)) < 1.1 * maze.optimal_steps

@@ -2,7 +2,7 @@
 
 The rule keeps its own running frame z = (x − centre) / spread, so that the score needs no units,
 depends on x under constant local models too, and means the same to offspring as to the parent.
-A rule's state is its count of rows, v₀, room for one number, and then v, centre and spread.
+A rule's state is its count of rows, v₀, two notes of the mixer's, and then v, centre and spread.
 """
 
 import math
@@ -10,7 +10,7 @@ import math
 from xcsmix.core.jit import kernel
 from xcsmix.core.records import Floats
 
-COUNT, INTERCEPT, NOTE, SLOPES = range(4)
+COUNT, INTERCEPT, NOTES, SLOPES = 0, 1, (2, 3), 4
 SLOPE_RATE = 0.1  # slopes are many, so each learns more slowly than the intercept
 FRAME_MEMORY = 200.0  # rows
 FEATURE_LIMIT = 4.0  # in mean absolute deviations

@@ -2,16 +2,20 @@
 
 import math
 
+from xcsmix.core.jit import kernel
 from xcsmix.core.mix import MatchedRules
 from xcsmix.core.records import Floats
 from xcsmix.core.state import State
 from xcsmix.mixing._common import mixed, output_share, precision_shares, squared_miss, step_variance
 from xcsmix.mixing._contract import Mixer
-from xcsmix.mixing._expertise import NOTE, SLOPE_RATE, move_score, score, state_size
+from xcsmix.mixing._expertise import NOTES, SLOPE_RATE, move_score, score, state_size
 from xcsmix.mixing._gate_irls import fit_gate
 
-RATE = 10.0
-DECAY = 0.05  # for each row, times the rule's weight
+MAX_RATE = 30.0
+FORGETTING = 0.98  # of a rule's information, for each of its rows
+SCORE_KEPT = 0.998  # likewise, so that a weight drifts back to π
+DERIVATIVE_LIMIT = 100.0  # in local deviations
+DESCENT, INFORMATION = NOTES
 
 
 def gate(rules: MatchedRules, weights: Floats) -> None:
@@ -28,22 +32,37 @@ def gate(rules: MatchedRules, weights: Floats) -> None:
 def _learn(rules: MatchedRules, weights: Floats, y: Floats) -> None:
     """Step down the gradient of ½(y − m)², where the mix m has ∂m/∂score = ψ(prediction − m).
 
-    As in normalised LMS, the step shrinks with the sum of those derivatives' squares, so that
-    it does not overshoot the target.
+    The rates are those of a Kalman filter with a diagonal covariance: a rule that has lately
+    had much say moves little, and the whole step does not overshoot the target.
     """
-    descent, sensitivity = rules.state[:, NOTE], 0.0
+    descent, information = rules.state[:, DESCENT], rules.state[:, INFORMATION]
+    noise = step_variance(rules, weights, squared_miss(rules, weights, y))
     for i in range(len(weights)):
         descent[i] = 0.0
+        information[i] *= FORGETTING
+    damping, reach = 1.0, 1.0 + SLOPE_RATE * len(rules.x)
     for output in range(len(y)):
-        mean, share = mixed(rules, weights, output), output_share(rules, output)
+        mean = mixed(rules, weights, output)
+        scale = math.sqrt(output_share(rules, output)) / math.sqrt(noise)
         for i in range(len(weights)):
-            derivative = weights[i] * (rules.prediction[i, output] - mean)
-            descent[i] += share * derivative * (y[output] - mean)
-            sensitivity += share * derivative * derivative
-    noise = step_variance(rules, weights, squared_miss(rules, weights, y))
-    damping = noise / RATE + sensitivity * (1.0 + SLOPE_RATE * len(rules.x))
+            derivative = _limited(scale * weights[i] * (rules.prediction[i, output] - mean))
+            descent[i] += derivative * scale * (y[output] - mean)
+            information[i] += derivative * derivative
+            damping += derivative * derivative * reach * _rate(information[i])
     for i in range(len(weights)):
-        move_score(rules.state[i], rules.x, descent[i] / damping, 1.0 - DECAY * weights[i])
+        step = _rate(information[i]) * descent[i] / damping
+        move_score(rules.state[i], rules.x, step, SCORE_KEPT)
+
+
+@kernel
+def _rate(information: float) -> float:
+    return 1.0 / (1.0 / MAX_RATE + information)
+
+
+@kernel
+def _limited(derivative: float) -> float:
+    """Keep one wild prediction from filling a rule's information for ever."""
+    return min(max(derivative, -DERIVATIVE_LIMIT), DERIVATIVE_LIMIT)
 
 
 class Gate(Mixer):

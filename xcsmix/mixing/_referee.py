@@ -15,7 +15,7 @@ from xcsmix.core.state import State
 from xcsmix.mixing._batch import forget, teach
 from xcsmix.mixing._common import output_share, precision_shares, squared_miss, step_variance
 from xcsmix.mixing._contract import Mixer
-from xcsmix.mixing._expertise import NOTE, move_score, score, state_size
+from xcsmix.mixing._expertise import NOTES, move_score, score, state_size
 
 RATE = 2.0
 TRUST_POWER = 8  # a referee's outputs differ little beside π, so this lets them count
@@ -23,24 +23,21 @@ CANDIDATES = 8  # n is one of 1, 2, 4, ..., 128
 UNTRAINED_CANDIDATE = 4
 LOSS_MEMORY = 2000.0  # rows
 BATCH_PASSES = 5
-RANK = NOTE
+BELIEF, RANK = NOTES  # which weighing leaves for learning
 
 
 def referee(rules: MatchedRules, weights: Floats) -> None:
     """Equal weights for the n rules with the highest π·sigmoid(v₀ + v·z)⁸."""
     precision_shares(rules, weights)
     for i in range(len(weights)):
-        weights[i] *= _belief(rules, i) ** TRUST_POWER
+        belief = 1.0 / (1.0 + math.exp(min(-score(rules.state[i], rules.x), 700.0)))
+        rules.state[i, BELIEF] = belief
+        weights[i] *= belief**TRUST_POWER
     for i in range(len(weights)):
         rules.state[i, RANK] = _rank(weights, i)
     chosen = 1 << _best_candidate(rules.shared)
     for i in range(len(weights)):
         weights[i] = rules.state[i, RANK] < chosen
-
-
-@kernel
-def _belief(rules: MatchedRules, i: int) -> float:
-    return 1.0 / (1.0 + math.exp(min(-score(rules.state[i], rules.x), 700.0)))
 
 
 @kernel
@@ -70,14 +67,15 @@ def _learn(rules: MatchedRules, weights: Floats, y: Floats) -> None:
     _score_candidates(rules, y)
     of_mix = squared_miss(rules, weights, y)
     usual = step_variance(rules, weights, 0.0)
+    rate = RATE if len(weights) > 1 else 0.0  # A lone rule is the mix, and has no rival.
     for i in range(len(weights)):
         own = 0.0
         for output in range(len(y)):
             own += output_share(rules, output) * (y[output] - rules.prediction[i, output]) ** 2
         rightness = (of_mix + usual) / (of_mix + own + 2.0 * usual)
-        belief = _belief(rules, i)
+        belief = rules.state[i, BELIEF]
         descent = (rightness - belief) * belief * (1.0 - belief)
-        move_score(rules.state[i], rules.x, RATE * descent, 1.0)
+        move_score(rules.state[i], rules.x, rate * descent, 1.0)
 
 
 @kernel
