@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests.mixing.naive import AVERAGING, Boxes, matched, shares
 from tests.streams import saved_bytes, wave
 from xcsmix import XCSFRegressor
+from xcsmix.core.credit import regret
 
 problems = st.builds(Boxes, st.integers(0, 10**6), st.sampled_from(["constant", "linear"]))
 
@@ -59,11 +60,16 @@ def test_precision_and_fitness_equal_their_twins_under_evolution(preset):
     X, y = wave(1000)
     model = XCSFRegressor(preset=preset, max_rules=200, seed=1)
     model.learn_many(X, y)
+    state, power = model._state, model._state.settings.precision_power
+    powers = np.array([power, power, 1, 0, 0]) + state.power_shift
+    assert state.power_shift.any() == (preset == "adaptive")
     for x in X[-20:]:
         rules, weights = matched(model, x, "precision")
-        twin = (rules.recent_variance * (1 + rules.leverage)) ** -float(rules.precision_power)
-        twin *= rules.numerosity / rules.generality ** int(rules.favours_specific)
-        assert_allclose(weights, shares(twin))
+        stored = state.rules[rules.slot]
+        regrets = [getattr(regret, "py_func", regret)(state, k) for k in rules.slot]
+        evidence = np.c_[rules.recent_variance, 1 + rules.leverage, rules.generality]
+        evidence = np.c_[evidence, 1 + stored["count"], regrets]
+        assert_allclose(weights, shares(rules.numerosity * np.prod(evidence**-powers, axis=1)))
         assert_allclose(matched(model, x, "fitness")[1], shares(rules.fitness))
 
 

@@ -3,27 +3,14 @@
 from xcsmix.core.jit import kernel
 from xcsmix.core.mix import MatchedRules
 from xcsmix.core.records import Floats
-from xcsmix.mixing._averaging import precision
 
 PRESENT_ERROR_SHARE = 0.25
 
-_precision = kernel(precision)
-
 
 @kernel
-def normalise(weights: Floats) -> None:
-    total = 0.0
-    for weight in weights:
-        total += weight
+def start_from_precision(rules: MatchedRules, weights: Floats) -> None:
     for i in range(len(weights)):
-        weights[i] /= total
-
-
-@kernel
-def precision_shares(rules: MatchedRules, weights: Floats) -> None:
-    """Write π, the normalised weights of `precision`: where a learned mixer starts from."""
-    _precision(rules, weights)
-    normalise(weights)
+        weights[i] = rules.precision[i]
 
 
 @kernel
@@ -47,14 +34,9 @@ def step_variance(rules: MatchedRules, shares: Floats, squared_error: float) -> 
 
 
 @kernel
-def output_share(rules: MatchedRules, output: int) -> float:
-    return 1.0
-
-
-@kernel
 def squared_miss(rules: MatchedRules, weights: Floats, y: Floats) -> float:
     """Return the squared error of the mixed prediction, pooled over the outputs."""
     total = 0.0
     for output in range(len(y)):
-        total += output_share(rules, output) * (y[output] - mixed(rules, weights, output)) ** 2
+        total += rules.output_weight[output] * (y[output] - mixed(rules, weights, output)) ** 2
     return total

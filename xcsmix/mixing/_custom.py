@@ -46,7 +46,7 @@ def mixer(
 
     Notes
     -----
-    `rules` has these read-only fields. The first eight hold one float for each matching rule.
+    `rules` has these read-only fields. The first nine hold one float for each matching rule.
 
     variance
         s² = SSE / (n − L), over all of the rule's rows. It is never zero, and it is huge until
@@ -65,12 +65,16 @@ def mixer(
         The number of copies of the rule.
     generality
         The share of the stream that the rule has matched.
+    precision
+        The weight that the default mixer gives. These sum to one.
     prediction : array of shape (rules, outputs)
         A classifier's outputs are class probabilities, in the order that classes first came.
     state : array of shape (rules, state_size)
         What `learn` keeps. It is the one field that `learn` may write.
     x : array of shape (features,)
         The input, in its own units. NaN is a missing value, and a category is a whole number.
+    output_weight : array of shape (outputs,)
+        Factors that put the outputs' squared errors in the one unit of the variances above.
     target_variance : float
         The target's variance: the unit in which to state a threshold or a floor.
 

@@ -6,7 +6,7 @@ from xcsmix.core.jit import kernel
 from xcsmix.core.mix import MatchedRules
 from xcsmix.core.records import Floats
 from xcsmix.core.state import State
-from xcsmix.mixing._common import mixed, output_share, precision_shares, squared_miss, step_variance
+from xcsmix.mixing._common import mixed, squared_miss, step_variance
 from xcsmix.mixing._contract import Mixer
 from xcsmix.mixing._expertise import NOTES, SLOPE_RATE, move_score, score, state_size
 from xcsmix.mixing._gate_irls import fit_gate
@@ -20,10 +20,9 @@ DESCENT, INFORMATION = NOTES
 
 def gate(rules: MatchedRules, weights: Floats) -> None:
     """A softmax that is linear in the input, on top of `precision`'s weights π."""
-    precision_shares(rules, weights)
     highest = -math.inf
     for i in range(len(weights)):
-        weights[i] = math.log(max(weights[i], 1e-300)) + score(rules.state[i], rules.x)
+        weights[i] = math.log(max(rules.precision[i], 1e-300)) + score(rules.state[i], rules.x)
         highest = max(highest, weights[i])
     for i in range(len(weights)):
         weights[i] = math.exp(weights[i] - highest)
@@ -43,7 +42,7 @@ def _learn(rules: MatchedRules, weights: Floats, y: Floats) -> None:
     damping, reach = 1.0, 1.0 + SLOPE_RATE * len(rules.x)
     for output in range(len(y)):
         mean = mixed(rules, weights, output)
-        scale = math.sqrt(output_share(rules, output)) / math.sqrt(noise)
+        scale = math.sqrt(rules.output_weight[output]) / math.sqrt(noise)
         for i in range(len(weights)):
             derivative = _limited(scale * weights[i] * (rules.prediction[i, output] - mean))
             descent[i] += derivative * scale * (y[output] - mean)

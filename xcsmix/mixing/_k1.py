@@ -11,7 +11,7 @@ from xcsmix.core.jit import kernel
 from xcsmix.core.mix import MatchedRules
 from xcsmix.core.records import Floats
 from xcsmix.core.state import State
-from xcsmix.mixing._common import mixed, output_share, precision_shares, squared_miss, step_variance
+from xcsmix.mixing._common import mixed, squared_miss, start_from_precision, step_variance
 from xcsmix.mixing._contract import Mixer
 
 META_RATE = 0.004  # μ
@@ -22,8 +22,8 @@ CORRECTION_SCALE = 6.0  # so that a correction's prior deviation is 6 where P(0)
 CORRECTION_DECAY = 0.1  # for each row, times the rule's share
 CORRECTION_LIMIT = 10.0
 
-# A rule's state: α, β, u, and room for its regressor z and its share π.
-COEFFICIENT, LOG_GAIN, TRACE, REGRESSOR, SHARE = range(5)
+# A rule's state: α, β, u, and room for its regressor z.
+COEFFICIENT, LOG_GAIN, TRACE, REGRESSOR = range(4)
 
 
 def k1(rules: MatchedRules, weights: Floats) -> None:
@@ -33,33 +33,31 @@ def k1(rules: MatchedRules, weights: Floats) -> None:
         weights[i] = rules.state[i, COEFFICIENT]
         is_trained |= weights[i] != 0.0
     if not is_trained:
-        precision_shares(rules, weights)
+        start_from_precision(rules, weights)
 
 
 def _learn(rules: MatchedRules, weights: Floats, y: Floats) -> None:
     for output in range(len(y)):
-        scale = math.sqrt(output_share(rules, output))
+        scale = math.sqrt(rules.output_weight[output])
         for i in range(len(weights)):
             rules.state[i, REGRESSOR] = scale * rules.prediction[i, output]
         _adapt(rules.state, scale * y[output])
 
 
 def _weigh_corrected(rules: MatchedRules, weights: Floats) -> None:
-    precision_shares(rules, weights)
     mean = 0.0
     for i in range(len(weights)):
-        rules.state[i, SHARE] = weights[i]
-        mean += weights[i] * rules.state[i, COEFFICIENT]
+        mean += rules.precision[i] * rules.state[i, COEFFICIENT]
     for i in range(len(weights)):
-        weights[i] *= 1.0 + rules.state[i, COEFFICIENT] - mean
+        weights[i] = rules.precision[i] * (1.0 + rules.state[i, COEFFICIENT] - mean)
 
 
 def _learn_correction(rules: MatchedRules, weights: Floats, y: Floats) -> None:
     """Regress what π's prediction m misses on z = π(prediction − m), both free of units."""
-    shares = rules.state[:, SHARE]
+    shares = rules.precision
     noise = step_variance(rules, shares, squared_miss(rules, weights, y))
     for output in range(len(y)):
-        scale = CORRECTION_SCALE * math.sqrt(output_share(rules, output)) / math.sqrt(noise)
+        scale = CORRECTION_SCALE * math.sqrt(rules.output_weight[output]) / math.sqrt(noise)
         centre = mixed(rules, shares, output)
         for i in range(len(weights)):
             rules.state[i, REGRESSOR] = scale * shares[i] * (rules.prediction[i, output] - centre)
@@ -101,8 +99,7 @@ class K1(Mixer):
         self._corrector = Mixer(_weigh_corrected, learn=_learn_correction, averages=False)
 
     def _memory(self, state: State) -> tuple[int, int]:
-        # The sizes differ, so that one form's memory is never taken for the other's.
-        return 1 + (SHARE if state.settings.evolves else REGRESSOR), 0
+        return 1 + REGRESSOR, 0
 
     def _install(self, state: State) -> None:
         Mixer._install(self._corrector if state.settings.evolves else self, state)

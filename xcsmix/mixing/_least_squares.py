@@ -13,7 +13,7 @@ from xcsmix.core.mix import MatchedRules
 from xcsmix.core.records import Floats
 from xcsmix.core.state import State
 from xcsmix.mixing._batch import match_sets
-from xcsmix.mixing._common import output_share, precision_shares
+from xcsmix.mixing._common import start_from_precision
 from xcsmix.mixing._contract import Learn, Mixer, Weigh
 
 MAX_COEFFICIENTS = 2000
@@ -57,7 +57,7 @@ def _weigh(rules: MatchedRules, weights: Floats, n_bases: int) -> None:
             weights[i] += coefficient * rules.terms[i, p]
             is_trained |= coefficient != 0.0
     if not is_trained:
-        precision_shares(rules, weights)
+        start_from_precision(rules, weights)
 
 
 @kernel
@@ -66,7 +66,7 @@ def _learn(rules: MatchedRules, y: Floats, n_bases: int) -> None:
     memory, width = rules.shared, _width(rules.shared)
     row, triangle = memory[ROW * width : TRIANGLE * width], memory[TRIANGLE * width :]
     for output in range(len(y)):
-        scale = math.sqrt(output_share(rules, output))
+        scale = math.sqrt(rules.output_weight[output])
         for i in range(len(rules.slot)):
             prediction = scale * rules.prediction[i, output]
             for p in range(n_bases):

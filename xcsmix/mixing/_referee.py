@@ -13,7 +13,7 @@ from xcsmix.core.mix import MatchedRules
 from xcsmix.core.records import Floats
 from xcsmix.core.state import State
 from xcsmix.mixing._batch import forget, teach
-from xcsmix.mixing._common import output_share, precision_shares, squared_miss, step_variance
+from xcsmix.mixing._common import squared_miss, step_variance
 from xcsmix.mixing._contract import Mixer
 from xcsmix.mixing._expertise import NOTES, move_score, score, state_size
 
@@ -28,11 +28,10 @@ BELIEF, RANK = NOTES  # which weighing leaves for learning
 
 def referee(rules: MatchedRules, weights: Floats) -> None:
     """Equal weights for the n rules with the highest π·sigmoid(v₀ + v·z)⁸."""
-    precision_shares(rules, weights)
     for i in range(len(weights)):
         belief = 1.0 / (1.0 + math.exp(min(-score(rules.state[i], rules.x), 700.0)))
         rules.state[i, BELIEF] = belief
-        weights[i] *= belief**TRUST_POWER
+        weights[i] = rules.precision[i] * belief**TRUST_POWER
     for i in range(len(weights)):
         rules.state[i, RANK] = _rank(weights, i)
     chosen = 1 << _best_candidate(rules.shared)
@@ -71,7 +70,7 @@ def _learn(rules: MatchedRules, weights: Floats, y: Floats) -> None:
     for i in range(len(weights)):
         own = 0.0
         for output in range(len(y)):
-            own += output_share(rules, output) * (y[output] - rules.prediction[i, output]) ** 2
+            own += rules.output_weight[output] * (y[output] - rules.prediction[i, output]) ** 2
         rightness = (of_mix + usual) / (of_mix + own + 2.0 * usual)
         belief = rules.state[i, BELIEF]
         descent = (rightness - belief) * belief * (1.0 - belief)
@@ -87,7 +86,7 @@ def _score_candidates(rules: MatchedRules, y: Floats) -> None:
             total = 0.0
             for i in range(size):
                 total += rules.prediction[i, output] if rules.state[i, RANK] < n else 0.0
-            loss += output_share(rules, output) * (y[output] - total / n) ** 2
+            loss += rules.output_weight[output] * (y[output] - total / n) ** 2
         rules.shared[candidate] += (loss - rules.shared[candidate]) / LOSS_MEMORY
 
 
