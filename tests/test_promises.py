@@ -18,6 +18,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import xcsmix
 from tests.streams import SEASONS, saved_bytes
 from xcsmix._packing import pack_state, unpack_state
+from xcsmix.core.state import SPARE_SLOTS
 from xcsmix.mixing import _names
 
 MAX_RULES, WINDOW = 25, 60
@@ -141,7 +142,7 @@ class Promises(RuleBasedStateMachine):
     def memory_is_bounded(self):
         state = self.model._state
         assert 1 <= self.model.n_rules <= state.totals.numerosity <= MAX_RULES
-        assert (len(state.rules), state.sizes.window) == (MAX_RULES + 2, WINDOW)
+        assert (len(state.rules), state.sizes.window) == (MAX_RULES + SPARE_SLOTS, WINDOW)
 
 
 TestPromises = Promises.TestCase

@@ -25,7 +25,7 @@ KINDS = {
 
 @pytest.fixture(scope="module", params=KINDS)
 def model(request):
-    model = XCSFRegressor(max_rules=100, seed=1, **KINDS[request.param])
+    model = XCSFRegressor(max_rules=250, seed=1, **KINDS[request.param])
     model.learn_many(ROWS, Y)
     return model
 
@@ -112,7 +112,7 @@ def test_odd_names_are_quoted_and_late_categories_are_other():
 
 def test_bits_print_as_equations():
     X = wave(500, n_features=3)[0] > 0.5
-    model = XCSClassifier(condition="ternary", local_model="constant", max_rules=50, seed=1)
+    model = XCSClassifier(condition="ternary", local_model="constant", seed=1)
     model.learn_many(X, X[:, 0] ^ X[:, 2])
     assert "x0 = 1 and x2 = 0" in str(model.rules())
     assert XCSClassifier.from_rules(model.rules()).rules() == model.rules()

@@ -13,8 +13,10 @@ import numpy as np
 from xcsmix._alignment import aligned, joint_columns, joint_targets
 from xcsmix._packing import PER_ROW, PER_RULE, Arrays, require, unpack_state
 from xcsmix._parameters import PARAMETERS, check, to_settings
+from xcsmix._rule_reader import usefulness
 from xcsmix._supervised import SupervisedLearner
 from xcsmix.core.state import Sizes
+from xcsmix.core.step import revisit_rows
 
 # A side of a shard's range is a border if this share of some other shard's rows lies past it.
 BORDER_SHARE = 0.05
@@ -86,21 +88,31 @@ def _check_alike(models: list[Any]) -> None:
 
 
 def _join_evolving(model: Any, shards: list[Arrays], max_rules: int) -> None:
-    """Confine, pool and prune the rules, and then rehearse a window of the shards' latest rows."""
-    window = model._options["window"]
+    """Confine, pool and prune the rules, and let them settle on the shards' latest rows.
+
+    The older half of those rows becomes the window, and the newer half then arrives as a stream,
+    so the window holds no row twice.
+    """
     if model._options["condition"] != "ellipsoid":
         _confine(shards)
-    rows = _interleaved_rows(shards, 2 * window)
-    pooled = _pooled(shards, rows, window)
-    _keep_fittest(pooled, max_rules)
+    rows = _interleaved_rows(shards, 2 * model._options["window"])
+    rehearsed = rows["window_x"].shape[1] // 2
+    held = rows["window_x"].shape[1] - rehearsed
+    pooled = _pooled(shards, {name: rows[name][..., :held] for name in rows}, rehearsed)
+    _keep_most_useful(pooled, max_rules)
     _install(model, pooled, max_rules)
-    X, Y = (np.ascontiguousarray(rows[name][:, -window:].T) for name in ("window_x", "window_y"))
-    model._learn_blocks([(X, model._columns)], [(Y, model._targets)], None)
+    state = model._state
+    # The settling of the pooled rules is no change in the stream.
+    state.settings.detects_change = False
+    if state.settings.replay_rows:
+        revisit_rows(state, held)
+    model._learn_chunk(*(rows[name][:, held:].T.copy() for name in ("window_x", "window_y")))
+    state.settings.detects_change = model._options["detects_change"]
+    state.totals.excess_loss = 0.0
 
 
 def _join_fixed(model: Any, shards: list[Arrays], max_rules: int | None) -> None:
-    window = model._options["window"]
-    pooled = _pooled(shards, _interleaved_rows(shards, window), window)
+    pooled = _pooled(shards, _interleaved_rows(shards, model._options["window"]))
     count = int(pooled["rules"]["numerosity"].sum())
     require(count <= (max_rules or count), f"these fixed populations need max_rules={count}")
     _install(model, pooled, count)
@@ -141,30 +153,51 @@ def _interleaved_rows(shards: list[Arrays], limit: int) -> Arrays:
     }
 
 
-def _pooled(shards: list[Arrays], rows: Arrays, window: int) -> Arrays:
-    """Return all the shards' rules, on one clock, with the oldest of `rows` as the window."""
-    times = np.array([shard["totals"]["time"] for shard in shards])
+def _pooled(shards: list[Arrays], window: Arrays, rows_to_come: int = 0) -> Arrays:
+    """Return all the shards' rules on one clock, which stands before the `rows_to_come`."""
+    time = sum(int(shard["totals"]["time"]) for shard in shards) - rows_to_come
     turns = max(int(shard["totals"]["turns"]) for shard in shards)
     for shard in shards:
+        rules, totals = shard["rules"], shard["totals"]
         for name in ("first_row", "last_row"):
-            shard["rules"][name] += times.sum() - shard["totals"]["time"]
-        shard["rules"]["last_ga"] += turns - shard["totals"]["turns"]
+            rules[name] = np.maximum(rules[name] + time - totals["time"], 0)
+        rules["last_ga"] += turns - totals["turns"]
         shard["mixer_state"] = shard["mixer_state"][:, :0]
-    pooled = shards[0] | {name: np.concatenate([s[name] for s in shards]) for name in PER_RULE}
-    pooled |= {name: np.roll(rows[name][..., :window], times.sum(), axis=-1) for name in PER_ROW}
-    pooled["mixer_shared"] = np.zeros(0)
-    pooled["symbols_seen"] = np.bitwise_or.reduce([shard["symbols_seen"] for shard in shards])
-    pooled["span"] = np.max([shard["span"] for shard in shards], axis=0)
-    means, shares = np.array([shard["target_mean"] for shard in shards]), times + 1e-9
-    pooled["target_mean"] = np.average(means, axis=0, weights=shares)
-    squares = (means - pooled["target_mean"]) ** 2 + [shard["target_variance"] for shard in shards]
-    pooled["target_variance"] = np.average(squares, axis=0, weights=shares)
-    pooled["totals"]["time"], pooled["totals"]["turns"] = times.sum(), turns
+    pooled = shards[0] | _joint_scales(shards) | {"mixer_shared": np.zeros(0)}
+    pooled |= {name: np.concatenate([shard[name] for shard in shards]) for name in PER_RULE}
+    pooled |= {name: np.roll(window[name], time, axis=-1) for name in PER_ROW}
+    totals = pooled["totals"]
+    totals["time"], totals["last_calm"], totals["turns"] = time, time, turns
     return pooled
 
 
-def _keep_fittest(pooled: Arrays, max_rules: int) -> None:
-    kept = np.sort(np.argsort(-pooled["rules"]["fitness"], kind="stable")[:max_rules])
+def _joint_scales(shards: list[Arrays]) -> Arrays:
+    """Return what the shards together say of the features' and the targets' scales."""
+
+    def stacked(name: str) -> np.ndarray:
+        return np.array([shard[name] for shard in shards])
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.average(values, axis=0, weights=stacked("totals")["time"] + 1e-9)
+
+    totals, centre = np.zeros_like(shards[0]["totals"]), mean(stacked("target_mean"))
+    for name in ("target_variance", "typical_loss"):
+        totals[name] = mean(stacked("totals")[name])
+    return {
+        "totals": totals,
+        "target_mean": centre,
+        "target_variance": mean(
+            stacked("target_variance") + (stacked("target_mean") - centre) ** 2
+        ),
+        "power_shift": mean(stacked("power_shift")),
+        "span": stacked("span").max(axis=0),
+        "symbols_seen": np.bitwise_or.reduce(stacked("symbols_seen")),
+    }
+
+
+def _keep_most_useful(pooled: Arrays, max_rules: int) -> None:
+    merits = usefulness(pooled["rules"], int(pooled["totals"]["time"]))
+    kept = np.sort(np.argsort(-merits, kind="stable")[:max_rules])
     pooled |= {name: pooled[name][kept] for name in PER_RULE}
     copies = pooled["rules"]["numerosity"]
     if copies.sum() > max_rules:

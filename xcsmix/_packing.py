@@ -48,7 +48,8 @@ def pack_state(state: State, slots: np.ndarray | None = None) -> Arrays:
         name: state.arrays[name][_used_part(name, slots, state.totals.time)].copy()
         for name in SAVED
     }
-    # A rule too young for a variance still shows that of its slot's last holder.
+    # These are never read, and may still hold what the slot's last rule left.
+    packed["prior_weights"][..., 0] = 0.0
     packed["variance"][packed["rules"]["variance"] < 0] = 0.0
     return packed | {"slots": slots}
 

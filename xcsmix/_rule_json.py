@@ -25,6 +25,7 @@ _SCALES = (
     "target_variance",
     "output_weight",
     "power_shift",
+    "power_squares",
     "bin_edges",
 )
 # A seeded model's clocks start at zero, so times are stored from the moment of export.
@@ -33,7 +34,11 @@ _CLOCKS = {"first_row": "time", "last_row": "time", "last_ga": "turns"}
 
 def describe_scales(reader: RuleReader) -> dict[str, Any]:
     scales = {name: reader.arrays[name].tolist() for name in _SCALES}
-    return scales | {"pooled_variance": reader.arrays["totals"]["target_variance"].item()}
+    totals = reader.arrays["totals"]
+    return scales | {
+        "pooled_variance": totals["target_variance"].item(),
+        "typical_loss": totals["typical_loss"].item(),
+    }
 
 
 def describe_rule(reader: RuleReader, i: int) -> dict[str, Any]:
@@ -70,6 +75,7 @@ def seeded_state(
         _read_rule(rule, packed, i, columns)
     totals = packed["totals"]
     totals["target_variance"] = scales["pooled_variance"]
+    totals["typical_loss"] = scales["typical_loss"]
     for name in ("numerosity", "fitness"):
         totals[name] = packed["rules"][name].sum()
     require(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, overload
 
 from xcsmix._rule_json import FORMAT, describe_rule, describe_scales
@@ -36,7 +36,7 @@ class Rule:
         The formula takes a feature outside its ``(lower, upper)`` to be at the nearer end.
     """
 
-    condition: str
+    condition: str = field(compare=False)  # its rounding depends on the window
     action: Hashable
     formula: str
     numerosity: int
