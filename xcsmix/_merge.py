@@ -20,6 +20,7 @@ from xcsmix.core.step import revisit_rows
 
 # A side of a shard's range is a border if this share of some other shard's rows lies past it.
 BORDER_SHARE = 0.05
+MOST_REVISITS = 5  # of each row in the window
 
 
 def merge(models: Iterable[Any], *, max_rules: int | None = None) -> Any:
@@ -105,7 +106,7 @@ def _join_evolving(model: Any, shards: list[Arrays], max_rules: int) -> None:
     # The settling of the pooled rules is no change in the stream.
     state.settings.detects_change = False
     if state.settings.replay_rows:
-        revisit_rows(state, held)
+        revisit_rows(state, min(state.sizes.window, MOST_REVISITS * held))
     model._learn_chunk(*(rows[name][:, held:].T.copy() for name in ("window_x", "window_y")))
     state.settings.detects_change = model._options["detects_change"]
     state.totals.excess_loss = 0.0
@@ -167,7 +168,8 @@ def _pooled(shards: list[Arrays], window: Arrays, rows_to_come: int = 0) -> Arra
     pooled |= {name: np.concatenate([shard[name] for shard in shards]) for name in PER_RULE}
     pooled |= {name: np.roll(window[name], time, axis=-1) for name in PER_ROW}
     totals = pooled["totals"]
-    totals["time"], totals["last_calm"], totals["turns"] = time, time, turns
+    for name, value in {"time": time, "last_calm": time, "turns": turns}.items():
+        totals[name] = value
     return pooled
 
 
