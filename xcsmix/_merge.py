@@ -164,12 +164,11 @@ def _pooled(shards: list[Arrays], window: Arrays, rows_to_come: int = 0) -> Arra
             rules[name] = np.maximum(rules[name] + time - totals["time"], 0)
         rules["last_ga"] += turns - totals["turns"]
         shard["mixer_state"] = shard["mixer_state"][:, :0]
-    pooled = shards[0] | _joint_scales(shards) | {"mixer_shared": np.zeros(0)}
+    pooled: dict[str, Any] = shards[0] | _joint_scales(shards) | {"mixer_shared": np.zeros(0)}
     pooled |= {name: np.concatenate([shard[name] for shard in shards]) for name in PER_RULE}
     pooled |= {name: np.roll(window[name], time, axis=-1) for name in PER_ROW}
     totals = pooled["totals"]
-    for name, value in {"time": time, "last_calm": time, "turns": turns}.items():
-        totals[name] = value
+    totals["time"], totals["last_calm"], totals["turns"] = time, time, turns
     return pooled
 
 
