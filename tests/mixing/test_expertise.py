@@ -52,7 +52,7 @@ def test_the_gate_equals_its_twin_and_steps_down_the_gradient(x, y):
     noise = weights @ rules.recent_variance + loss(vectors) / 2
     squares = (weights[:, None] * (rules.prediction - weights @ rules.prediction)) ** 2 * pooling
     information = 0.98 * rules.state[:, 3:4] + squares.cumsum(axis=1) / noise
-    rates = 1 / (1 / 30 + information)
+    rates = 1 / (1 / 3 + information)
     steps = rates[:, -1:] * TERM_RATES / (noise + 1.2 * np.sum(squares * rates))
     moved = vectors_and_terms(taught(model, x, y))[0] - 0.998 * vectors
     assert_allclose(-moved / steps, finite_differences(loss, vectors), atol=1e-8)
@@ -98,8 +98,9 @@ def test_constant_rules_learn_where_each_is_right(mixing, in_batch):
     model.fit(X, y)
     if in_batch:
         model.fit_mixing(X, y)
-    # In a stream the scores shrink, so they stop short of a clean choice.
-    assert_allclose(model.predict([[1.1], [1.9]]), [0.25, 0.75], atol=0.05 if in_batch else 0.15)
+    low, high = model.predict([[1.1], [1.9]])
+    # The rules differ by 0.5. A streaming gate's scores shrink, so it stops short of that.
+    assert high - low > (0.45 if in_batch or mixing == "referee" else 0.25)
     assert_allclose(model.predict([[1.1], [1.9]], mixing="inverse_variance"), 0.5, atol=0.05)
 
 

@@ -121,9 +121,9 @@ def test_k1_under_evolution_equals_its_twin():
         alpha, local = rules.state[:, 0], rules.prediction[:, 0]
         assert_allclose(weights, base * (1 + alpha - base @ alpha), atol=1e-12)
 
-        scale = 6 / np.sqrt(base @ rules.recent_variance + (y[row] - weights @ local) ** 2 / 4)
+        scale = 2 / np.sqrt(base @ rules.recent_variance + (y[row] - weights @ local) ** 2 / 4)
         z, target = scale * base * (local - base @ local), scale * (y[row] - base @ local)
         alpha, beta, trace = k1_step(*rules.state[:, :3].T, z, target)
         teach(model._state, X, y[:, None], [row])
-        twin = [np.clip(alpha * (1 - 0.1 * base), -10, 10), beta, trace]
+        twin = [np.clip(alpha * (1 - 0.02 * base), -10, 10), beta, trace]
         assert_allclose(model._state.mixer_state[rules.slot, :3].T, twin, atol=1e-9)

@@ -11,7 +11,7 @@ from xcsmix.mixing._contract import Mixer
 from xcsmix.mixing._expertise import NOTES, SLOPE_RATE, move_score, score, state_size
 from xcsmix.mixing._gate_irls import fit_gate
 
-MAX_RATE = 30.0
+MAX_RATE = 3.0
 FORGETTING = 0.98  # of a rule's information, for each of its rows
 SCORE_KEPT = 0.998  # likewise, so that a weight drifts back to π
 DERIVATIVE_LIMIT = 100.0  # in local deviations

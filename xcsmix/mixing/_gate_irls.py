@@ -1,6 +1,6 @@
 """The gate in batch, by iteratively reweighted least squares.
 
-It minimises Σ(y − m)²/σ² + ‖v‖²/PRIOR_VARIANCE, where m is the mix and σ² is its mean squared
+It minimises Σ(y − m)²/σ² + ‖v‖²/prior, where m is the mix and σ² is its mean squared
 error before training. Each round linearises m around the present weights and solves that
 least-squares problem. Conjugate gradients do so without a matrix, so any population will fit.
 """
@@ -16,6 +16,7 @@ from xcsmix.mixing import _expertise
 from xcsmix.mixing._batch import forget, match_sets
 
 PRIOR_VARIANCE = 4.0
+EVOLVED_PRIOR_VARIANCE = 0.2  # Evolved rules fit their own rows closely, which misleads a gate.
 MAX_NUMBERS = 20_000_000  # held at once; rows past that are left out, at random
 ROUNDS = 15
 CONJUGATE_STEPS = 20
@@ -32,6 +33,7 @@ class Matches(NamedTuple):
     terms: Floats  # (1, z)
     log_share: Floats  # log π
     residual: Floats  # y − prediction, in units of σ
+    ridge: float  # 1/prior
 
     def scores(self, vectors: Floats) -> Floats:
         scores = np.empty(len(self.rule))
@@ -92,7 +94,8 @@ def gather_matches(state: State, X: Floats, Y: Floats) -> Matches | None:
     errors = np.add.reduceat(share[:, None] * residual, starts)
     residual /= np.sqrt(max(np.sum(errors**2) / len(rows), 1e-12))
     terms = _frame(state, X, np.array(rows)[group], rule)
-    return Matches(starts, group, rule, terms, np.log(np.maximum(share, 1e-300)), residual)
+    ridge = 1.0 / (EVOLVED_PRIOR_VARIANCE if state.settings.evolves else PRIOR_VARIANCE)
+    return Matches(starts, group, rule, terms, np.log(np.maximum(share, 1e-300)), residual, ridge)
 
 
 def _parts(state: State) -> list[Floats]:
@@ -126,7 +129,7 @@ def evaluate(matches: Matches, vectors: Floats) -> Mixture:
     weights = np.exp(logits - np.maximum.reduceat(logits, matches.starts)[matches.row])
     weights /= matches.by_row(weights)[matches.row]
     errors = matches.by_row(weights[:, None] * matches.residual)
-    cost = np.sum(errors**2) + np.sum(vectors**2) / PRIOR_VARIANCE
+    cost = np.sum(errors**2) + matches.ridge * np.sum(vectors**2)
     return Mixture(vectors, weights, errors, float(cost))
 
 
@@ -142,7 +145,7 @@ def _improve(matches: Matches, mixture: Mixture) -> Mixture:
 
 def gauss_newton_step(matches: Matches, mixture: Mixture) -> Floats:
     """Solve (J'J + I/prior)·step = J'(y − m) − v/prior, where J = ∂m/∂v."""
-    shape, ridge = mixture.vectors.shape, 1.0 / PRIOR_VARIANCE
+    shape, ridge = mixture.vectors.shape, matches.ridge
     derivatives = mixture.weights[:, None] * (mixture.errors[matches.row] - matches.residual)
 
     def pull_back(changes: Floats) -> Floats:

@@ -18,8 +18,8 @@ META_RATE = 0.004  # μ
 NOISE = 1.0  # R
 LOG_GAIN_LIMIT = 10.0
 
-CORRECTION_SCALE = 6.0  # so that a correction's prior deviation is 6 where P(0) = I
-CORRECTION_DECAY = 0.1  # for each row, times the rule's share
+CORRECTION_SCALE = 2.0  # of z and the target together, which makes R count for less
+CORRECTION_DECAY = 0.02  # for each row, times the rule's share
 CORRECTION_LIMIT = 10.0
 
 # A rule's state: α, β, u, and room for its regressor z.
