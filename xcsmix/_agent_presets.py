@@ -42,6 +42,7 @@ _CLASSIC_DISCRETE = _parameters.CLASSIC | {
     "lookahead": 1,
     "replays": 0,
     "gradient": False,
+    "merges_repeats": False,
     "specifies": False,
     "min_rows": 0,
     "exploration": 0.5,
@@ -62,21 +63,24 @@ _CLASSIC_CONTINUOUS = _CLASSIC_DISCRETE | {
 
 _ADAPTIVE_DISCRETE = _CLASSIC_DISCRETE | {
     "mixing": "precision",
-    "step_size": 0.5,
+    "step_size": 0.7,
     "forgetting": 0.95,
     "window": 2000,
     "replay_rows": 50,
     "learning_rate": 0.1,
     "wildcard_probability": 0.7,
-    "ga_interval": 100.0,
+    "ga_interval": 400.0,
     "selection": "tournament",
     "mutation_probability": 0.04,
     "variance_decay": 0.9,
     "variance_prior": 0.001,
-    "precision_power": 2,
+    "precision_power": 4,
+    "gradient": True,
     "gamma": 0.9,
     "replays": 1,
+    "merges_repeats": True,
     "specifies": True,
+    "subsumption_experience": 1,
     "exploration": 1.0,
     "final_exploration": 0.5,
 }
@@ -131,6 +135,8 @@ def choose_options(preset: str, is_discrete: bool, given: Mapping[str, Any]) -> 
         options["relative_error_threshold"] = 0.0
     if "exploration" in chosen and "final_exploration" not in chosen:
         options["final_exploration"] = options["exploration"]
+    if options["lookahead"] > 1:
+        options["merges_repeats"] = False  # a longer target needs the steps in their order
     if options["condition"] == "ellipsoid":
         options["cuts_at_data"] = False
     if options["update"] == "rls":

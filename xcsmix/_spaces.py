@@ -109,12 +109,12 @@ class Observations:
 
     def write(self, observation: Any, features: Floats, name: str) -> None:
         """Copy an observation's features. The kernels check plain values; see `check`."""
-        values = self._as_array(observation, name).ravel()
+        values = self._as_array(observation, name)
         if self._is_plain:
-            features[:] = values
+            features[...] = values if values.ndim < 2 else values.ravel()
             return
         self.check(observation, name)
-        codes = (values.astype(np.int64) - self._starts)[self._entries]
+        codes = (values.ravel().astype(np.int64) - self._starts)[self._entries]
         features[:] = np.where(self._bits < 0, codes, codes >> self._bits & 1)
 
     def check(self, observation: Any, name: str) -> None:

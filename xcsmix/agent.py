@@ -257,7 +257,8 @@ class XCSAgent(Learner):
         return index
 
     def _run_episode(self, env: Any, most_steps: float) -> tuple[float, int]:
-        seed = None if self._seed is None else (self._seed << 40) + int(self._state.totals.time)
+        learned = int(self._memory.progress.steps)
+        seed = None if self._seed is None else (self._seed << 40) + learned
         observation, _ = env.reset(seed=seed)
         gained, length, is_over = 0.0, 0, False
         while not is_over and length < most_steps:
@@ -303,6 +304,8 @@ class XCSAgent(Learner):
         self._memory = transitions.new_transitions(state, self._options)
         for name, part in _used_parts(state, self._memory).items():
             part[...] = typed(arrays, name, part.dtype, part.shape)
+        require_within("the count of steps", self._memory.progress.steps, 0, 2**60)
+        require_within("a frequency", self._memory.frequency[: state.totals.time], 1e-100, 1e9)
         require_within("an action", self._memory.progress.held_action, 0, self._actions.count - 1)
 
 

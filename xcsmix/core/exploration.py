@@ -7,10 +7,10 @@ from xcsmix.core.transitions import Transitions
 
 
 @kernel
-def exploration_rate(state: State, memory: Transitions) -> float:
+def exploration_rate(memory: Transitions) -> float:
     """Return ε, which moves in a straight line to its final value as steps are learned."""
     plan = memory.plan
-    done = min(state.totals.time / plan.exploration_steps, 1.0)
+    done = min(memory.progress.steps / plan.exploration_steps, 1.0)
     return plan.exploration + done * (plan.final_exploration - plan.exploration)
 
 
@@ -23,7 +23,7 @@ def random_action(state: State, memory: Transitions) -> int:
     """
     progress = memory.progress
     if progress.hold <= 0:
-        if not chance(state.random, exploration_rate(state, memory)):
+        if not chance(state.random, exploration_rate(memory)):
             return -1
         progress.held_action = below(state.random, len(memory.q_values))
         progress.hold = int(min(1.0 / (1.0 - uniform(state.random)), memory.plan.longest_hold))

@@ -18,7 +18,7 @@ from xcsmix.core.records import Floats
 from xcsmix.core.selection import ga_is_due
 from xcsmix.core.state import State
 from xcsmix.core.subsumption import subsume_set
-from xcsmix.core.transitions import Transitions, place_of, store
+from xcsmix.core.transitions import Transitions, place_of, set_target, store
 from xcsmix.core.window import random_row, rows_held, track_target
 
 REFUSED = -1
@@ -54,7 +54,7 @@ def bootstrap(state: State, memory: Transitions, x: Floats) -> float:
     """
     form_prediction_array(state, memory, x)
     value = memory.q_values[best_action(state, memory, False)]
-    horizon = min(1.0 / (1.0 - memory.plan.gamma), state.totals.time + 1.0)
+    horizon = min(1.0 / (1.0 - memory.plan.gamma), memory.progress.steps + 1.0)
     progress = memory.progress
     return min(max(value, progress.least_reward * horizon), progress.greatest_reward * horizon)
 
@@ -71,16 +71,14 @@ def refresh_target(state: State, memory: Transitions, place: int) -> None:
         discount *= memory.plan.gamma
     if not memory.terminated[last]:
         target += discount * bootstrap(state, memory, memory.next_x[last])
-    state.window_y[0, place] = target
+    set_target(state, memory, place, target)
 
 
 @kernel
-def reinforce(state: State, memory: Transitions, place: int, is_new: bool) -> None:
-    """Teach a stored step's target to its action set [A]. Only a new step breeds."""
+def reinforce(state: State, memory: Transitions, place: int, is_novel: bool) -> None:
+    """Teach a stored step's target to its action set [A]."""
     x, target = recall(state, place, memory.stored_x), state.target
     find_candidates(state, x)
-    if is_new:
-        _cover_missing_actions(state, x)
     collect_set(state, x, state.window_action[place])
     if state.work.n_members == 0:
         return
@@ -94,12 +92,15 @@ def reinforce(state: State, memory: Transitions, place: int, is_new: bool) -> No
     else:
         update_models(state, target)
     update_fitness(state)
-    if is_new:
-        _evolve(state, memory, x, target[0])
+    if not is_novel:
+        # A step that is learned again is no new evidence.
+        for k in state.members[: state.work.n_members]:
+            state.rules[k].experience -= 1
 
 
 @kernel
 def _cover_missing_actions(state: State, x: Floats) -> None:
+    find_candidates(state, x)
     for action in range(len(state.advocates)):
         collect_set(state, x, action)
         if state.work.n_members == 0:
@@ -128,6 +129,11 @@ def _update_models_by_share(state: State, target: Floats) -> None:
 
 @kernel
 def _evolve(state: State, memory: Transitions, x: Floats, target: float) -> None:
+    if memory.plan.specifies and abs(target - state.mixed[0]) > error_threshold(state):
+        action = state.rules[state.members[0]].action
+        mend(state, memory, x, target)
+        find_candidates(state, x)
+        collect_set(state, x, action)
     if state.settings.set_subsumption:
         subsume_set(state)
     if ga_is_due(state):
@@ -135,8 +141,6 @@ def _evolve(state: State, memory: Transitions, x: Floats, target: float) -> None
             breed_from_steps(state, memory, x)
         else:
             breed(state, x)
-    elif memory.plan.specifies and abs(target - state.mixed[0]) > error_threshold(state):
-        mend(state, memory, x, target)
 
 
 @kernel
@@ -180,16 +184,26 @@ def learn_step(
     future = 0.0 if terminated else bootstrap(state, memory, memory.next_observation)
     state.target[0] = reward + memory.plan.gamma * future
     track_target(state, state.target)
-    store(state, memory, action, reward, terminated)
-    keep_house(state)
+    time = state.totals.time
+    place = store(state, memory, action, reward, terminated)
+    set_target(state, memory, place, state.target[0])
+    is_novel = state.totals.time > time
+    if is_novel:
+        keep_house(state)
     if terminated:
         memory.progress.hold = 0
+    if memory.plan.lookahead > 1:
+        # A step has its turn once all the rewards that its target sums are known.
+        place = place_of(state, min(memory.plan.lookahead, rows_held(state)) - 1)
+        refresh_target(state, memory, place)
 
-    # A step has its turn once all the rewards that its target sums are known.
-    age = min(memory.plan.lookahead, rows_held(state)) - 1
-    for turn in range(1 + memory.plan.replays):
-        place = random_row(state) if turn > 0 else place_of(state, age)
-        if turn > 0 or age > 0:
-            refresh_target(state, memory, place)
-        reinforce(state, memory, place, turn == 0)
+    x = recall(state, place, memory.stored_x)
+    _cover_missing_actions(state, x)
+    reinforce(state, memory, place, is_novel)
+    if state.work.n_members > 0:
+        _evolve(state, memory, x, state.target[0])
+    for _ in range(memory.plan.replays):
+        place = random_row(state)
+        refresh_target(state, memory, place)
+        reinforce(state, memory, place, False)
     return True
