@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcsmix.core.population import rebuild_tables
+from xcsmix.core.allocation import keep_rules
 from xcsmix.core.q_learning import form_action_set
 from xcsmix.core.records import Floats, Integers
 from xcsmix.core.state import State
@@ -76,10 +76,7 @@ def compact_rules(state: State, memory: Transitions) -> None:
                 pass
             subset.drop_needless()
             is_kept[np.flatnonzero(subset.chosen)] = True
-    state.rules["numerosity"][~is_kept] = state.rules["vote"][~is_kept] = 0
-    state.totals.numerosity = state.rules["numerosity"].sum()
-    state.totals.fitness = state.rules["fitness"][is_kept].sum()
-    rebuild_tables(state)
+    keep_rules(state, is_kept)
 
 
 def _stored_observations(state: State) -> Floats:

@@ -6,6 +6,11 @@ from typing import Any
 from xcsmix import _parameters
 from xcsmix._packing import check_options
 from xcsmix._parameters import Range, check
+from xcsmix._spaces import Observations
+
+# Planes follow a curved value too loosely to show the small differences between actions. But a
+# quadratic model's update costs the fourth power of the features, so only few can afford one.
+MOST_FOR_QUADRATIC = 4
 
 _PROBABILITY = Range(float, 0, 1)
 
@@ -65,7 +70,7 @@ _ADAPTIVE_DISCRETE = _CLASSIC_DISCRETE | {
     "mixing": "precision",
     "step_size": 0.7,
     "forgetting": 0.95,
-    "window": 2000,
+    "window": 4000,
     "replay_rows": 50,
     "learning_rate": 0.1,
     "wildcard_probability": 0.7,
@@ -87,30 +92,30 @@ _ADAPTIVE_DISCRETE = _CLASSIC_DISCRETE | {
 
 _ADAPTIVE_CONTINUOUS = _CLASSIC_CONTINUOUS | {
     "mixing": "precision",
-    "max_rules": 1200,
+    "max_rules": 400,
     "update": "rls",
     "forgetting": 0.997,
     "slope_prior": 2.0,
     "feature_limit": 4.0,
     "window": 50_000,
     "replay_rows": 300,
-    "learning_rate": 0.02,
+    "learning_rate": 0.005,
     "relative_error_threshold": 0.01,
     "accuracy_power": 2.0,
     "cuts_at_data": True,
-    "min_match_set": 16,
-    "ga_interval": 250.0,
+    "min_match_set": 6,
+    "ga_interval": 150.0,
     "selection": "tournament",
     "ga_subsumption": False,
     "variance_decay": 0.995,
-    "variance_prior": 0.1,
+    "variance_prior": 1.0,
     "favours_specific": True,
     "gamma": 0.98,
     "lookahead": 5,
     "replays": 2,
     "min_rows": 100,
     "exploration": 1.0,
-    "final_exploration": 0.15,
+    "final_exploration": 0.14,
     "longest_hold": 100,
 }
 
@@ -120,13 +125,15 @@ PRESETS = {
 }
 
 
-def choose_options(preset: str, is_discrete: bool, given: Mapping[str, Any]) -> dict[str, Any]:
+def choose_options(preset: str, space: Observations, given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the preset with the user's choices checked and laid over it. None chooses nothing."""
-    defaults = PRESETS[check("preset", preset, tuple(PRESETS))][is_discrete]
+    defaults = PRESETS[check("preset", preset, tuple(PRESETS))][space.is_discrete]
+    if defaults is _ADAPTIVE_CONTINUOUS and len(space.symbol_count) <= MOST_FOR_QUADRATIC:
+        defaults = defaults | {"local_model": "quadratic"}
     known = PARAMETERS | _parameters.PARAMETERS
     for name in given.keys() - known.keys():
         raise TypeError(f"there is no parameter {name!r}; there are: {', '.join(known)}")
-    known["condition"] = ("ternary",) if is_discrete else ("box", "ellipsoid")
+    known["condition"] = ("ternary",) if space.is_discrete else ("box", "ellipsoid")
     chosen = {
         name: check(name, value, known[name]) for name, value in given.items() if value is not None
     }
@@ -135,6 +142,8 @@ def choose_options(preset: str, is_discrete: bool, given: Mapping[str, Any]) -> 
         options["relative_error_threshold"] = 0.0
     if "exploration" in chosen and "final_exploration" not in chosen:
         options["final_exploration"] = options["exploration"]
+    if options["window"] < options["lookahead"]:
+        raise ValueError(f"window must be at least lookahead, which is {options['lookahead']}")
     if options["lookahead"] > 1:
         options["merges_repeats"] = False  # a longer target needs the steps in their order
     if options["condition"] == "ellipsoid":

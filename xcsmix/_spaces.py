@@ -100,11 +100,12 @@ class Observations:
         """Name the features and their symbols, for printed rules."""
         if self._is_plain:
             return Columns.positional(len(self._entries))
-        names, categories = [], []
+        names: list[str] = []
+        categories: list[tuple[Any, ...]] = []
         for entry, bit in zip(self._entries.tolist(), self._bits.tolist(), strict=True):
             values = range(self._starts[entry], self._starts[entry] + self._counts[entry])
             names.append(f"x{entry}" if bit < 0 else f"x{entry}.bit{bit}")
-            categories.append(tuple(map(str, values)) if bit < 0 else ())
+            categories.append(tuple(values) if bit < 0 else ())
         return Columns(tuple(names), tuple(not known for known in categories), tuple(categories))
 
     def write(self, observation: Any, features: Floats, name: str) -> None:

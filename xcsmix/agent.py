@@ -42,7 +42,7 @@ class XCSAgent(Learner):
     ----------
     observation_space : MultiBinary, Discrete, MultiDiscrete or Box
         The first three get ternary conditions and constant values. A Box, which may be
-        unbounded, gets intervals and linear models.
+        unbounded, gets intervals and linear models, or quadratic ones up to four features.
     action_space : Discrete
     mixing : str or mixer, optional
         How the matching rules are combined: "precision" by default, "fitness" when classic.
@@ -82,7 +82,7 @@ class XCSAgent(Learner):
         self._observations = Observations.of(observation_space)
         self._actions = Actions.of(action_space)
         parameters |= {"gamma": gamma, "max_rules": max_rules}
-        options = choose_options(preset, self._observations.is_discrete, parameters)
+        options = choose_options(preset, self._observations, parameters)
         if options["max_rules"] < self._actions.count:
             raise ValueError(f"max_rules must be at least {self._actions.count}, one an action")
         super().__init__(options, mixing, seed)
@@ -105,6 +105,8 @@ class XCSAgent(Learner):
         """
         with self._lock:
             try:
+                if explore and not self._mixer._built_in:
+                    self._choose(self._state, observation, False)  # fail before a random draw
                 return self._actions.start + self._choose(self._state, observation, bool(explore))
             except UnusableWeightsError as error:
                 raise blame(self._mixer, error) from None
@@ -115,6 +117,8 @@ class XCSAgent(Learner):
         """Learn from one step, whoever chose its action.
 
         Pass Gymnasium's `terminated`, not `truncated`: after a time limit the future still counts.
+        A refused step changes nothing. If a mixer of your own fails only on a replayed step,
+        the new step stays learned.
 
         Examples
         --------
@@ -130,6 +134,8 @@ class XCSAgent(Learner):
             observations.write(observation, memory.observation, "the observation")
             observations.write(next_observation, memory.next_observation, "the next observation")
             try:
+                if not self._mixer._built_in:
+                    self._choose(self._state, observation, False)  # fail before any change
                 is_learned = learn_step(self._state, memory, index, reward, bool(terminated))
             except UnusableWeightsError as error:
                 raise blame(self._mixer, error) from None

@@ -12,13 +12,15 @@ from xcsmix.core.models.replay import replay
 from xcsmix.core.models.rls import reset_covariance
 from xcsmix.core.population import enlist, free_slot
 from xcsmix.core.random import chance
-from xcsmix.core.recollection import find_rows, recall
+from xcsmix.core.recollection import find_rows, first_row_in_force, recall
 from xcsmix.core.records import CONSTANT, LEAST_SQUARES, Floats
 from xcsmix.core.selection import select_parent
 from xcsmix.core.specify import specify
 from xcsmix.core.state import State
 from xcsmix.core.transitions import Transitions
 from xcsmix.core.window import rows_held
+
+DROP_PROBABILITY = 0.3  # that a child loses one of its bounds before it gets a new one
 
 
 @kernel
@@ -31,15 +33,14 @@ def breed_from_steps(state: State, memory: Transitions, x: Floats) -> None:
         spare = free_slot(state, child)
         copy_condition(state, spare, father)
         cross_conditions(state, child, spare)
-    if not state.settings.cuts_at_data:
-        mutate_condition(state, child, x)
-    else:
-        if chance(state.random, memory.tune[0]):
+    if state.settings.cuts_at_data:
+        if chance(state.random, DROP_PROBABILITY):
             drop_bound(state, child)
-        if chance(state.random, memory.tune[1]):
-            cut_at_random(state, child, x)
+        cut_at_random(state, child, x)
+    else:
+        mutate_condition(state, child, x)
     if not absorb(state, child, mother, father):
-        _deliver(state, child, mother, memory.plan.min_rows)
+        _deliver(state, child, memory.plan.min_rows)
 
 
 @kernel
@@ -49,24 +50,25 @@ def mend(state: State, memory: Transitions, x: Floats, target: float) -> None:
     for k in state.members[: state.work.n_members]:
         if state.rules[k].error < state.rules[best].error:
             best = k
-    if state.rules[best].error <= error_threshold(state) * memory.tune[2]:
+    if state.rules[best].error <= error_threshold(state):
         return
     child = free_slot(state, -1)
     conceive(state, child, best)
     specify(state, memory, child, x, target)
     if find_twin(state, child) < 0:
-        _deliver(state, child, best, 1)
+        _deliver(state, child, 1)
 
 
 @kernel
-def _deliver(state: State, child: int, parent: int, min_rows: int) -> None:
+def _deliver(state: State, child: int, min_rows: int) -> None:
     """Fit the child to its stored steps and enlist it, unless they are too few."""
     wanted = state.settings.replay_rows
     rows = find_rows(state, child, wanted)
+    # While the window is short, a share of it has to do.
     if rows < max(min(min_rows, rows_held(state) // 16), 1):
         return
-    oldest = state.totals.time - rows_held(state)
-    state.rules[child].first_row = state.replay_times[rows - 1] if rows == wanted else oldest
+    first_row = state.replay_times[rows - 1] if rows == wanted else first_row_in_force(state)
+    state.rules[child].first_row = first_row
     if state.settings.update_rule == LEAST_SQUARES:
         replay(state, child, rows)
     else:

@@ -1,4 +1,7 @@
-"""One turn of an agent: Q-learning, with the rules' mixed predictions as the Q values."""
+"""One turn of an agent: Q-learning, with the rules' mixed predictions as the Q values.
+
+`learn_step`, at the end, is the place to start reading.
+"""
 
 from xcsmix._cells import MAX_MAGNITUDE
 from xcsmix.core.action_set_evolution import breed_from_steps, mend
@@ -12,7 +15,6 @@ from xcsmix.core.matching import collect_set, fall_back
 from xcsmix.core.mix import mix, teach_mixer
 from xcsmix.core.models.delta_rule import update_by_gradient
 from xcsmix.core.models.local import count_row, predict_locally, update_models
-from xcsmix.core.population import keep_house
 from xcsmix.core.recollection import recall
 from xcsmix.core.records import Floats
 from xcsmix.core.selection import ga_is_due
@@ -54,8 +56,8 @@ def bootstrap(state: State, memory: Transitions, x: Floats) -> float:
     """
     form_prediction_array(state, memory, x)
     value = memory.q_values[best_action(state, memory, False)]
-    horizon = min(1.0 / (1.0 - memory.plan.gamma), memory.progress.steps + 1.0)
     progress = memory.progress
+    horizon = 1.0 / max(1.0 - memory.plan.gamma, 1.0 / (progress.steps + 1))
     return min(max(value, progress.least_reward * horizon), progress.greatest_reward * horizon)
 
 
@@ -96,6 +98,25 @@ def reinforce(state: State, memory: Transitions, place: int, is_novel: bool) -> 
         # A step that is learned again is no new evidence.
         for k in state.members[: state.work.n_members]:
             state.rules[k].experience -= 1
+
+
+@kernel
+def _take_in(
+    state: State, memory: Transitions, action: int, reward: float, terminated: bool
+) -> int:
+    """Store the new step with its target. Return the place of the step whose turn it is."""
+    future = 0.0 if terminated else bootstrap(state, memory, memory.next_observation)
+    state.target[0] = reward + memory.plan.gamma * future
+    track_target(state, state.target)
+    place = store(state, memory, action, reward, terminated)
+    set_target(state, memory, place, state.target[0])
+    if terminated:
+        memory.progress.hold = 0
+    if memory.plan.lookahead > 1:
+        # A step waits until all the rewards that its target sums are known.
+        place = place_of(state, min(memory.plan.lookahead, rows_held(state)) - 1)
+        refresh_target(state, memory, place)
+    return place
 
 
 @kernel
@@ -181,27 +202,13 @@ def learn_step(
     """Learn the step from `observation` to `next_observation`, unless one is refused."""
     if _is_refused(state, memory.observation) or _is_refused(state, memory.next_observation):
         return False
-    future = 0.0 if terminated else bootstrap(state, memory, memory.next_observation)
-    state.target[0] = reward + memory.plan.gamma * future
-    track_target(state, state.target)
     time = state.totals.time
-    place = store(state, memory, action, reward, terminated)
-    set_target(state, memory, place, state.target[0])
-    is_novel = state.totals.time > time
-    if is_novel:
-        keep_house(state)
-    if terminated:
-        memory.progress.hold = 0
-    if memory.plan.lookahead > 1:
-        # A step has its turn once all the rewards that its target sums are known.
-        place = place_of(state, min(memory.plan.lookahead, rows_held(state)) - 1)
-        refresh_target(state, memory, place)
-
+    place = _take_in(state, memory, action, reward, terminated)
     x = recall(state, place, memory.stored_x)
     _cover_missing_actions(state, x)
-    reinforce(state, memory, place, is_novel)
+    reinforce(state, memory, place, state.totals.time > time)
     if state.work.n_members > 0:
-        _evolve(state, memory, x, state.target[0])
+        _evolve(state, memory, x, state.window_y[0, place])
     for _ in range(memory.plan.replays):
         place = random_row(state)
         refresh_target(state, memory, place)

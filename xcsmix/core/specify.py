@@ -26,7 +26,7 @@ def specify(state: State, memory: Transitions, k: int, x: Floats, target: float)
         memory.misses[row] = 0
     for j in range(len(x)):
         _count_misses(state, memory, k, j, steps, 1)
-    while True:
+    for _ in range(len(x)):
         j = _best_feature(state, memory, x, counterexamples, steps)
         if j < 0:
             break

@@ -11,6 +11,7 @@ import numpy as np
 
 from xcsmix.core.jit import kernel
 from xcsmix.core.native import Bundle
+from xcsmix.core.population import keep_house
 from xcsmix.core.records import Floats, _record
 from xcsmix.core.state import State
 from xcsmix.core.window import remember, rows_held
@@ -57,10 +58,10 @@ FIELDS: dict[str, tuple[Any, tuple[str, ...]]] = SAVED | {
     "next_observation": (np.float64, ("features",)),
     "stored_x": (np.float64, ("features",)),
     "q_values": (np.float64, ("actions",)),
+    # Lists of places, for `specify` and for a key's outcomes.
     "places": (np.int64, ("window",)),
     "inside": (np.int64, ("window",)),
     "misses": (np.int64, ("window",)),
-    "tune": (np.float64, ("tune",)),
 }
 
 
@@ -75,14 +76,13 @@ class Transitions(Bundle):
 
 
 def new_transitions(state: State, options: dict[str, Any]) -> Transitions:
-    extent = state.sizes._asdict() | {"tune": 16}
+    extent = state.sizes._asdict()
     arrays = {
         name: np.zeros([extent[axis] for axis in axes], kind)
         for name, (kind, axes) in FIELDS.items()
     }
     for name in PLAN.names or ():
         arrays["plan"][name] = options[name]
-    arrays["tune"][:3] = 0.4, 0.8, 1
     return Transitions(arrays)
 
 
@@ -118,6 +118,7 @@ def store(state: State, memory: Transitions, action: int, reward: float, termina
     memory.continues[place], memory.key[place], memory.frequency[place] = False, key, 1.0
     for j in range(len(memory.next_observation)):
         memory.next_x[place, j] = memory.next_observation[j]
+    keep_house(state)
     return place
 
 

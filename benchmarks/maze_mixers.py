@@ -1,0 +1,140 @@
+"""Does the mixing model matter in reinforcement learning?
+
+    python -m benchmarks.maze_mixers            # the table and docs/images/maze-mixers.png
+    python -m benchmarks.maze_mixers --search   # looks for the best settings of `fitness`
+
+Each averaging mixer drives both the policy and the target, under the agent's defaults. Those
+were chosen with `precision`, so `fitness` also runs at the best settings that a search on other
+seeds found for it. Intervals are 95% bootstrap intervals of the median over the seeds.
+"""
+
+import argparse
+import math
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy import stats
+
+from benchmarks.agent_runs import (
+    CHECK_EVERY,
+    MAZES,
+    Run,
+    cached,
+    episodes_text,
+    new_agent,
+    print_table,
+    solve,
+)
+from xcsmix.envs import Maze
+
+LIMIT = 500  # episodes within which a run must be solved
+CURVE = 250  # episodes that every run lasts at least; its Q values are scored there
+MIXERS = ("precision", "inverse_variance", "confidence", "max_confidence", "fitness", "uniform")
+BEST_FOR_FITNESS = {}
+CONTENDERS = {name: {"mixing": name} for name in MIXERS} | {
+    "fitness, tuned": {"mixing": "fitness", **BEST_FOR_FITNESS}
+}
+SEARCHED = {
+    "gradient": [False],
+    "step_size": [0.4, 1.0],
+    "learning_rate": [0.05, 0.2, 0.4],
+    "accuracy_power": [10.0],
+    "error_threshold": [1.0, 8.0],
+    "fitness_reduction": [0.02, 1.0],
+    "ga_interval": [100.0, 2000.0],
+}
+PICTURE = Path(__file__).parent.parent / "docs" / "images" / "maze-mixers.png"
+
+
+@cached
+def _run(name: str, seed: int, options: dict, limit: int, at_least: int) -> tuple:
+    maze = Maze(name)
+    return tuple(solve(new_agent(maze, seed, **options), maze, limit, at_least))
+
+
+def runs_of(name: str, options: dict, seeds: range, at_least: int = CURVE) -> list[Run]:
+    return [Run(*_run(name, seed, options, LIMIT, at_least)) for seed in seeds]
+
+
+def median_and_interval(values: np.ndarray) -> np.ndarray:
+    """Return the median over the first axis and its interval. Values may be infinite."""
+    draws = np.random.default_rng(0).integers(len(values), size=(2000, len(values)))
+    medians = np.median(values[draws], axis=1)
+    low, high = np.quantile(medians, [0.025, 0.975], axis=0, method="nearest")
+    return np.array([np.median(values, axis=0), low, high])
+
+
+def describe(name: str, label: str, seeds: range) -> list[str]:
+    runs, defaults = (runs_of(name, CONTENDERS[key], seeds) for key in (label, "precision"))
+    episodes = np.array([run.solved_at for run in runs])
+    errors = np.array([run.q_errors[CURVE // CHECK_EVERY - 1] for run in runs])
+    test = stats.mannwhitneyu(episodes, [run.solved_at for run in defaults])
+    return [
+        name if label == "precision" else "",
+        label,
+        str(np.isfinite(episodes).sum()),
+        "{} ({} to {})".format(*map(episodes_text, median_and_interval(episodes))),
+        "" if label == "precision" else f"{test.pvalue:.2f}" if test.pvalue >= 0.01 else "<0.01",
+        "{:.2f} ({:.2f} to {:.2f})".format(*median_and_interval(errors)),
+    ]
+
+
+def draw(seeds: range) -> None:
+    figure = Figure(figsize=(13, 5.4), layout="constrained")
+    axes = figure.subplots(2, len(MAZES), sharex=True, sharey="row")
+    episodes = np.arange(CHECK_EVERY, CURVE + 1, CHECK_EVERY)
+    for name, (above, below) in zip(MAZES, axes.T, strict=True):
+        above.set_title(name.capitalize())
+        below.set(xlabel="episodes", yscale="log")
+        for label, options in CONTENDERS.items():
+            runs = runs_of(name, options, seeds)
+            steps = np.array([run.steps[: len(episodes)] for run in runs])
+            errors = np.array([run.q_errors[: len(episodes)] for run in runs])
+            for ax, curves in ((above, steps / Maze(name).optimal_steps), (below, errors)):
+                median, low, high = median_and_interval(curves)
+                (line,) = ax.plot(episodes, median, label=label)
+                ax.fill_between(episodes, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
+                ax.spines[["top", "right"]].set_visible(False)
+    axes[0, 0].set_ylabel("greedy steps / optimal steps")
+    axes[1, 0].set_ylabel("mean error of Q (food pays 1000)")
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=7)
+    figure.savefig(PICTURE, dpi=80)
+
+
+def search() -> None:
+    """Change one setting of `fitness` at a time, and keep each change that solves sooner."""
+
+    def cost(settings: dict) -> float:
+        options = {"mixing": "fitness", **settings}
+        runs = [run for name in MAZES[-3:] for run in runs_of(name, options, range(1, 5), 0)]
+        mean = np.mean(
+            [run.solved_at if math.isfinite(run.solved_at) else 2 * LIMIT for run in runs]
+        )
+        print(f"{mean:6.0f} episodes with {settings}", flush=True)
+        return mean
+
+    best, least = {}, cost({})
+    for name, values in SEARCHED.items():
+        for settings in [best | {name: value} for value in values]:
+            if (mean := cost(settings)) < least:
+                best, least = settings, mean
+    print("best:", best)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seeds", type=int, default=20)
+    parser.add_argument("--search", action="store_true")
+    arguments = parser.parse_args()
+    if arguments.search:
+        search()
+        return
+    seeds = range(101, 101 + arguments.seeds)
+    heading = ["Maze", "Mixer", "Solved", "Episodes to solve", "p", f"Q error at {CURVE} episodes"]
+    print_table(heading, (describe(name, label, seeds) for name in MAZES for label in CONTENDERS))
+    draw(seeds)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from gymnasium.spaces import Discrete
+
+from xcsmix import XCSAgent
+
+
+def shares(agent):
+    return np.bincount([agent.act(0) for _ in range(4000)], minlength=4) / 4000
+
+
+def test_the_rate_moves_in_a_line_to_its_final_value():
+    schedule = {"exploration": 1, "final_exploration": 0.2, "exploration_steps": 100}
+    agent = XCSAgent(Discrete(1), Discrete(4), seed=1, **schedule)
+    for rate in (0.6, 0.2, 0.2):
+        for _ in range(50):
+            agent.learn(0, 2, 1.0, 0, True)
+        assert shares(agent) == pytest.approx(rate / 4 + (1 - rate) * np.eye(4)[2], abs=0.03)
+
+
+def test_ties_go_by_lot_only_when_exploring():
+    agent = XCSAgent(Discrete(1), Discrete(4), seed=1, exploration=0)
+    assert shares(agent) == pytest.approx([0.25] * 4, abs=0.03)
+    assert {agent.act(0, explore=False) for _ in range(20)} == {0}
+
+
+def test_a_random_action_lasts_n_steps_with_probability_one_in_n():
+    agent = XCSAgent(Discrete(1), Discrete(1000), seed=1, exploration=1, longest_hold=8)
+    runs = np.diff(np.flatnonzero(np.diff([agent.act(0) for _ in range(10_000)])))
+    at_least = [np.mean(runs >= n) for n in (1, 2, 4, 8, 9)]
+    assert at_least == pytest.approx([1, 1 / 2, 1 / 4, 1 / 8, 0], abs=0.03)
