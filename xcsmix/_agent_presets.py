@@ -26,7 +26,7 @@ PARAMETERS: dict[str, Range | tuple[Any, ...]] = {
 }
 
 # Butz and Wilson's XCS. What it shares with XCSF comes from the supervised preset.
-_CLASSIC_DISCRETE = _parameters.CLASSIC | {
+_CLASSIC_DISCRETE: dict[str, Any] = _parameters.CLASSIC | {
     "condition": "ternary",
     "local_model": "constant",
     "max_rules": 3000,
@@ -137,7 +137,7 @@ def choose_options(preset: str, space: Observations, given: Mapping[str, Any]) -
     chosen = {
         name: check(name, value, known[name]) for name, value in given.items() if value is not None
     }
-    options = defaults | chosen
+    options: dict[str, Any] = defaults | chosen
     if "error_threshold" in chosen:
         options["relative_error_threshold"] = 0.0
     if "exploration" in chosen and "final_exploration" not in chosen:
