@@ -19,3 +19,10 @@ def friedman(rows: int, seed: int = 0, noise: float = 0.0) -> tuple[np.ndarray, 
     a, b, c, d, e = X.T[:5]
     y = 10 * np.sin(np.pi * a * b) + 20 * (c - 0.5) ** 2 + 10 * d + 5 * e
     return X, random.normal(y, noise)
+
+
+def sine_in_sine(rows: int, seed: int = 0, noise: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+    """sin(4π(a + sin πb)) on [0, 1]²."""
+    random = np.random.default_rng(seed)
+    X = random.uniform(size=(rows, 2))
+    return X, random.normal(np.sin(4 * np.pi * (X[:, 0] + np.sin(np.pi * X[:, 1]))), noise)

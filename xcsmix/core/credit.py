@@ -4,6 +4,7 @@ import math
 
 from xcsmix.core.deletion import refresh_vote
 from xcsmix.core.jit import kernel
+from xcsmix.core.native import root
 from xcsmix.core.records import Floats
 from xcsmix.core.state import State
 
@@ -13,7 +14,7 @@ VARIANCE_FLOOR = 1e-12  # as a share of the target's
 @kernel
 def error_threshold(state: State) -> float:
     """Return ε₀, the error below which a rule counts as accurate."""
-    relative = state.settings.relative_error_threshold * math.sqrt(state.totals.target_variance)
+    relative = state.settings.relative_error_threshold * root(state.totals.target_variance)
     return state.settings.error_threshold + relative
 
 
@@ -39,7 +40,7 @@ def update_errors(state: State, y: Floats) -> None:
         rule.experience += 1
         rate = max(state.settings.learning_rate, 1.0 / rule.experience)
         squared = squared_error(state, i, y)
-        rule.error += rate * (math.sqrt(squared) - rule.error)
+        rule.error += rate * (root(squared) - rule.error)
         rule.recent_squares = decay * rule.recent_squares + squared / (1.0 + state.leverage[i])
         rule.recent_count = decay * rule.recent_count + 1.0
         rule.recent_prior = decay * rule.recent_prior if rule.recent_prior > 1e-100 else 0.0
@@ -50,10 +51,22 @@ def accuracy(state: State, error: float, threshold: float) -> float:
     """κ = 1 if ε < ε₀, and otherwise α(ε/ε₀)^−ν."""
     if error < threshold or error == 0.0:
         return 1.0
-    ratio, power = threshold / error, state.settings.accuracy_power
-    # A whole power takes a few multiplications, where pow would dominate the update.
-    falloff = ratio ** int(power) if power == int(power) else ratio**power
+    falloff = power_of(threshold / error, state.settings.accuracy_power)
     return max(state.settings.accuracy_falloff * falloff, 1e-300)
+
+
+@kernel
+def power_of(base: float, power: float) -> float:
+    """A whole power takes a few multiplications, where a call of pow would dominate an update."""
+    whole = int(power)
+    result, square = 1.0, base
+    if whole != power:
+        result = math.exp((power - whole) * math.log(max(base, 1e-300)))
+    while whole:
+        result *= square if whole & 1 else 1.0
+        square *= square
+        whole >>= 1
+    return result
 
 
 @kernel

@@ -8,7 +8,7 @@ import math
 
 from xcsmix.core.conditions.cuts import cut_by_target, drop_bound
 from xcsmix.core.conditions.operators import copy_condition, cross_conditions, mutate_condition
-from xcsmix.core.credit import regret
+from xcsmix.core.credit import power_of, regret
 from xcsmix.core.deletion import change_numerosity, delete_excess
 from xcsmix.core.drift import mutate_drift
 from xcsmix.core.evolution import conceive, find_twin
@@ -104,7 +104,7 @@ def _delete_weak_member(state: State) -> None:
     for _ in range(int(state.knob[21])):
         i = below(state.random, state.work.n_members)
         rule = state.rules[members[i]]
-        strength = rule.fitness / regret(state, members[i]) ** int(state.knob[64])
+        strength = rule.fitness / power_of(regret(state, members[i]), state.knob[64])
         if rule.first_row < state.totals.changed_at:
             strength *= state.knob[63]
         if strength < least:

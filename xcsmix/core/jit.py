@@ -7,18 +7,11 @@ from typing import Any, TypeVar
 
 import numba
 
-from xcsmix.core.linking import LinkOnlyCompiler, ignore_literals
+from xcsmix.core.linking import ScalarCompiler, VectorCompiler, ignore_literals
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 ENABLED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
-
-_KERNEL_OPTIONS: dict[str, Any] = {
-    "cache": False,
-    "_nrt": False,
-    "no_cpython_wrapper": True,
-    "pipeline_class": LinkOnlyCompiler,
-}
 
 
 def _digest_of_sources() -> str:
@@ -60,8 +53,13 @@ def entry(function: Function) -> Function:
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that only compiled code may call."""
-    return compile_function(function, fastmath=False, **_KERNEL_OPTIONS)
+    """Compile a function that only compiled code may call, and whose loops stay scalar."""
+    return _link_only(function, pipeline_class=ScalarCompiler, fastmath=False, forceinline=False)
+
+
+def vector_kernel(function: Function) -> Function:
+    """Compile a kernel that is always inlined, and whose loops may be unrolled or vectorised."""
+    return _link_only(function, pipeline_class=VectorCompiler, fastmath=False, forceinline=True)
 
 
 def summing_kernel(function: Function) -> Function:
@@ -69,4 +67,9 @@ def summing_kernel(function: Function) -> Function:
 
     Rounding then depends on where it is inlined, so nothing on the prediction path is one.
     """
-    return compile_function(function, fastmath={"reassoc", "contract", "nsz"}, **_KERNEL_OPTIONS)
+    flags = {"reassoc", "contract", "nsz"}
+    return _link_only(function, pipeline_class=VectorCompiler, fastmath=flags, forceinline=False)
+
+
+def _link_only(function: Function, **options: Any) -> Function:
+    return compile_function(function, cache=False, _nrt=False, no_cpython_wrapper=True, **options)

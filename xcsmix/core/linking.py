@@ -7,6 +7,7 @@ optimised once, inside the entry point that uses it.
 
 from typing import Any
 
+from llvmlite import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.types import unliteral
@@ -38,11 +39,52 @@ class _WithoutEngine:
         """Do nothing: there is no machine code to hand the environment to."""
 
 
-class LinkOnlyCompiler(Compiler):
+class _ScalarLibrary(_LinkOnlyLibrary):
+    """Marks every loop to be left as it is: setting up vectors costs more than a few turns."""
+
+    def add_ir_module(self, module: ir.Module) -> None:
+        hints = [
+            module.add_metadata(["llvm.loop.vectorize.enable", ir.IntType(1)(0)]),
+            module.add_metadata(["llvm.loop.unroll.runtime.disable"]),
+        ]
+        for function in module.functions:
+            for branch in _back_edges(function):
+                # LLVM tells loops apart by a node that refers to itself.
+                loop = ir.MDValue(module, [], name=str(len(module.metadata)))
+                loop.operands = (loop, *hints)
+                branch.set_metadata("llvm.loop", loop)
+        super().add_ir_module(module)
+
+
+def _back_edges(function: ir.Function) -> list[ir.Instruction]:
+    """Return the branches that close a loop: those to a block on the path that led to them."""
+    found, visited, path = [], set(), set()
+
+    def walk(block: ir.Block) -> None:
+        visited.add(block)
+        path.add(block)
+        for target in block.terminator.operands:
+            if isinstance(target, ir.Block) and target in path:
+                found.append(block.terminator)
+            elif isinstance(target, ir.Block) and target not in visited:
+                walk(target)
+        path.remove(block)
+
+    for entry in function.blocks[:1]:
+        walk(entry)
+    return found
+
+
+class VectorCompiler(Compiler):
+    library: type[JITCodeLibrary] = _LinkOnlyLibrary
+
     def compile_extra(self, function: Any) -> Any:
-        codegen = self.state.targetctx.codegen()
-        self.state.library = _LinkOnlyLibrary(codegen, function.__qualname__)
+        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
+
+
+class ScalarCompiler(VectorCompiler):
+    library = _ScalarLibrary
 
 
 def ignore_literals(dispatcher: Any) -> Any:

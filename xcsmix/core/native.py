@@ -1,5 +1,6 @@
 """The few things that numba cannot say in Python. No part of the algorithm is here."""
 
+import math
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -136,6 +137,25 @@ def highest_bit(word: np.uint64) -> int:
 @overload(highest_bit)
 def _compiled_highest_bit(word):  # type: ignore[no-untyped-def]
     return lambda word: 63 - np.int64(leading_zeros(word))
+
+
+def root(value: float) -> float:
+    """Return a square root. Compiled, it is one instruction, where `math.sqrt` is a call."""
+    return math.sqrt(value)
+
+
+@intrinsic
+def _root_instruction(typing_context: Any, value: types.Type) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        instruction = builder.module.declare_intrinsic("llvm.sqrt", [ir.DoubleType()])
+        return builder.call(instruction, arguments)
+
+    return types.float64(types.float64), generate
+
+
+@overload(root)
+def _compiled_root(value):  # type: ignore[no-untyped-def]
+    return lambda value: _root_instruction(value)
 
 
 _interpreted: dict[int, Callable[..., None]] = {}

@@ -9,7 +9,7 @@ from xcsmix.core.bits import assign, bit, without_lowest
 from xcsmix.core.conditions.box import is_open
 from xcsmix.core.conditions.ellipsoid import ball_distance
 from xcsmix.core.conditions.index import bin_of, touched_bins
-from xcsmix.core.jit import kernel
+from xcsmix.core.jit import kernel, vector_kernel
 from xcsmix.core.native import highest_bit, lowest_bit
 from xcsmix.core.records import Floats
 from xcsmix.core.state import ALL_SYMBOLS, BINS, ROW_BLOCK, State
@@ -83,7 +83,7 @@ def find_rows(state: State, k: int, wanted: int) -> int:
     return min(found, wanted)
 
 
-@kernel
+@vector_kernel
 def _mask_rows(state: State, k: int, first_word: int, words: int) -> None:
     """Mark the rows whose bins the rule touches in every feature."""
     mask, union = state.row_mask, state.row_union

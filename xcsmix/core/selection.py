@@ -2,6 +2,7 @@
 
 import math
 
+from xcsmix.core.credit import power_of
 from xcsmix.core.jit import kernel
 from xcsmix.core.random import below, uniform
 from xcsmix.core.state import State
@@ -54,6 +55,6 @@ def _tournament(state: State) -> int:
     for k in members:
         rule = state.rules[k]
         fitness = rule.fitness / rule.numerosity
-        if fitness > best and uniform(state.random) >= stays_out**rule.numerosity:
+        if fitness > best and uniform(state.random) >= power_of(stays_out, rule.numerosity):
             winner, best = k, fitness
     return winner

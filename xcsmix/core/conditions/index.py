@@ -12,12 +12,12 @@ import numpy as np
 from xcsmix.core.bits import assign, bit
 from xcsmix.core.conditions.box import is_open
 from xcsmix.core.conditions.symbols import symbol_of
-from xcsmix.core.jit import kernel
+from xcsmix.core.jit import kernel, vector_kernel
 from xcsmix.core.records import Floats
 from xcsmix.core.state import MISSING_BIN, NUMERIC_BINS, State
 
 
-@kernel
+@vector_kernel
 def find_candidates(state: State, x: Floats) -> None:
     candidates, alive = state.candidates, state.alive
     for word in range(len(candidates)):
@@ -46,7 +46,7 @@ def touched_bins(state: State, k: int, j: int) -> np.uint64:
     return bit(last + 1) - bit(first)
 
 
-@kernel
+@vector_kernel
 def bin_of(state: State, j: int, value: float) -> int:
     if state.symbol_count[j] > 0 or math.isnan(value):
         return symbol_of(value)

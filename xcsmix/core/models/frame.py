@@ -7,14 +7,14 @@ feature enters as the indicator of a set of symbols.
 import math
 
 from xcsmix.core.conditions.symbols import symbol_bit, symbol_of
-from xcsmix.core.jit import kernel
+from xcsmix.core.jit import kernel, vector_kernel
 from xcsmix.core.records import QUADRATIC, Floats
 from xcsmix.core.state import MISSING_BIN, State
 
 SPAN_IN_DEVIATIONS = 3.5  # about right for both uniform and normal columns
 
 
-@kernel
+@vector_kernel
 def standardise(value: float, centre: float, inverse_scale: float, limit: float) -> float:
     z = (value - centre) * inverse_scale
     z = 0.0 if math.isnan(z) else z
@@ -29,16 +29,24 @@ def indicate(state: State, k: int, j: int, value: float) -> float:
     return 1.0 if state.indicator[k, j] & symbol_bit(value) else 0.0
 
 
+@vector_kernel
+def linear_terms(state: State, k: int, x: Floats, terms: Floats, features: int) -> None:
+    """Write φ = (1, z₀, z₁, ...), taking every feature for a number."""
+    centre, inverse_scale = state.centre[k], state.inverse_scale[k]
+    limit = state.settings.feature_limit
+    terms[0] = 1.0
+    for j in range(features):
+        terms[1 + j] = standardise(x[j], centre[j], inverse_scale[j], limit)
+
+
 @kernel
 def compute_terms(state: State, k: int, x: Floats, terms: Floats) -> None:
     """Write φ = (1, z₀, z₁, ...), followed in a quadratic model by the products zᵢzⱼ, i ≤ j."""
     centre, inverse_scale = state.centre[k], state.inverse_scale[k]
     limit = state.settings.feature_limit
-    terms[0] = 1.0
+    linear_terms(state, k, x, terms, len(centre))
     if len(centre) == 0:
         return
-    for j in range(len(centre)):
-        terms[1 + j] = standardise(x[j], centre[j], inverse_scale[j], limit)
     for j in state.symbolic_features:
         terms[1 + j] = standardise(indicate(state, k, j, x[j]), centre[j], inverse_scale[j], limit)
     if state.settings.degree == QUADRATIC:

@@ -1,32 +1,43 @@
 """Prediction and learning for the local model of each rule in the set."""
 
-from xcsmix.core.jit import kernel
+from xcsmix.core.jit import kernel, vector_kernel
 from xcsmix.core.models.delta_rule import update_by_gradient
-from xcsmix.core.models.frame import compute_terms
+from xcsmix.core.models.frame import compute_terms, linear_terms
 from xcsmix.core.models.rls import dot, estimate_variance, project, update_least_squares, wander
-from xcsmix.core.records import LEAST_SQUARES, Floats
+from xcsmix.core.records import LEAST_SQUARES, QUADRATIC, Floats
 from xcsmix.core.state import State
+from xcsmix.core.unrolling import unrolled
 
 
 @kernel
 def predict_locally(state: State, x: Floats, with_leverage: bool) -> None:
     """Fill in each member's terms, prediction and, if asked, leverage. Learning needs all."""
-    n_terms = state.weights.shape[2]
+    _predict_members(state.weights.shape[2], state, x, with_leverage)
+    if state.settings.one_hot:
+        for i in range(state.work.n_members):
+            make_distribution(state.prediction[i])
+    if with_leverage and state.settings.update_rule != LEAST_SQUARES:
+        for i in range(state.work.n_members):
+            # There is no covariance, so take the leverage of an average input.
+            count = state.rules[state.members[i]].count
+            state.leverage[i] = state.weights.shape[2] / max(count, 1.0)
+
+
+@unrolled
+def _predict_members(n_terms: int, state: State, x: Floats, with_leverage: bool) -> None:
+    is_plain = len(state.symbolic_features) == 0 and state.settings.degree != QUADRATIC
+    projects = with_leverage and state.settings.update_rule == LEAST_SQUARES
     for i in range(state.work.n_members):
         k, terms = state.members[i], state.terms[i]
-        compute_terms(state, k, x, terms)
+        if is_plain or n_terms == 1:
+            linear_terms(state, k, x, terms, n_terms - 1)
+        else:
+            compute_terms(state, k, x, terms)
         for output in range(state.weights.shape[1]):
             state.prediction[i, output] = dot(state.weights[k, output], terms, n_terms)
-        if state.settings.one_hot:
-            make_distribution(state.prediction[i])
-        if not with_leverage:
-            continue
-        if state.settings.update_rule == LEAST_SQUARES:
+        if projects:
             leverage = project(state.factor[k], terms, state.projection[i], n_terms)
             state.leverage[i] = leverage + wander(state, k)
-        else:
-            # There is no covariance, so take the leverage of an average input.
-            state.leverage[i] = n_terms / max(state.rules[k].count, 1.0)
 
 
 @kernel
@@ -44,16 +55,23 @@ def make_distribution(scores: Floats) -> None:
 def update_models(state: State, y: Floats) -> None:
     """Teach every member the row that it has just predicted."""
     n_terms = state.weights.shape[2]
+    if state.settings.update_rule == LEAST_SQUARES:
+        _update_members(n_terms, state, y)
+        return
     for i in range(state.work.n_members):
-        if state.settings.update_rule == LEAST_SQUARES:
-            update_least_squares(state, i, y, n_terms)
-        else:
-            rate = max(state.settings.step_size, 1.0 / (state.rules[state.members[i]].count + 1.0))
-            update_by_gradient(state, i, y, rate)
+        rate = max(state.settings.step_size, 1.0 / (state.rules[state.members[i]].count + 1.0))
+        update_by_gradient(state, i, y, rate)
         count_row(state, state.members[i], n_terms)
 
 
-@kernel
+@unrolled
+def _update_members(n_terms: int, state: State, y: Floats) -> None:
+    for i in range(state.work.n_members):
+        update_least_squares(state, i, y, n_terms)
+        count_row(state, state.members[i], n_terms)
+
+
+@vector_kernel
 def count_row(state: State, k: int, n_terms: int) -> None:
     """Record that rule k's model has learned a row."""
     rule = state.rules[k]

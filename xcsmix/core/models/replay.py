@@ -10,6 +10,7 @@ from xcsmix.core.conditions.symbols import symbol_bit
 from xcsmix.core.jit import kernel, summing_kernel
 from xcsmix.core.models.frame import indicate, standardise, stream_inverse_scale
 from xcsmix.core.models.rls import estimate_variance
+from xcsmix.core.native import root
 from xcsmix.core.random import below
 from xcsmix.core.records import QUADRATIC, Floats
 from xcsmix.core.state import State
@@ -49,7 +50,7 @@ def _choose_frame(state: State, k: int, rows: int) -> None:
         inverse_scale = stream_inverse_scale(state, j)
         if inverse_scale > 0.0:
             variance += state.knob[1] / (inverse_scale * inverse_scale)
-        inverse_scale = 1.0 / math.sqrt(variance) if variance > 1e-300 else 0.0
+        inverse_scale = 1.0 / root(variance) if variance > 1e-300 else 0.0
         if math.isnan(centre):
             centre, inverse_scale = 0.0, 0.0
         state.centre[k, j], state.inverse_scale[k, j] = centre, inverse_scale
@@ -115,7 +116,7 @@ def _remove_level(state: State, k: int, rows: int) -> None:
         squared_count += discount * discount
         discount *= forgetting
     for row in range(rows):
-        root_weight[row] = math.sqrt(root_weight[row])
+        root_weight[row] = root(root_weight[row])
     rule.count, rule.squared_count = count, squared_count
     for line in range(1, lines):
         levels[line] = design[line, rows - 1]
@@ -242,11 +243,11 @@ def _summarise_errors(state: State, k: int, rows: int) -> None:
         inflation = 1.0 / max(1.0 - work[LEVERAGE, row], 1e-3)
         squared, discount = work[SQUARED_ERROR, row], work[DISCOUNT, row]
         squares += squared * inflation
-        errors += math.sqrt(squared * discount / max(1.0 - work[LEVEL_GAIN, row], 1e-9)) * inflation
+        errors += root(squared * discount / max(1.0 - work[LEVEL_GAIN, row], 1e-9)) * inflation
         count += discount
     rule.recent_squares, rule.recent_count = squares, count
     # One imagined miss of the target's own size keeps a lucky small rule from looking exact.
-    prior = state.knob[3] * math.sqrt(state.totals.target_variance)
+    prior = state.knob[3] * root(state.totals.target_variance)
     rule.error = (errors + prior) / (count + state.knob[3])
     rule.experience = rows
     rule.last_row = state.replay_times[0]

@@ -5,7 +5,7 @@ positive definite where the plain update does not. `factor` packs it column by c
 entries of U above the diagonal, then dⱼ.
 """
 
-from xcsmix.core.jit import kernel
+from xcsmix.core.jit import kernel, vector_kernel
 from xcsmix.core.records import Floats
 from xcsmix.core.state import FLAT_PRIOR, State
 
@@ -27,7 +27,7 @@ def reset_covariance(state: State, k: int) -> None:
     rule.ridge = 1.0 / rule.slope_prior
 
 
-@kernel
+@vector_kernel
 def project(factor: Floats, terms: Floats, projection: Floats, n_terms: int) -> float:
     """Write f = U'φ, which the update needs too, and return the leverage h = φ'Pφ = f'Df."""
     leverage, column = 0.0, 0
@@ -41,7 +41,7 @@ def project(factor: Floats, terms: Floats, projection: Floats, n_terms: int) -> 
     return leverage
 
 
-@kernel
+@vector_kernel
 def update_covariance(
     factor: Floats,
     projection: Floats,
@@ -74,7 +74,7 @@ def update_covariance(
     return inverse_total
 
 
-@kernel
+@vector_kernel
 def update_least_squares(state: State, i: int, y: Floats, n_terms: int) -> None:
     """Teach the i-th rule of the set the row that it has just predicted.
 
@@ -105,7 +105,7 @@ def wander(state: State, k: int) -> float:
     return state.rules[k].drift * (state.totals.time - state.rules[k].last_row)
 
 
-@kernel
+@vector_kernel
 def dot(weights: Floats, terms: Floats, n_terms: int) -> float:
     total = 0.0
     for j in range(n_terms):
@@ -113,7 +113,7 @@ def dot(weights: Floats, terms: Floats, n_terms: int) -> float:
     return total
 
 
-@kernel
+@vector_kernel
 def squared_error_sum(state: State, k: int, output: int, n_terms: int) -> float:
     """Return SSE = J − λᵗδ‖w − w₀‖²: the cost less the prior's part in it."""
     weights, prior = state.weights[k, output], state.prior_weights[k, output]
@@ -123,7 +123,7 @@ def squared_error_sum(state: State, k: int, output: int, n_terms: int) -> float:
     return max(state.cost[k, output] - state.rules[k].ridge * moved, 0.0)
 
 
-@kernel
+@vector_kernel
 def estimate_variance(state: State, k: int, n_terms: int) -> None:
     """Set s² = SSE / (n − L), or -1 while n ≤ L.
 
