@@ -179,6 +179,9 @@ class SupervisedLearner(TableModel):
                 raise ValueError("compact needs rows to judge the rules by: learn some first")
             allocation.keep_rules(state, rules_to_keep(state, max_rules))
             self._note_boxes()
+            if not self._mixer._follows_evolution:
+                self._memory_owner = None
+                self._adopt(state, self._mixer)
         return self
 
     def _start_afresh(self) -> None:

@@ -2,7 +2,7 @@
 
 import math
 
-from xcsmix.core.deletion import refresh_vote
+from xcsmix.core.deletion import mean_fitness, set_vote
 from xcsmix.core.jit import kernel
 from xcsmix.core.native import root
 from xcsmix.core.records import Floats
@@ -30,20 +30,23 @@ def squared_error(state: State, i: int, y: Floats) -> float:
 
 @kernel
 def update_errors(state: State, y: Floats) -> None:
-    """Move each member's error ε towards |y − prediction|, and its recent variance likewise.
-
-    The rate is β, or 1/experience while that is larger, which makes the first updates a mean.
-    """
+    """Move each member's error ε towards |y − prediction|, and its recent variance likewise."""
     decay = state.settings.variance_decay
     for i in range(state.work.n_members):
         rule = state.rules[state.members[i]]
         rule.experience += 1
-        rate = max(state.settings.learning_rate, 1.0 / rule.experience)
         squared = squared_error(state, i, y)
-        rule.error += rate * (root(squared) - rule.error)
+        rule.error += _rate(state, rule.experience) * (root(squared) - rule.error)
         rule.recent_squares = decay * rule.recent_squares + squared / (1.0 + state.leverage[i])
         rule.recent_count = decay * rule.recent_count + 1.0
         rule.recent_prior = decay * rule.recent_prior if rule.recent_prior > 1e-100 else 0.0
+
+
+@kernel
+def _rate(state: State, experience: int) -> float:
+    """Return β, or 1/experience while that is larger, which makes the first updates a mean."""
+    rate = state.settings.learning_rate
+    return rate if rate * experience >= 1.0 else 1.0 / max(experience, 1)
 
 
 @kernel
@@ -79,14 +82,15 @@ def update_fitness(state: State) -> None:
         state.accuracy[i] = accuracy(state, rule.error, threshold) * rule.numerosity
         total += state.accuracy[i]
         set_size += rule.numerosity
+    share, average = 1.0 / total, mean_fitness(state)
     for i in range(state.work.n_members):
         k = state.members[i]
         rule = state.rules[k]
-        change = rate * (state.accuracy[i] / total - rule.fitness)
+        change = rate * (state.accuracy[i] * share - rule.fitness)
         rule.fitness += change
         state.totals.fitness += change
-        rule.set_size += max(rate, 1.0 / max(rule.experience, 1)) * (set_size - rule.set_size)
-        refresh_vote(state, k)
+        rule.set_size += _rate(state, rule.experience) * (set_size - rule.set_size)
+        set_vote(state, k, average)
 
 
 @kernel

@@ -14,11 +14,21 @@ MAX_VOTE = 2.0**42
 
 
 @kernel
+def mean_fitness(state: State) -> float:
+    return state.totals.fitness / max(state.totals.numerosity, 1)
+
+
+@kernel
 def refresh_vote(state: State, k: int) -> None:
+    set_vote(state, k, mean_fitness(state))
+
+
+@kernel
+def set_vote(state: State, k: int, average_fitness: float) -> None:
     """Vote = set size × numerosity, times mean fitness / own fitness if that passes 1/δ."""
     rule, settings = state.rules[k], state.settings
     vote = rule.set_size * rule.numerosity
-    fair_share = state.totals.fitness * rule.numerosity / max(state.totals.numerosity, 1)
+    fair_share = average_fitness * rule.numerosity
     is_judged = rule.experience > settings.deletion_experience
     if is_judged and rule.fitness < settings.deletion_fitness * fair_share:
         vote *= fair_share / max(rule.fitness, 1e-30 * fair_share)

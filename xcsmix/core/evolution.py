@@ -4,6 +4,7 @@ from xcsmix.core.bits import without_lowest
 from xcsmix.core.conditions.operators import (
     copy_condition,
     cross_conditions,
+    fingerprint,
     mutate_condition,
     same_condition,
 )
@@ -76,12 +77,13 @@ def absorb(state: State, child: int, mother: int, father: int) -> bool:
 def find_twin(state: State, child: int) -> int:
     """Return a rule of the niche with the child's condition and action, or -1."""
     advocates = state.advocates[state.rules[child].action]
+    mark = fingerprint(state, child)
     for block in range(len(advocates)):
         word = state.candidates[block] & advocates[block] & state.alive[block]
         while word:
             k = 64 * block + lowest_bit(word)
             word = without_lowest(word)
-            if same_condition(state, k, child):
+            if state.fingerprints[k] == mark and same_condition(state, k, child):
                 return k
     return -1
 

@@ -16,7 +16,7 @@ from xcsmix.core.jit import kernel
 from xcsmix.core.models.replay import replay
 from xcsmix.core.population import enlist, free_slot
 from xcsmix.core.random import below, chance, uniform
-from xcsmix.core.recollection import find_rows, first_row_in_force
+from xcsmix.core.recollection import find_rows, first_row_in_force, time_of
 from xcsmix.core.records import Floats
 from xcsmix.core.selection import select_parent
 from xcsmix.core.state import State
@@ -58,7 +58,7 @@ def _breed_child(state: State, x: Floats) -> None:
     if rows < 2 or _adds_nothing(state, child):
         return
     saw_all = rows < wanted
-    first_row = first_row_in_force(state) if saw_all else state.replay_times[rows - 1]
+    first_row = first_row_in_force(state) if saw_all else time_of(state, state.replay_slots[rows - 1])
     state.rules[child].first_row = first_row
     replay(state, child, rows)
     enlist(state, child)

@@ -72,12 +72,12 @@ def gather_statistics(state: State) -> None:
         k = state.members[i]
         rule = state.rules[k]
         lines[0, i] = max(rule.variance, floor) if rule.variance >= 0.0 else unknown
-        lines[1, i] = recent_variance(state, k)
         lines[2, i] = rule.error
         lines[3, i] = rule.fitness
         lines[4, i] = rule.experience
         lines[5, i] = rule.numerosity
-        lines[6, i] = generality(state, k)
+        if state.mixer.needs_leverage:
+            lines[1, i], lines[6, i] = recent_variance(state, k), generality(state, k)
         for entry in range(state.mixer_state.shape[1]):
             state.member_state[i, entry] = state.mixer_state[k, entry]
 

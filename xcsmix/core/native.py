@@ -158,6 +158,33 @@ def _compiled_root(value):  # type: ignore[no-untyped-def]
     return lambda value: _root_instruction(value)
 
 
+def prefetch(array: np.ndarray, row: int) -> None:
+    """Ask the processor to start loading `array[row]`, which will be needed soon."""
+
+
+@intrinsic
+def _prefetch_lines(typing_context: Any, array: Any, row: types.Type) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view, flag = context.make_array(array)(context, builder, arguments[0]), ir.IntType(32)
+        size = builder.extract_value(view.strides, 0)
+        start = builder.bitcast(view.data, cgutils.voidptr_t)
+        start = builder.gep(start, [builder.mul(arguments[1], size)])
+        kind = ir.FunctionType(ir.VoidType(), [start.type, flag, flag, flag])
+        instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # Past a few lines, the processor's own prefetcher follows the run.
+        end = builder.select(builder.icmp_signed("<", size, _WORD(512)), size, _WORD(512))
+        with cgutils.for_range_slice(builder, _WORD(0), end, _WORD(64)) as (offset, _):
+            builder.call(instruction, [builder.gep(start, [offset]), flag(0), flag(3), flag(1)])
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), generate
+
+
+@overload(prefetch)
+def _compiled_prefetch(array, row):  # type: ignore[no-untyped-def]
+    return lambda array, row: _prefetch_lines(array, row)
+
+
 _interpreted: dict[int, Callable[..., None]] = {}
 
 

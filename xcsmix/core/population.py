@@ -2,6 +2,7 @@
 
 from xcsmix.core.bits import assign, bit
 from xcsmix.core.conditions.index import index_rule
+from xcsmix.core.conditions.operators import fingerprint
 from xcsmix.core.deletion import change_numerosity, refresh_vote
 from xcsmix.core.jit import entry, kernel
 from xcsmix.core.native import lowest_bit
@@ -55,6 +56,7 @@ def _file_rule(state: State, k: int) -> None:
     assign(state.alive, k, True)
     for action in range(len(state.advocates)):
         assign(state.advocates[action], k, action == state.rules[k].action)
+    state.fingerprints[k] = fingerprint(state, k)
     index_rule(state, k)
 
 

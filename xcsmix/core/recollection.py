@@ -1,6 +1,8 @@
 """Finding the window's rows that a rule matches.
 
-It mirrors `conditions.index`: each bin of each feature has a bit for every row that falls in it.
+It mirrors `conditions.index`. Each symbol has a bit for every row that holds it, and each bin
+of a numeric feature has a bit for every row in that bin or above, so that an interval is the
+difference of two bins.
 """
 
 import numpy as np
@@ -12,27 +14,46 @@ from xcsmix.core.conditions.index import bin_of, touched_bins
 from xcsmix.core.jit import kernel, vector_kernel
 from xcsmix.core.native import highest_bit, lowest_bit
 from xcsmix.core.records import Floats
-from xcsmix.core.state import ALL_SYMBOLS, BINS, ROW_BLOCK, State
+from xcsmix.core.state import ALL_SYMBOLS, BINS, MISSING_BIN, NUMERIC_BINS, ROW_BLOCK, State
 
 
 @kernel
-def index_row(state: State, place: int, present: bool) -> None:
-    """Enter in the index the row at a place in the window, or take it out."""
+def index_row(state: State, place: int) -> None:
+    """Enter in the index the row at a place in the window, over the one that was there."""
     if state.settings.replay_rows == 0:
         return
     for j in range(len(state.span)):
-        assign(state.row_index[j, bin_of(state, j, state.window_x[j, place])], place, present)
-    assign(state.rows_by_action[state.window_action[place]], place, present)
+        own = bin_of(state, j, state.window_x[j, place])
+        if state.symbol_count[j] > 0:
+            for b in range(state.symbol_count[j]):
+                assign(state.row_index[j, b], place, b == own)
+            assign(state.row_index[j, MISSING_BIN], place, own == MISSING_BIN)
+        else:
+            for b in range(NUMERIC_BINS):
+                assign(state.row_index[j, b], place, b <= own < NUMERIC_BINS)
+    for action in range(len(state.rows_by_action)):
+        assign(state.rows_by_action[action], place, action == state.window_action[place])
 
 
 @kernel
 def index_all_rows(state: State) -> None:
+    """Do what `index_row` would for every row, a word at a time."""
+    if state.settings.replay_rows == 0:
+        return
+    held, words = min(state.totals.time, state.window_x.shape[1]), state.row_index.shape[2]
     for j in range(len(state.span)):
+        index = state.row_index[j]
         for b in range(BINS):
-            for word in range(state.row_index.shape[2]):
-                state.row_index[j, b, word] = 0
-    for place in range(min(state.totals.time, state.window_x.shape[1])):
-        index_row(state, place, True)
+            for word in range(words):
+                index[b, word] = 0
+        for place in range(held):
+            index[bin_of(state, j, state.window_x[j, place]), place >> 6] |= bit(place)
+        for b in range(NUMERIC_BINS - 1 if state.symbol_count[j] == 0 else 0, 0, -1):
+            for word in range(words):
+                index[b - 1, word] |= index[b, word]
+    for place in range(held):
+        for action in range(len(state.rows_by_action)):
+            assign(state.rows_by_action[action], place, action == state.window_action[place])
 
 
 @kernel
@@ -46,14 +67,14 @@ def recall(state: State, place: int, x: Floats) -> Floats:
 @kernel
 def first_row_in_force(state: State) -> int:
     """Return the time of the oldest row that is still held and that no change has outdated."""
-    return max(state.totals.time - state.window_x.shape[1], state.totals.changed_at)
+    return max(state.totals.time - state.window_x.shape[1], state.totals.changed_at, 0)
 
 
 @kernel
 def find_rows(state: State, k: int, wanted: int) -> int:
     """List up to `wanted` of the rows that rule k matches and has the action of, newest first.
 
-    They go to `replay_slots` and `replay_times`. Return how many there are.
+    Their places go to `replay_slots`. Return how many there are.
     """
     capacity, mask = state.window_x.shape[1], state.row_mask
     end, oldest, found = state.totals.time, first_row_in_force(state), 0
@@ -76,11 +97,17 @@ def find_rows(state: State, k: int, wanted: int) -> int:
                     place = 64 * (first_word + words) + highest_bit(word)
                     word ^= bit(place)
                     state.replay_slots[found] = place
-                    state.replay_times[found] = end - stop + place
                     found += 1
             found = keep_matching(state, k, checked, found)
         end -= stop - start
     return min(found, wanted)
+
+
+@kernel
+def time_of(state: State, place: int) -> int:
+    """Return when the row at a place in the window was learned."""
+    age = (state.totals.time - 1) % state.window_x.shape[1] - place
+    return state.totals.time - 1 - (age if age >= 0 else age + state.window_x.shape[1])
 
 
 @vector_kernel
@@ -91,11 +118,17 @@ def _mask_rows(state: State, k: int, first_word: int, words: int) -> None:
     for word in range(words):
         mask[word] = of_action[word]
     for j in range(len(state.span)):
-        if is_open(state, k, j) and state.allowed[k, j] == ALL_SYMBOLS:
+        bins = state.bins_wanted[j]
+        if bins == ALL_SYMBOLS:
+            continue
+        if state.symbol_count[j] == 0:
+            from_first = state.row_index[j, lowest_bit(bins), first_word:]
+            past_last = state.row_index[j, highest_bit(bins) + 1, first_word:]
+            for word in range(words):
+                mask[word] &= from_first[word] & ~past_last[word]
             continue
         for word in range(words):
             union[word] = 0
-        bins = state.bins_wanted[j]
         while bins:
             in_bin = state.row_index[j, lowest_bit(bins), first_word:]
             bins = without_lowest(bins)
@@ -108,7 +141,7 @@ def _mask_rows(state: State, k: int, first_word: int, words: int) -> None:
 @kernel
 def keep_matching(state: State, k: int, start: int, stop: int) -> int:
     """Drop the listed rows from `start` on that lie outside the rule. Return the new end."""
-    slots, times = state.replay_slots, state.replay_times
+    slots = state.replay_slots
     for j in range(len(state.span)):
         if is_open(state, k, j):
             continue
@@ -116,7 +149,7 @@ def keep_matching(state: State, k: int, start: int, stop: int) -> int:
         kept = start
         for row in range(start, stop):
             place = slots[row]
-            slots[kept], times[kept] = place, times[row]
+            slots[kept] = place
             kept += (lower <= values[place]) & (values[place] <= upper)
         stop = kept
     if not state.settings.ellipsoids:
@@ -124,6 +157,6 @@ def keep_matching(state: State, k: int, start: int, stop: int) -> int:
     kept = start
     for row in range(start, stop):
         place = slots[row]
-        slots[kept], times[kept] = place, times[row]
+        slots[kept] = place
         kept += ball_distance(state, k, recall(state, place, state.direction)) <= 1.0
     return kept

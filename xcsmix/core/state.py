@@ -95,6 +95,7 @@ DERIVED = {
     "index": _words("features", "bins", "words"),
     "row_index": _words("features", "bins", "row_words"),
     "rows_by_action": _words("actions", "row_words"),
+    "fingerprints": _floats("slots"),
     "block_votes": _integers("words"),
     "symbolic_features": _integers("symbolic"),
 }
@@ -126,7 +127,6 @@ SCRATCH = {
     "bins_wanted": _words("features"),
     "row_mask": _words("mask"),
     "row_union": _words("mask"),
-    "replay_times": _integers("replay"),
     "replay_slots": _integers("replay"),
     "design": _floats("design", "replay"),
     "replay_work": _floats("replay_work", "replay"),

@@ -28,13 +28,12 @@ def random_row(state: State) -> int:
 def remember(state: State, x: Floats, y: Floats, action: int) -> None:
     """Store a row over the oldest, and advance the time."""
     place = state.totals.time % state.window_x.shape[1]
-    index_row(state, place, False)
     for j in range(len(x)):
         state.window_x[j, place] = x[j]
     for output in range(len(y)):
         state.window_y[output, place] = y[output]
     state.window_action[place] = action
-    index_row(state, place, True)
+    index_row(state, place)
     for j in state.symbolic_features:
         state.symbols_seen[j] |= symbol_bit(x[j])
     state.totals.time += 1

@@ -2,7 +2,7 @@
 
 import math
 
-from xcsmix.core.jit import kernel
+from xcsmix.core.jit import kernel, vector_kernel
 from xcsmix.core.random import chance, symmetric, uniform
 from xcsmix.core.records import Floats
 from xcsmix.core.state import State
@@ -13,7 +13,7 @@ def is_open(state: State, k: int, j: int) -> bool:
     return state.lower[k, j] == -math.inf and state.upper[k, j] == math.inf
 
 
-@kernel
+@vector_kernel
 def box_holds(state: State, k: int, x: Floats) -> bool:
     """Test the intervals. A missing value passes here: the index has dealt with it."""
     lower, upper = state.lower[k], state.upper[k]

@@ -91,7 +91,7 @@ def cut_by_target(state: State, k: int, spare: int, x: Floats, rows: int) -> int
     _set_feature(state, k, best_j, best_condition)
     kept = 0
     for row in range(rows):
-        slots[kept], state.replay_times[kept] = slots[row], state.replay_times[row]
+        slots[kept] = slots[row]
         kept += best_inside[row] > 0.0
     return kept
 

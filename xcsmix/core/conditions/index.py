@@ -51,7 +51,8 @@ def bin_of(state: State, j: int, value: float) -> int:
     if state.symbol_count[j] > 0 or math.isnan(value):
         return symbol_of(value)
     edges = state.bin_edges[j]
-    passed = 0
-    for edge in range(NUMERIC_BINS):
-        passed += edges[edge] <= value
-    return max(passed - 1, 0)
+    found, stride = 0, NUMERIC_BINS // 2
+    while stride:  # a binary search without branches
+        found += stride * (edges[found + stride] <= value)
+        stride //= 2
+    return found

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from xcsmix.core.conditions.box import cover_interval, mutate_interval
 from xcsmix.core.conditions.ellipsoid import cover_ellipsoid, ellipsoid_contains, mutate_ellipsoid
 from xcsmix.core.conditions.symbols import cover_symbol, mutate_symbol
@@ -73,6 +75,18 @@ def mutate_condition(state: State, k: int, x: Floats) -> None:
             mutate_interval(state, k, j, x[j])
     if state.settings.ellipsoids:
         mutate_ellipsoid(state, k, x)
+
+
+@kernel
+def fingerprint(state: State, k: int) -> float:
+    """Return a number that equal conditions share, and that others seldom do."""
+    total = 0.0
+    for j in range(len(state.span)):
+        lower, upper = state.lower[k, j], state.upper[k, j]
+        total = 0.7 * total + (lower if lower > -math.inf else 0.0)
+        total = 0.7 * total + (upper if upper < math.inf else 0.0)
+        total += np.int64(state.allowed[k, j] & np.uint64(255))
+    return total
 
 
 @kernel

@@ -4,6 +4,7 @@ from xcsmix.core.jit import kernel, vector_kernel
 from xcsmix.core.models.delta_rule import update_by_gradient
 from xcsmix.core.models.frame import compute_terms, linear_terms
 from xcsmix.core.models.rls import dot, estimate_variance, project, update_least_squares, wander
+from xcsmix.core.native import prefetch
 from xcsmix.core.records import LEAST_SQUARES, QUADRATIC, Floats
 from xcsmix.core.state import State
 from xcsmix.core.unrolling import unrolled
@@ -29,6 +30,8 @@ def _predict_members(n_terms: int, state: State, x: Floats, with_leverage: bool)
     projects = with_leverage and state.settings.update_rule == LEAST_SQUARES
     for i in range(state.work.n_members):
         k, terms = state.members[i], state.terms[i]
+        if projects:
+            _prefetch_rule(state, state.members[min(i + 2, state.work.n_members - 1)])
         if is_plain or n_terms == 1:
             linear_terms(state, k, x, terms, n_terms - 1)
         else:
@@ -38,6 +41,16 @@ def _predict_members(n_terms: int, state: State, x: Floats, with_leverage: bool)
         if projects:
             leverage = project(state.factor[k], terms, state.projection[i], n_terms)
             state.leverage[i] = leverage + wander(state, k)
+
+
+@kernel
+def _prefetch_rule(state: State, k: int) -> None:
+    prefetch(state.factor, k)
+    prefetch(state.rules, k)
+    prefetch(state.weights, k)
+    prefetch(state.prior_weights, k)
+    prefetch(state.centre, k)
+    prefetch(state.inverse_scale, k)
 
 
 @kernel

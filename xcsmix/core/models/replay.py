@@ -12,6 +12,7 @@ from xcsmix.core.models.frame import indicate, standardise, stream_inverse_scale
 from xcsmix.core.models.rls import estimate_variance
 from xcsmix.core.native import root
 from xcsmix.core.random import below
+from xcsmix.core.recollection import time_of
 from xcsmix.core.records import QUADRATIC, Floats
 from xcsmix.core.state import State
 
@@ -98,16 +99,20 @@ def _remove_level(state: State, k: int, rows: int) -> None:
     The level is the RLS fit of an intercept alone, so it honours forgetting and drift. What
     remains is an ordinary regression for the slopes.
     """
-    rule, design, levels, times = state.rules[k], state.design, state.levels, state.replay_times
+    rule, design, levels, slots = state.rules[k], state.design, state.levels, state.replay_slots
     root_weight, gain = state.replay_work[ROOT_WEIGHT], state.replay_work[LEVEL_GAIN]
     forgetting, lines = rule.forgetting, len(levels)
-    uncertainty = 1.0
-    gain[rows - 1] = 1.0
-    for row in range(rows - 2, -1, -1):
-        uncertainty += rule.drift * (times[row] - times[row + 1])
-        uncertainty /= forgetting + uncertainty
-        gain[row] = uncertainty
-    state.factor[k, 0] = uncertainty
+    if rule.drift == 0.0 and forgetting == 1.0:
+        for row in range(rows):  # what the loop below comes to, without its chain of divisions
+            gain[row] = 1.0 / (rows - row)
+    else:
+        gain[rows - 1] = 1.0
+        for row in range(rows - 2, -1, -1):
+            elapsed = slots[row] - slots[row + 1]
+            elapsed += state.window_x.shape[1] if elapsed < 0 else 0
+            uncertainty = gain[row + 1] + rule.drift * elapsed
+            gain[row] = uncertainty / (forgetting + uncertainty)
+    state.factor[k, 0] = gain[0]
     discount, count, squared_count = 1.0, 0.0, 0.0
     for row in range(rows):
         root_weight[row] = discount * (1.0 - gain[row])
@@ -250,4 +255,4 @@ def _summarise_errors(state: State, k: int, rows: int) -> None:
     prior = state.knob[3] * root(state.totals.target_variance)
     rule.error = (errors + prior) / (count + state.knob[3])
     rule.experience = rows
-    rule.last_row = state.replay_times[0]
+    rule.last_row = time_of(state, state.replay_slots[0])
