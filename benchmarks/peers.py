@@ -4,6 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.streams import Stream
+
+XCSF_FAST_EA = {"select_type": "tournament", "theta_ea": 10}
+XCSF_VARIANTS = {
+    "xcsf_2000": {"pop_size": 2000},
+    "xcsf_500": {"pop_size": 500},
+    "xcsf_500_ubr": {"pop_size": 500, "condition": {"type": "hyperrectangle_ubr"}},
+    "xcsf_500_fast_ea": {"pop_size": 500, "ea": XCSF_FAST_EA},
+}
+
 
 class Xcsf:
     """xcsf, with inputs and targets scaled to [0, 1] by the whole table's range, as it needs."""
@@ -89,3 +99,27 @@ def river_stream(learner: Any, X: np.ndarray, y: np.ndarray, method: str = "pred
 
 def unit_scaled(values: np.ndarray) -> np.ndarray:
     return (values - values.min(axis=0)) / np.maximum(np.ptp(values, axis=0), 1e-300)
+
+
+def from_river(generator: Any, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    inputs, targets = zip(*generator.take(rows), strict=True)
+    return np.array([list(x.values()) for x in inputs], float), np.array(targets, float)
+
+
+def xcsf_stream(stream: Stream, options: dict[str, Any]) -> np.ndarray:
+    """Return xcsf's prediction of each row from before it was learned: a score for each class."""
+    is_class = stream.is_classification
+    Y = (stream.y[:, None] == np.unique(stream.y)).astype(float) if is_class else stream.y
+    return Xcsf(stream.X, Y, seed=1, **options).predict_then_learn(stream.X, Y)
+
+
+def peer_errors(stream: Stream) -> dict[str, float]:
+    """Run every peer on the stream, scaled by its whole range: a look-ahead that they need."""
+    y, is_class = stream.y, stream.is_classification
+    before = {name: xcsf_stream(stream, options) for name, options in XCSF_VARIANTS.items()}
+    if is_class:
+        before = {name: np.unique(y)[scores.argmax(axis=1)] for name, scores in before.items()}
+    for name, learner in river_learners(is_class, seed=1).items():
+        own = river_stream(learner, unit_scaled(stream.X), y if is_class else unit_scaled(y))
+        before[name] = np.array(own) if is_class else np.array(own, float) * np.ptp(y) + y.min()
+    return {name: stream.error(predictions) for name, predictions in before.items()}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-ROWS = 10_000
+from xcsmix import XCSClassifier, XCSFRegressor
 
 
 class Stream(NamedTuple):
@@ -24,13 +24,21 @@ class Stream(NamedTuple):
     def best_peer_error(self) -> float:
         return min(self.peer_errors.values())
 
-    def error(self, predictions: np.ndarray) -> float:
-        """Score every row. As for the peers, a regressor's first guess is the target's midrange."""
+    @property
+    def learner(self) -> type[XCSClassifier] | type[XCSFRegressor]:
+        return XCSClassifier if self.is_classification else XCSFRegressor
+
+    def learn(self, seed: int) -> np.ndarray:
+        """Return xcsmix's prediction of each row from before it was learned."""
+        return self.learner(seed=seed).learn_many(self.X, self.y)
+
+    def error(self, predictions: np.ndarray, rows: slice | np.ndarray = slice(None)) -> float:
+        """Score the rows. As for the peers, a regressor's first guess is the target's midrange."""
         if self.is_classification:
-            return float(np.mean(predictions != self.y))
+            return float(np.mean((predictions != self.y)[rows]))
         predictions = np.array(predictions, float)
         predictions[0] = (self.y.min() + self.y.max()) / 2
-        return rmse(predictions, self.y)
+        return rmse(predictions[rows], self.y[rows])
 
 
 def rmse(predictions: np.ndarray, truth: np.ndarray) -> float:
@@ -45,14 +53,14 @@ def add_data_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), metavar="DIR")
 
 
-def load_streams(data: Path) -> list[Stream]:
+def load_streams(data: Path, rows: slice = slice(10_000)) -> list[Stream]:
     peers = json.loads((data / "streams" / "peers.json").read_text())
     streams = []
     for name, record in peers["prequential"].items():
         table = np.loadtxt(data / "streams" / f"{name}.csv", delimiter=",", skiprows=1)
         if not record["ordered"]:
             table = table[np.random.default_rng(0).permutation(len(table))]
-        X, y = np.ascontiguousarray(table[:ROWS, :-1]), table[:ROWS, -1].copy()
+        X, y = np.ascontiguousarray(table[rows, :-1]), table[rows, -1].copy()
         classes = record["metric"] == "accuracy"
         errors = {peer: 1 - score if classes else score for peer, score in record["peers"].items()}
         streams.append(

@@ -1,0 +1,114 @@
+"""Slow, obvious twins of the kernels, and the means to call a kernel from a test."""
+
+from functools import cache
+
+import numpy as np
+
+from xcsmix.core import jit
+from xcsmix.core.records import QUADRATIC
+from xcsmix.core.state import ALL_SYMBOLS, FLAT_PRIOR, MISSING_BIN
+
+
+@cache
+def compiled(kernel):
+    return jit.entry(kernel.py_func) if jit.ENABLED else kernel
+
+
+def live(state):
+    return np.flatnonzero(state.rules["numerosity"])
+
+
+def members(state):
+    return state.members[: state.work.n_members].copy()
+
+
+def matches(state, k, x):
+    for j, value in enumerate(x):
+        if state.symbol_count[j]:
+            symbol = MISSING_BIN if np.isnan(value) else int(value)
+            if not int(state.allowed[k, j]) >> symbol & 1:
+                return False
+        elif np.isnan(value):
+            if np.isfinite([state.lower[k, j], state.upper[k, j]]).any():
+                return False
+        elif not state.lower[k, j] <= value <= state.upper[k, j]:
+            return False
+    if state.settings.ellipsoids:
+        offset = np.nan_to_num(x - state.ellipsoid_centre[k])
+        return np.linalg.norm(state.to_ball[k] @ offset) <= 1
+    return True
+
+
+def is_open(state, k):
+    bounds = np.r_[state.lower[k], state.upper[k]]
+    return np.isinf(bounds).all() and (state.allowed[k] == ALL_SYMBOLS).all()
+
+
+def terms(state, k, x):
+    if state.centre.shape[1] == 0:
+        return np.ones(1)
+    x = np.array(x, float)
+    for j in state.symbolic_features:
+        if not np.isnan(x[j]):
+            x[j] = int(state.indicator[k, j]) >> int(x[j]) & 1
+    limit = state.settings.feature_limit
+    z = np.clip(np.nan_to_num((x - state.centre[k]) * state.inverse_scale[k]), -limit, limit)
+    is_quadratic = state.settings.degree == QUADRATIC
+    products = [z[i] * z[j] for j in range(len(z)) for i in range(j + 1) if is_quadratic]
+    return np.r_[1.0, z, products]
+
+
+def covariance(state, k):
+    size = state.weights.shape[2]
+    packed = np.zeros((size, size))
+    packed[np.tril_indices(size)] = state.factor[k]
+    upper = np.triu(packed.T, 1) + np.eye(size)
+    return upper @ np.diag(np.diag(packed)) @ upper.T
+
+
+def least_squares(design, y, forgetting=1.0, ridge=0.0):
+    """Return the weights, covariance and SSE of a discounted fit. The intercept has no ridge."""
+    roots = np.sqrt(forgetting ** np.arange(len(y))[::-1])
+    prior = np.sqrt(np.diag([1 / FLAT_PRIOR] + [ridge] * (design.shape[1] - 1)))
+    stacked = np.vstack([design * roots[:, None], prior])
+    inverse = np.linalg.pinv(stacked, rcond=1e-18)
+    weights = np.linalg.lstsq(stacked, np.r_[y * roots, np.zeros(len(prior))], rcond=1e-18)[0]
+    return weights, inverse @ inverse.T, np.sum((roots * (y - design @ weights)) ** 2)
+
+
+def kalman(design, y, times, drift, slope_prior):
+    """Return the weights, covariance and cost of a regression whose intercept is a random walk."""
+    size = design.shape[1]
+    # The first row fixes the intercept, given the slopes.
+    shift = np.eye(size)
+    shift[0, 1:] = -design[0, 1:]
+    spread = shift @ np.diag([1.0] + [slope_prior] * (size - 1)) @ shift.T
+    weights, cost = np.r_[y[0], np.zeros(size - 1)], 0.0
+    for phi, target, elapsed in zip(design[1:], y[1:], np.diff(times), strict=True):
+        spread[0, 0] += drift * elapsed
+        total, error = 1 + phi @ spread @ phi, target - weights @ phi
+        gain = spread @ phi / total
+        weights, spread = weights + gain * error, spread - np.outer(gain, gain) * total
+        cost += error**2 / total
+    return weights, spread, cost
+
+
+def accuracy(error, threshold, falloff=0.1, power=5):
+    return np.where(error < threshold, 1.0, falloff * (error / threshold) ** -float(power))
+
+
+def deletion_votes(state, slots):
+    rules, settings = state.rules[slots], state.settings
+    mean = rules["fitness"].sum() / rules["numerosity"].sum()
+    own = rules["fitness"] / rules["numerosity"]
+    is_weak = (rules["experience"] > settings.deletion_experience) & (
+        own < settings.deletion_fitness * mean
+    )
+    return rules["set_size"] * rules["numerosity"] * np.where(is_weak, mean / own, 1)
+
+
+def window_rows(state):
+    """Return the times, places and inputs of the rows held, oldest first."""
+    time, size = int(state.totals.time), state.sizes.window
+    times = np.arange(max(time - size, 0), time)
+    return times, times % size, state.window_x[:, times % size].T

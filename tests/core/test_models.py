@@ -1,0 +1,181 @@
+"""Incremental estimates against batch ones."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.core import naive
+from tests.core.naive import compiled
+from tests.core.populations import KINDS, evolved
+from xcsmix import XCSFRegressor
+from xcsmix.core.matching import match
+from xcsmix.core.models.frame import inherit_model
+from xcsmix.core.models.local import predict_locally
+from xcsmix.core.models.replay import replay
+from xcsmix.core.models.rls import squared_error_sum
+from xcsmix.core.recollection import find_rows
+
+seeds = st.integers(0, 10**6)
+
+
+def one_rule(X, y, **options):
+    model = XCSFRegressor.from_boxes([X.min(axis=0)], [X.max(axis=0)], **options)
+    model.learn_many(X, y)
+    state = model._state
+    return state, np.array([naive.terms(state, 0, x) for x in X])
+
+
+def sse(state, output=0):
+    return compiled(squared_error_sum)(state, 0, output, state.weights.shape[2])
+
+
+@given(
+    seeds,
+    st.integers(1, 14),
+    st.sampled_from([1.0, 0.99, 0.9]),
+    st.sampled_from(["constant", "linear"]),
+)
+def test_rls_equals_batch_least_squares(seed, features, forgetting, local_model):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(80, features)) * 10.0 ** random.integers(-3, 4, features) + 100
+    Y = X @ random.normal(size=(features, 2)) + random.normal(size=(80, 2))
+    state, design = one_rule(X, Y, forgetting=forgetting, local_model=local_model)
+    discounts = forgetting ** np.arange(80)
+    freedom = discounts.sum() - design.shape[1] * (discounts**2).sum() / discounts.sum()
+    for output in range(2):
+        weights, covariance, batch_sse = naive.least_squares(design, Y[:, output], forgetting)
+        np.testing.assert_allclose(state.weights[0, output], weights, rtol=1e-6, atol=1e-7)
+        np.testing.assert_allclose(naive.covariance(state, 0), covariance, rtol=1e-6, atol=1e-9)
+        assert sse(state, output) == pytest.approx(batch_sse, rel=1e-7)
+        assert state.variance[0, output] == pytest.approx(batch_sse / freedom, rel=1e-7)
+
+
+@given(seeds, st.integers(2, 6), st.sampled_from([1.0, 0.98]))
+def test_rls_stays_exact_with_nearly_equal_columns(seed, digits, forgetting):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(200, 1)) + 10.0**-digits * random.normal(size=(200, 3))
+    y = X[:, 0] + random.normal(size=200)
+    state, design = one_rule(X, y, forgetting=forgetting)
+    weights, covariance, batch_sse = naive.least_squares(design, y, forgetting)
+    np.testing.assert_allclose(design @ state.weights[0, 0], design @ weights, atol=1e-5)
+    np.testing.assert_allclose(np.diag(naive.covariance(state, 0)), np.diag(covariance), rtol=1e-4)
+    assert sse(state) == pytest.approx(batch_sse, rel=1e-6)
+
+
+@given(seeds, st.floats(0.01, 100))
+def test_the_sse_leaves_out_the_priors_part(seed, slope_prior):
+    random = np.random.default_rng(seed)
+    X, y = random.normal(size=(30, 2)), random.normal(size=30)
+    state, design = one_rule(X, y + 5 * X[:, 0], slope_prior=slope_prior, local_model="quadratic")
+    weights, _, batch_sse = naive.least_squares(design, y + 5 * X[:, 0], ridge=1 / slope_prior)
+    np.testing.assert_allclose(state.weights[0, 0], weights, rtol=1e-8, atol=1e-10)
+    assert sse(state) == pytest.approx(batch_sse, rel=1e-8)
+
+
+def test_the_variance_under_forgetting_is_nearly_unbiased():
+    random = np.random.default_rng(0)
+    tables = [(random.normal(size=(150, 4)), random.normal(0, 2, 150)) for _ in range(400)]
+    variances = [one_rule(X, y, forgetting=0.95)[0].variance[0, 0] for X, y in tables]
+    # SSE / (c - L) would give 4.7.
+    assert np.mean(variances) == pytest.approx(4, rel=0.04)
+
+
+@given(seeds, st.sampled_from(["delta", "nlms"]))
+def test_gradient_updates_follow_their_formulas(seed, update):
+    random = np.random.default_rng(seed)
+    X, y = random.normal(size=(40, 3)), random.normal(size=40)
+    state, design = one_rule(X, y, update=update, step_size=0.1)
+    weights = np.zeros(4)
+    for count, (phi, target) in enumerate(zip(design, y, strict=True), 1):
+        rate = max(0.1, 1 / count) / (phi @ phi if update == "nlms" else 1)
+        weights += min(rate, 1 / (phi @ phi)) * (target - weights @ phi) * phi
+    np.testing.assert_allclose(state.weights[0, 0], weights, atol=1e-12)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_local_predictions_and_leverages(kind):
+    state, X = evolved(kind)
+    for x in X:
+        compiled(match)(state, x)
+        compiled(predict_locally)(state, x, True)
+        for i, k in enumerate(naive.members(state)):
+            phi = naive.terms(state, k, x)
+            assert state.prediction[i, 0] == pytest.approx(state.weights[k, 0] @ phi, abs=1e-9)
+            leverage = phi @ naive.covariance(state, k) @ phi
+            assert state.leverage[i] == pytest.approx(leverage, rel=1e-6)
+
+
+def replayed(kind, seed, drift=0.0, forgetting=1.0):
+    """Refit the population's most experienced rule, and return it with its rows, oldest first."""
+    state, _ = evolved(kind, seed, rows=300, window=200)
+    slots = naive.live(state)
+    k = slots[state.rules["experience"][slots].argmax()]
+    state.rules[k].drift, state.rules[k].forgetting = drift, forgetting
+    rows = compiled(find_rows)(state, k, 60)
+    compiled(replay)(state, k, rows)
+    places = state.replay_slots[:rows][::-1]
+    design = np.array([naive.terms(state, k, state.window_x[:, place]) for place in places])
+    times = np.where(places < 100, places + 200, places)
+    return state, k, design, state.window_y[0, places], times
+
+
+@given(seeds, st.sampled_from(["adaptive", "quadratic"]), st.sampled_from([0, 0.01, 3]))
+def test_replay_equals_a_kalman_filter_run_row_by_row(seed, kind, drift):
+    state, k, design, y, times = replayed(kind, seed, drift=drift)
+    weights, covariance, cost = naive.kalman(design, y, times, drift, state.rules[k].slope_prior)
+    np.testing.assert_allclose(state.weights[k, 0], weights, atol=1e-8)
+    np.testing.assert_allclose(naive.covariance(state, k), covariance, atol=1e-8)
+    assert state.cost[k, 0] == pytest.approx(cost, rel=1e-7)
+    assert (state.rules[k].last_row, state.rules[k].experience) == (times[-1], len(y))
+
+
+@given(seeds)
+def test_replay_honours_forgetting(seed):
+    state, k, design, y, _ = replayed("adaptive", seed, forgetting=0.95)
+    weights, covariance, _ = naive.least_squares(design, y, 0.95, 1 / state.rules[k].slope_prior)
+    np.testing.assert_allclose(state.weights[k, 0], weights, atol=1e-8)
+    np.testing.assert_allclose(naive.covariance(state, k), covariance, atol=1e-8)
+
+
+@given(seeds)
+def test_a_newborns_variance_comes_from_leaving_each_row_out(seed):
+    state, k, design, y, _ = replayed("adaptive", seed)
+    # Each row is first taken relative to the mean of those before it.
+    counts, columns = np.arange(1, len(y))[:, None], np.c_[design[:, 1:], y]
+    contrasts = (columns[1:] - columns.cumsum(axis=0)[:-1] / counts) * np.sqrt(counts / (counts + 1))
+    Z, target = contrasts[:, :-1], contrasts[:, -1]
+    ridge, total = np.eye(Z.shape[1]) / state.rules[k].slope_prior, 0.0
+    for row in range(len(Z)):
+        rest, kept = np.delete(Z, row, axis=0), np.delete(target, row)
+        covariance = np.linalg.inv(rest.T @ rest + ridge)
+        error = target[row] - Z[row] @ covariance @ rest.T @ kept
+        total += error**2 / (1 + Z[row] @ covariance @ Z[row])
+    assert state.rules[k].recent_squares == pytest.approx(total, rel=1e-7)
+
+
+def test_a_drifting_rule_goes_on_as_a_kalman_filter():
+    random = np.random.default_rng(0)
+    X, y = random.uniform(size=(120, 1)), random.normal(size=120).cumsum()
+    model = XCSFRegressor.from_boxes([[0.0], [0.0]], [[0.5], [1.0]], slope_prior=2)
+    model.learn_one([0.25], 0.0)
+    model._state.rules[0].drift = 0.3
+    model.learn_many(X, y)
+    X, y = np.r_[[[0.25]], X], np.r_[0.0, y]
+    times = np.flatnonzero(X[:, 0] <= 0.5)
+    design = np.array([naive.terms(model._state, 0, x) for x in X[times]])
+    weights, covariance, _ = naive.kalman(design, y[times], times, 0.3, 2)
+    np.testing.assert_allclose(model._state.weights[0, 0], weights)
+    np.testing.assert_allclose(naive.covariance(model._state, 0), covariance)
+
+
+@pytest.mark.parametrize("local_model", ["linear", "quadratic"])
+def test_a_child_inherits_its_parents_function_in_a_new_frame(local_model):
+    state, X = evolved("classic", local_model=local_model)
+    parent, child = naive.live(state)[5], np.flatnonzero(state.rules["numerosity"] == 0)[0]
+    state.span[:] *= 3
+    compiled(inherit_model)(state, child, parent, X[0])
+    assert (state.inverse_scale[child] != state.inverse_scale[parent]).any()
+    for x in X:
+        before, after = (state.weights[k, 0] @ naive.terms(state, k, x) for k in (parent, child))
+        assert after == pytest.approx(before)

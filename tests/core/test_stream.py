@@ -1,0 +1,89 @@
+"""What the core keeps track of in a stream: scales, outliers, order and change."""
+
+import numpy as np
+import pytest
+
+from tests.core import naive
+from tests.core.populations import evolved
+from xcsmix import XCSClassifier, XCSFRegressor
+from xcsmix.core.step import predict_rows
+
+
+def rmse(errors):
+    return np.sqrt(np.mean(errors**2))
+
+
+def test_the_targets_moments_and_the_features_spans():
+    random = np.random.default_rng(0)
+    X, Y = random.uniform(0, [1, 50], (128, 2)), random.normal([0, 9], [1, 30], (128, 2))
+    model = XCSFRegressor(preset="classic", seed=0)
+    model.learn_many(X, Y)
+    state, ordered = model._state, np.sort(X, axis=0)
+    np.testing.assert_allclose(state.target_mean, Y.mean(axis=0))
+    np.testing.assert_allclose(state.target_variance, Y.var(axis=0))
+    np.testing.assert_allclose(state.output_weight @ Y.var(axis=0), Y[:, 0].var())
+    np.testing.assert_allclose(state.span, ordered[-5] - ordered[4])
+    np.testing.assert_allclose(state.bin_edges, ordered[::4].T)
+
+
+def test_the_spread_follows_its_formula():
+    state, X = evolved("classic")
+    mean, spread = np.empty((1, 1)), np.empty((1, 1))
+    state.settings.evolves = False
+    for x in X:
+        predict_rows(state, x[None], mean, spread)
+        slots = naive.members(state)
+        leverage, local = state.leverage[: len(slots)], state.prediction[: len(slots), 0]
+        own = np.where(
+            state.rules["variance"][slots] >= 0,
+            state.variance[slots, 0] * (1 + leverage),
+            state.target_variance[0],
+        )
+        variance = state.mixing_weight[: len(slots)] @ (own + (local - mean[0, 0]) ** 2)
+        assert spread[0, 0] == pytest.approx(np.sqrt(variance))
+
+
+def test_a_wild_target_enters_the_window_tamed():
+    random = np.random.default_rng(0)
+    model = XCSFRegressor(seed=0)
+    model.learn_many(random.normal(size=(100, 1)), random.normal(size=100))
+    state = model._state
+    limit = model.predict_one([0.0]) - state.settings.outlier_limit * state.target_variance**0.5
+    model.learn_one([0.0], -1e9)
+    assert state.window_y[0, 100] == pytest.approx(limit[0])
+
+
+def test_a_lasting_shift_is_not_taken_for_an_outlier():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(3000, 1)), random.normal(size=3000)
+    y[1000:] += 1e4
+    assert rmse((XCSFRegressor(seed=0).learn_many(X, y) - y)[-500:]) < 1.5
+
+
+@pytest.mark.parametrize("tail", [2, 100])
+def test_an_abrupt_change_is_dated_and_a_steady_stream_raises_no_alarm(tail):
+    random = np.random.default_rng(0)
+    X, noise = random.uniform(size=(5000, 3)), 0.05 * random.standard_t(tail, 5000)
+    model = XCSFRegressor(seed=0)
+    model.learn_many(X[:4000], np.sin(6 * X[:4000, 0]) + noise[:4000])
+    assert model._state.totals.changed_at == 0
+    before = model.learn_many(X[4000:], np.cos(6 * X[4000:, 1]) + noise[4000:])
+    assert abs(model._state.totals.changed_at - 4000) < 50
+    assert np.median(abs(before - np.cos(6 * X[4000:, 1]))[-500:]) < 0.04
+
+
+def test_intercepts_wander_only_when_the_rows_are_in_time_order():
+    random = np.random.default_rng(0)
+    X = random.uniform(size=(2000, 2))
+    y = 10 * X[:, 0] + random.normal(size=2000).cumsum()
+    ordered, shuffled = XCSFRegressor(seed=0), XCSFRegressor(seed=0)
+    errors, order = ordered.learn_many(X, y) - y, random.permutation(2000)
+    shuffled.learn_many(X[order], y[order])
+    assert rmse(errors[500:]) < 1.3  # each step of the walk is 1
+    assert not shuffled._state.rules["drift"].any()
+
+
+def test_a_classifier_follows_labels_that_swap():
+    X = np.random.default_rng(0).uniform(size=(3000, 2))
+    y = (X[:, 0] > X[:, 1]) ^ (np.arange(3000) >= 2000)
+    assert np.mean((XCSClassifier(seed=0).learn_many(X, y) == y)[2300:]) > 0.95
