@@ -29,7 +29,9 @@ def watch_loss(state: State, loss: float) -> None:
         totals.last_calm = totals.time
     # Later rows count for more, since the loss falls while the model is young.
     totals.typical_loss += (loss - totals.typical_loss) / min(max(age, 1) / 2 + 0.5, state.knob[57])
-    if totals.excess_loss > state.knob[56] and state.settings.detects_change:
+    # In time order, errors come in runs, and the wandering intercepts deal with most change.
+    threshold = state.knob[56] * (state.knob[58] if _is_ordered(state) else 1.0)
+    if totals.excess_loss > threshold and state.settings.detects_change:
         totals.changed_at, totals.last_alarm = totals.last_calm, totals.time
         totals.excess_loss = 0.0
 
@@ -50,16 +52,20 @@ def watch_order(state: State, y: Floats) -> None:
 
 
 @kernel
+def _is_ordered(state: State) -> bool:
+    """In a shuffled stream, the correlation stays well within four standard errors of zero."""
+    rows = min(state.totals.time, 2 * CORRELATION_MEMORY)
+    return state.totals.lag_product * math.sqrt(rows) > 4.0 * state.totals.lag_square
+
+
+@kernel
 def mutate_drift(state: State, k: int) -> None:
     """Sometimes draw anew how fast rule k's intercept wanders, if the rows are in time order.
 
-    In a shuffled stream a wandering intercept only chases noise, and the correlation of
-    neighbouring targets stays well within four standard errors of zero.
+    In a shuffled stream a wandering intercept only chases noise.
     """
-    totals, rule = state.totals, state.rules[k]
-    rows = min(totals.time, 2 * CORRELATION_MEMORY)
-    is_ordered = totals.lag_product * math.sqrt(rows) > 4.0 * totals.lag_square
-    if not (is_ordered and state.settings.tracks_drift):
+    rule = state.rules[k]
+    if not (_is_ordered(state) and state.settings.tracks_drift):
         rule.drift = 0.0
-    elif chance(state.random, state.knob[9]):
+    elif chance(state.random, state.knob[9]) or rule.drift == 0.0:
         rule.drift = 10.0 ** (state.knob[10] + state.knob[11] * uniform(state.random))

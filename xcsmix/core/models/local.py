@@ -16,7 +16,7 @@ def predict_locally(state: State, x: Floats, with_leverage: bool) -> None:
     _predict_members(state.weights.shape[2], state, x, with_leverage)
     if state.settings.one_hot:
         for i in range(state.work.n_members):
-            make_distribution(state.prediction[i])
+            make_distribution(state.prediction[i], state.knob[2])
     if with_leverage and state.settings.update_rule != LEAST_SQUARES:
         for i in range(state.work.n_members):
             # There is no covariance, so take the leverage of an average input.
@@ -54,11 +54,11 @@ def _prefetch_rule(state: State, k: int) -> None:
 
 
 @kernel
-def make_distribution(scores: Floats) -> None:
+def make_distribution(scores: Floats, floor: float) -> None:
     """Turn a linear model's class scores, which may be negative, into probabilities."""
     total = 0.0
     for label in range(len(scores)):
-        scores[label] = max(scores[label], 0.0)
+        scores[label] = max(scores[label], floor)
         total += scores[label]
     for label in range(len(scores)):
         scores[label] = scores[label] / total if total > 0.0 else 1.0 / len(scores)
