@@ -57,7 +57,10 @@ def main() -> None:
     print_table(
         ["Without", *groups],
         (
-            [name, *(f"{geometric_mean(ratio(s, changes) for s in g):.3f}" for g in groups.values())]
+            [
+                name,
+                *(f"{geometric_mean(ratio(s, changes) for s in g):.3f}" for g in groups.values()),
+            ]
             for name, changes in WITHOUT.items()
         ),
     )

@@ -17,7 +17,9 @@ ROWS = 6000
 
 
 def wild(values: np.ndarray, share: float, random: np.random.Generator) -> np.ndarray:
-    return np.where(random.random(values.shape) < share, random.normal(0, 1e4, values.shape), values)
+    return np.where(
+        random.random(values.shape) < share, random.normal(0, 1e4, values.shape), values
+    )
 
 
 # Each gives the columns for both tables, and then damages the training table alone.
@@ -63,7 +65,9 @@ def main() -> None:
         ([name, f"{np.mean([error(case, s) for s in seeds]):.2f}"] for name, case in CASES.items()),
     )
     print(f"The function's own standard deviation: {friedman(ROWS)[1].std():.2f}")
-    print(f"Pure noise, prequential: {np.mean([*map(noise_ratio, seeds)]):.4f} of the running mean's")
+    print(
+        f"Pure noise, prequential: {np.mean([*map(noise_ratio, seeds)]):.4f} of the running mean's"
+    )
 
 
 if __name__ == "__main__":

@@ -47,7 +47,9 @@ def errors(name: str, seed: int) -> list[float]:
     stream = Stream(name, X, y, is_classification, True, {}, {})
     forest = river_learners(is_classification, seed)["arf_mm" if is_classification else "arf"]
     own, theirs = stream.learn(seed), np.array(river_stream(forest, X, y))
-    return [stream.error(before, rows) for rows in (slice(None), RECOVERY) for before in (own, theirs)]
+    return [
+        stream.error(before, rows) for rows in (slice(None), RECOVERY) for before in (own, theirs)
+    ]
 
 
 def main() -> None:

@@ -64,7 +64,13 @@ def soak(rows: int) -> None:
         values = [errors, state.weights[live], state.factor[live], *state.rules[live].tolist()]
         is_finite = all(np.isfinite(array).all() for array in values)
         rate = f"{rows // 5 / elapsed:,.0f}"
-        return [f"{first + rows // 5:,}", rate, peak_mebibytes(), f"{np.mean(errors):.4f}", is_finite]
+        return [
+            f"{first + rows // 5:,}",
+            rate,
+            peak_mebibytes(),
+            f"{np.mean(errors):.4f}",
+            is_finite,
+        ]
 
     header = ["Rows", "Rows a second", "Peak MiB", "RMSE (noise 0.1)", "All finite"]
     print_table(header, map(part, range(0, rows, rows // 5)))

@@ -52,7 +52,10 @@ def main() -> None:
             [
                 problem.__name__.replace("_", " "),
                 ", ".join(shape),
-                *(f"{e:.3g}" for e in np.mean([errors(problem, *shape, s) for s in (1, 2)], axis=0)),
+                *(
+                    f"{e:.3g}"
+                    for e in np.mean([errors(problem, *shape, s) for s in (1, 2)], axis=0)
+                ),
             ]
             for problem in (crossed_ridge, sine_in_sine)
             for shape in SHAPES

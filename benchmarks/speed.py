@@ -62,7 +62,9 @@ def measure(problem, seed: int) -> dict[str, float]:
 
 def summary(runs: list[dict[str, float]], top: str, bottom: str | None) -> str:
     values = [run[top] / run.get(bottom, 1) for run in runs]
-    low, middle, high = (f"{v:,.0f}" if v > 99 else f"{v:.3g}" for v in np.quantile(values, [0, 0.5, 1]))
+    low, middle, high = (
+        f"{v:,.0f}" if v > 99 else f"{v:.3g}" for v in np.quantile(values, [0, 0.5, 1])
+    )
     return f"{middle} ({low} to {high})"
 
 
@@ -71,7 +73,13 @@ def against_the_forest(stream: Stream) -> list[str]:
     theirs = seconds(river_stream, forest, unit_scaled(stream.X), unit_scaled(stream.y))
     own = np.median([seconds(stream.learn, seed) for seed in (1, 2, 3)])
     rows = len(stream.y)
-    return [stream.name, *stream.X.shape, f"{rows / own:,.0f}", f"{rows / theirs:.0f}", f"{theirs / own:.0f}"]
+    return [
+        stream.name,
+        *stream.X.shape,
+        f"{rows / own:,.0f}",
+        f"{rows / theirs:.0f}",
+        f"{theirs / own:.0f}",
+    ]
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """How long is it from the import to the first prediction, with and without the compile cache?
 
-    python -m benchmarks.startup
+python -m benchmarks.startup
 """
 
 import os

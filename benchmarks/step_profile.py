@@ -75,14 +75,31 @@ def profile(name, problem, preset, flop_rate, byte_rate):
     size = 8 * (terms * (terms + 1) + 5 * terms) + 2 * model._state.rules.itemsize
     floor = members[0] * max(flops / flop_rate, size / byte_rate)
     shares = [f"{share:.0%}" for share in ticks / ticks.sum()]
-    return name, preset, f"{members[0]:.0f}", f"{elapsed / ROWS * 1e6:.1f}", f"{floor * 1e6:.1f}", *shares
+    return (
+        name,
+        preset,
+        f"{members[0]:.0f}",
+        f"{elapsed / ROWS * 1e6:.1f}",
+        f"{floor * 1e6:.1f}",
+        *shares,
+    )
 
 
 def main() -> None:
     rates = machine_rates()
     print(f"{rates[0] / 1e9:.0f} GFLOP/s, {rates[1] / 1e9:.0f} GB/s\n")
     print_table(
-        ["Problem", "Preset", "Match set", "µs a row", "Floor, µs", "Match", "Predict", "Update", "Evolve"],
+        [
+            "Problem",
+            "Preset",
+            "Match set",
+            "µs a row",
+            "Floor, µs",
+            "Match",
+            "Predict",
+            "Update",
+            "Evolve",
+        ],
         (
             profile(name, problem, preset, *rates)
             for name, problem in {"crossed ridge": crossed_ridge, "Friedman": friedman}.items()

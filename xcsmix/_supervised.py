@@ -134,6 +134,8 @@ class SupervisedLearner(TableModel):
     def fit_mixing(self, X: Any, y: Any) -> Self:
         """Train the present mixer in batch. The rules' conditions and models stay as they are.
 
+        For a mixer that has nothing to train, this does nothing.
+
         Examples
         --------
         >>> from xcsmix import XCSFRegressor

@@ -29,7 +29,7 @@ class XCSFRegressor(SupervisedLearner):
         How the matching rules are combined: "precision" by default, "fitness" when classic.
     condition : {"box", "ellipsoid", "ternary"}, default "box"
     local_model : {"constant", "linear", "quadratic"}, default "linear"
-    max_rules : int, default 4000, or 2000 when classic
+    max_rules : int, default 5000, or 2000 when classic
     preset : {"adaptive", "classic"}, default "adaptive"
         "classic" is the textbook system, for comparisons with the literature.
     seed : int, optional

@@ -8,9 +8,9 @@ from tests.core.naive import compiled
 from tests.core.populations import evolved
 from xcsmix import XCSFRegressor
 from xcsmix.core import allocation
-from xcsmix.core.credit import power_of
-from xcsmix.core.precision import tune_powers
-from xcsmix.core.step import predict_rows
+from xcsmix.core.credit import REGRET_DECAY, REGRET_PRIOR, power_of
+from xcsmix.core.precision import SQUARES_PRIOR, tune_powers
+from xcsmix.core.step import predict_rows, update
 
 
 @given(st.floats(1e-3, 10), st.one_of(st.integers(0, 30).map(float), st.floats(0, 30)))
@@ -55,8 +55,6 @@ def predicted(state, x):
 
 
 def test_precision_follows_its_formula():
-    from xcsmix.core.credit import REGRET_PRIOR
-
     state, X = evolved("adaptive")
     assert np.all(state.power_shift != 0)
     totals = state.totals
@@ -78,8 +76,6 @@ def test_precision_follows_its_formula():
 
 
 def test_the_powers_step_down_the_gradient_found_by_finite_differences():
-    from xcsmix.core.precision import SQUARES_PRIOR
-
     state, X = evolved("adaptive")
     x, y = X[0], np.array([predicted(state, X[0]) + 0.2])
 
@@ -96,9 +92,6 @@ def test_the_powers_step_down_the_gradient_found_by_finite_differences():
 
 
 def test_regret_sums_a_rules_losses_beside_the_systems():
-    from xcsmix.core.credit import REGRET_DECAY
-    from xcsmix.core.step import update
-
     state, X = evolved("adaptive")
     mixed = predicted(state, X[0])
     slots = naive.members(state)

@@ -27,7 +27,8 @@ def test_the_match_set_is_every_matching_rule(kind, seed):
 
 @pytest.mark.parametrize("kind", ["adaptive", "ellipsoid"])
 @pytest.mark.parametrize(
-    ("rows", "window", "changed_at"), [(90, 500, 0), (700, 130, 0), (700, 500, 333), (4700, 4200, 0)]
+    ("rows", "window", "changed_at"),
+    [(90, 500, 0), (700, 130, 0), (700, 500, 333), (4700, 4200, 0)],
 )
 def test_a_rule_finds_its_latest_rows(kind, rows, window, changed_at):
     state, _ = evolved(kind, rows=rows, window=window)

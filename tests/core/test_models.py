@@ -143,7 +143,9 @@ def test_a_newborns_variance_comes_from_leaving_each_row_out(seed):
     state, k, design, y, _ = replayed("adaptive", seed)
     # Each row is first taken relative to the mean of those before it.
     counts, columns = np.arange(1, len(y))[:, None], np.c_[design[:, 1:], y]
-    contrasts = (columns[1:] - columns.cumsum(axis=0)[:-1] / counts) * np.sqrt(counts / (counts + 1))
+    contrasts = (columns[1:] - columns.cumsum(axis=0)[:-1] / counts) * np.sqrt(
+        counts / (counts + 1)
+    )
     Z, target = contrasts[:, :-1], contrasts[:, -1]
     ridge, total = np.eye(Z.shape[1]) / state.rules[k].slope_prior, 0.0
     for row in range(len(Z)):

@@ -18,42 +18,8 @@ def new_state(settings: np.ndarray, sizes: Sizes, symbol_count: Any, seed: int |
     """Return a model with no rules. `symbol_count` is 0 for each numeric feature."""
     arrays = _allocate(settings, sizes, symbol_count)
     arrays["random"][:] = seeded(seed)
-    arrays["knob"][:] = KNOBS
     arrays["totals"]["target_variance"] = 1.0
     return State(arrays)
-
-
-KNOBS = np.zeros(128)
-for _k, _v in {
-    1: 0.01,
-    3: 1,
-    4: 0.1,
-    5: 0.15,
-    6: 0.5,
-    9: 0.3,
-    10: -4,
-    11: 5,
-    14: 3,
-    16: 2,
-    18: 1,
-    19: 6,
-    21: 8,
-    25: 1.1,
-    20: 0.15,
-    30: 0.7,
-    32: 1e3,
-    33: 1,
-    34: 0.1,
-    52: 5,
-    53: 0.95,
-    54: 6,
-    55: 1.4,
-    56: 40,
-    57: 3000,
-    63: 0.01,
-    64: 3,
-}.items():
-    KNOBS[_k] = _v
 
 
 def restore(saved: dict[str, np.ndarray], sizes: Sizes) -> State:

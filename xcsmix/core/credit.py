@@ -9,6 +9,8 @@ from xcsmix.core.records import Floats
 from xcsmix.core.state import State
 
 VARIANCE_FLOOR = 1e-12  # as a share of the target's
+REGRET_DECAY = 0.95
+REGRET_PRIOR = 3.0  # rows of typical loss that both of regret's sums start from
 
 
 @kernel
@@ -123,8 +125,8 @@ def system_loss(state: State, y: Floats) -> float:
 def update_regret(state: State, y: Floats, loss: float) -> None:
     for i in range(state.work.n_members):
         rule = state.rules[state.members[i]]
-        rule.own_loss = state.knob[53] * rule.own_loss + min(squared_error(state, i, y), 1e300)
-        rule.system_loss = state.knob[53] * rule.system_loss + loss
+        rule.own_loss = REGRET_DECAY * rule.own_loss + min(squared_error(state, i, y), 1e300)
+        rule.system_loss = REGRET_DECAY * rule.system_loss + loss
 
 
 @kernel
@@ -135,5 +137,5 @@ def regret(state: State, k: int) -> float:
     rows that came after the rule's birth.
     """
     rule, totals = state.rules[k], state.totals
-    prior = state.knob[52] * totals.typical_loss + VARIANCE_FLOOR * totals.target_variance
+    prior = REGRET_PRIOR * totals.typical_loss + VARIANCE_FLOOR * totals.target_variance
     return min(max((rule.own_loss + prior) / (rule.system_loss + prior), 1e-12), 1e12)

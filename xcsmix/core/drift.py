@@ -8,7 +8,15 @@ from xcsmix.core.records import Floats
 from xcsmix.core.state import State
 
 SETTLING_ROWS = 30
+LOSS_MEMORY = 3000
+LOSS_CAP = 6.0  # this and the next three are multiples of the typical loss
+TOLERATED_RATIO = 1.4  # where a doubled variance becomes likelier than an unchanged one
+THRESHOLD = 40.0
+ORDERED_THRESHOLD = 140.0
+
 CORRELATION_MEMORY = 500
+DRIFT_MUTATION = 0.4
+LEAST_DRIFT, MOST_DRIFT = 3e-5, 10.0
 
 
 @kernel
@@ -22,15 +30,15 @@ def watch_loss(state: State, loss: float) -> None:
     age = totals.time - totals.last_alarm
     if age > SETTLING_ROWS and totals.typical_loss > 0.0:
         # The cap keeps a few outliers from passing for a change.
-        ratio = min(loss / totals.typical_loss, state.knob[54])
+        ratio = min(loss / totals.typical_loss, LOSS_CAP)
         loss = ratio * totals.typical_loss
-        totals.excess_loss = max(totals.excess_loss + ratio - state.knob[55], 0.0)
+        totals.excess_loss = max(totals.excess_loss + ratio - TOLERATED_RATIO, 0.0)
     if totals.excess_loss == 0.0:
         totals.last_calm = totals.time
     # Later rows count for more, since the loss falls while the model is young.
-    totals.typical_loss += (loss - totals.typical_loss) / min(max(age, 1) / 2 + 0.5, state.knob[57])
+    totals.typical_loss += (loss - totals.typical_loss) / min(max(age, 1) / 2 + 0.5, LOSS_MEMORY)
     # In time order, errors come in runs, and the wandering intercepts deal with most change.
-    threshold = state.knob[56] * (state.knob[58] if _is_ordered(state) else 1.0)
+    threshold = ORDERED_THRESHOLD if _is_ordered(state) else THRESHOLD
     if totals.excess_loss > threshold and state.settings.detects_change:
         totals.changed_at, totals.last_alarm = totals.last_calm, totals.time
         totals.excess_loss = 0.0
@@ -67,5 +75,5 @@ def mutate_drift(state: State, k: int) -> None:
     rule = state.rules[k]
     if not (_is_ordered(state) and state.settings.tracks_drift):
         rule.drift = 0.0
-    elif chance(state.random, state.knob[9]) or rule.drift == 0.0:
-        rule.drift = 10.0 ** (state.knob[10] + state.knob[11] * uniform(state.random))
+    elif chance(state.random, DRIFT_MUTATION) or rule.drift == 0.0:
+        rule.drift = LEAST_DRIFT * (MOST_DRIFT / LEAST_DRIFT) ** uniform(state.random)

@@ -8,7 +8,7 @@ import math
 
 from xcsmix.core.conditions.cuts import cut_by_target, drop_bound
 from xcsmix.core.conditions.operators import copy_condition, cross_conditions, mutate_condition
-from xcsmix.core.credit import power_of, regret
+from xcsmix.core.credit import regret
 from xcsmix.core.deletion import change_numerosity, delete_excess
 from xcsmix.core.drift import mutate_drift
 from xcsmix.core.evolution import conceive, find_twin
@@ -21,12 +21,21 @@ from xcsmix.core.records import Floats
 from xcsmix.core.selection import select_parent
 from xcsmix.core.state import State
 
+MOST_BIRTHS = 2  # a row; `SPARE_SLOTS` must hold them and a scratch condition
+CHANCES = 4  # that a child has to lose a bound, and to gain one
+DROP_PROBABILITY = 0.15
+CUT_PROBABILITY = 0.5
+ROWS_TO_CUT = 6  # a child with fewer is first widened
+TOLERATED_REGRET = 1.1
+DELETION_TOURNAMENT = 10
+OUTDATED_STRENGTH = 0.01
+
 
 @kernel
 def births_for_youth(state: State) -> int:
     """Return the births that this row earns by coming early, so that no early row is wasted."""
     age = max(state.totals.time - state.totals.changed_at, 1)
-    return min(int(state.settings.youth / age + uniform(state.random)), int(state.knob[16]))
+    return min(int(state.settings.youth / age + uniform(state.random)), MOST_BIRTHS)
 
 
 @kernel
@@ -58,7 +67,9 @@ def _breed_child(state: State, x: Floats) -> None:
     if rows < 2 or _adds_nothing(state, child):
         return
     saw_all = rows < wanted
-    first_row = first_row_in_force(state) if saw_all else time_of(state, state.replay_slots[rows - 1])
+    first_row = (
+        first_row_in_force(state) if saw_all else time_of(state, state.replay_slots[rows - 1])
+    )
     state.rules[child].first_row = first_row
     replay(state, child, rows)
     enlist(state, child)
@@ -68,17 +79,17 @@ def _breed_child(state: State, x: Floats) -> None:
 def _recut(state: State, child: int, spare: int, x: Floats) -> int:
     """Drop some bounds and cut some new ones. List the rows that the child then matches."""
     wanted = state.settings.replay_rows
-    for _ in range(6):
-        if chance(state.random, state.knob[5] / 2):
+    for _ in range(CHANCES):
+        if chance(state.random, DROP_PROBABILITY):
             drop_bound(state, child)
     rows = find_rows(state, child, wanted)
-    for _ in range(4):
-        if rows < min(state.knob[19], state.totals.time - first_row_in_force(state)):
+    for _ in range(CHANCES):
+        if rows < min(ROWS_TO_CUT, state.totals.time - first_row_in_force(state)):
             drop_bound(state, child)
             rows = find_rows(state, child, wanted)
     there_are_more = rows == wanted
-    for _ in range(4):
-        if chance(state.random, state.knob[6]):
+    for _ in range(CHANCES):
+        if chance(state.random, CUT_PROBABILITY):
             rows = cut_by_target(state, child, spare, x, rows)
     return find_rows(state, child, wanted) if there_are_more and rows < wanted else rows
 
@@ -89,10 +100,9 @@ def _adds_nothing(state: State, child: int) -> bool:
     twin = find_twin(state, child)
     return (
         twin >= 0
-        and state.knob[25] > 0
         and state.rules[twin].drift == state.rules[child].drift
         and state.rules[twin].first_row >= state.totals.changed_at
-        and regret(state, twin) < state.knob[25]
+        and regret(state, twin) < TOLERATED_REGRET
     )
 
 
@@ -101,12 +111,12 @@ def _delete_weak_member(state: State) -> None:
     """Delete the loser of a tournament: unfit, lagging the system, or from before a change."""
     members = state.members
     weakest, least = 0, math.inf
-    for _ in range(int(state.knob[21])):
+    for _ in range(DELETION_TOURNAMENT):
         i = below(state.random, state.work.n_members)
         rule = state.rules[members[i]]
-        strength = rule.fitness / power_of(regret(state, members[i]), state.knob[64])
+        strength = rule.fitness / regret(state, members[i]) ** 3
         if rule.first_row < state.totals.changed_at:
-            strength *= state.knob[63]
+            strength *= OUTDATED_STRENGTH
         if strength < least:
             weakest, least = i, strength
     change_numerosity(state, members[weakest], -1)

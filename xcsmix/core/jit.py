@@ -57,6 +57,11 @@ def kernel(function: Function) -> Function:
     return _link_only(function, pipeline_class=ScalarCompiler, fastmath=False, forceinline=False)
 
 
+def inlined_kernel(function: Function) -> Function:
+    """Compile a `kernel` that is always inlined, so that it sees its caller's constants."""
+    return _link_only(function, pipeline_class=ScalarCompiler, fastmath=False, forceinline=True)
+
+
 def vector_kernel(function: Function) -> Function:
     """Compile a kernel that is always inlined, and whose loops may be unrolled or vectorised."""
     return _link_only(function, pipeline_class=VectorCompiler, fastmath=False, forceinline=True)

@@ -20,6 +20,8 @@ from xcsmix.core.state import State
 
 VARIANCE, LEVERAGE, GENERALITY, COUNT, REGRET = range(5)
 LARGEST_SHIFT = 8.0
+SQUARES_PRIOR = 0.05  # keeps the first, tiny gradients from making whole steps
+SQUARES_DECAY = 0.9999  # keeps a long stream from freezing the powers
 
 
 @kernel
@@ -72,8 +74,7 @@ def tune_powers(state: State, y: Floats) -> None:
             gradient += pull[i] * (state.log_evidence[i, kind] - state.log_evidence[0, kind])
         if not abs(gradient) < 1e100:
             continue
-        gradient = min(max(gradient, -state.knob[32]), state.knob[32])
-        state.power_squares[kind] = state.knob[33] * state.power_squares[kind] + gradient * gradient
-        step = gradient / math.sqrt(state.power_squares[kind] + state.knob[34])
+        state.power_squares[kind] = SQUARES_DECAY * state.power_squares[kind] + gradient * gradient
+        step = gradient / math.sqrt(state.power_squares[kind] + SQUARES_PRIOR)
         shift = state.power_shift[kind] - state.settings.power_rate * step
         state.power_shift[kind] = min(max(shift, -LARGEST_SHIFT), LARGEST_SHIFT)

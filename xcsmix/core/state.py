@@ -85,7 +85,6 @@ SAVED = {
     "target_mean": _floats("outputs"),
     "target_variance": _floats("outputs"),
     "output_weight": _floats("outputs"),
-    "knob": _floats("survey"),
 }
 
 # What `population.rebuild_tables` works out from the above.

@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-from xcsmix.core.jit import kernel
-from xcsmix.core.linking import ScalarCompiler
+from xcsmix.core.jit import inlined_kernel, kernel
 
 
 def unrolled(function: Callable[..., None]) -> Callable[..., None]:
     """Compile a kernel whose first argument is the number of terms, once for each small number."""
-    from xcsmix.core.jit import _link_only
-    inlined = _link_only(function, pipeline_class=ScalarCompiler, fastmath=False, forceinline=True)
+    inlined = inlined_kernel(function)
 
     def dispatch(n_terms: int, *arguments: Any) -> None:
         if n_terms == 1:
@@ -35,8 +33,6 @@ def unrolled(function: Callable[..., None]) -> Callable[..., None]:
             inlined(10, *arguments)
         elif n_terms == 11:
             inlined(11, *arguments)
-        elif n_terms == 12:
-            inlined(12, *arguments)
         else:
             inlined(n_terms, *arguments)
 

@@ -17,6 +17,9 @@ from xcsmix.core.records import Floats
 from xcsmix.core.state import ALL_SYMBOLS, State
 from xcsmix.core.window import random_row
 
+FEWEST_ROWS = 3  # inside a cut
+TRIALS_PER_FEATURE = 0.3
+
 
 @kernel
 def cut(state: State, k: int, j: int, value: float, other: float) -> None:
@@ -63,11 +66,11 @@ def cut_by_target(state: State, k: int, spare: int, x: Floats, rows: int) -> int
 
     `replay_slots` lists the rule's rows. It is left with those inside the cut; return how many.
     """
-    if rows <= state.knob[14]:
+    if rows <= FEWEST_ROWS:
         return rows
     slots, inside, best_inside = state.replay_slots, state.replay_work[0], state.replay_work[1]
     best_gain, best_j, best_condition = -1.0, -1, (0.0, 0.0, ALL_SYMBOLS)
-    wanted = int(state.knob[18] + state.knob[20] * len(x) + uniform(state.random))
+    wanted = 1 + int(TRIALS_PER_FEATURE * len(x) + uniform(state.random))
     tried = 0
     for _ in range(4 * wanted):
         j = below(state.random, len(x))
@@ -77,7 +80,7 @@ def cut_by_target(state: State, k: int, spare: int, x: Floats, rows: int) -> int
         _set_feature(state, spare, j, _feature(state, k, j))
         cut(state, spare, j, x[j], other)
         count = _mark_inside(state, spare, j, rows, inside)
-        if count < state.knob[14] or count == rows:
+        if count < FEWEST_ROWS or count == rows:
             continue
         gain = _split_gain(state, inside, count, rows)
         if gain > best_gain:

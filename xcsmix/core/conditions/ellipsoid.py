@@ -11,6 +11,8 @@ from xcsmix.core.random import symmetric, uniform
 from xcsmix.core.records import Floats
 from xcsmix.core.state import State
 
+LOG_STRETCH = 0.7  # one stretch at most halves or doubles a radius
+
 
 @kernel
 def ball_distance(state: State, k: int, x: Floats) -> float:
@@ -53,7 +55,7 @@ def mutate_ellipsoid(state: State, k: int, x: Floats) -> None:
         if state.from_ball[k, j, j] != 0.0 and not math.isnan(x[j]):
             centre[j] += pull * (x[j] - centre[j])
     for _ in range(2):
-        _stretch(state, k, math.exp(state.knob[30] * symmetric(state.random)))
+        _stretch(state, k, math.exp(LOG_STRETCH * symmetric(state.random)))
     distance = math.sqrt(ball_distance(state, k, x))
     if distance > 1.0:
         for j in range(len(x)):

@@ -9,6 +9,8 @@ from xcsmix.core.records import LEAST_SQUARES, QUADRATIC, Floats
 from xcsmix.core.state import State
 from xcsmix.core.unrolling import unrolled
 
+DOUBT = 0.02  # shared among the classes as their least scores, so that none is ruled out
+
 
 @kernel
 def predict_locally(state: State, x: Floats, with_leverage: bool) -> None:
@@ -16,7 +18,7 @@ def predict_locally(state: State, x: Floats, with_leverage: bool) -> None:
     _predict_members(state.weights.shape[2], state, x, with_leverage)
     if state.settings.one_hot:
         for i in range(state.work.n_members):
-            make_distribution(state.prediction[i], state.knob[2])
+            make_distribution(state.prediction[i])
     if with_leverage and state.settings.update_rule != LEAST_SQUARES:
         for i in range(state.work.n_members):
             # There is no covariance, so take the leverage of an average input.
@@ -54,14 +56,14 @@ def _prefetch_rule(state: State, k: int) -> None:
 
 
 @kernel
-def make_distribution(scores: Floats, floor: float) -> None:
+def make_distribution(scores: Floats) -> None:
     """Turn a linear model's class scores, which may be negative, into probabilities."""
-    total = 0.0
+    total, floor = 0.0, DOUBT / len(scores)
     for label in range(len(scores)):
         scores[label] = max(scores[label], floor)
         total += scores[label]
     for label in range(len(scores)):
-        scores[label] = scores[label] / total if total > 0.0 else 1.0 / len(scores)
+        scores[label] = scores[label] / total
 
 
 @kernel

@@ -16,6 +16,8 @@ from xcsmix.core.recollection import time_of
 from xcsmix.core.records import QUADRATIC, Floats
 from xcsmix.core.state import State
 
+STREAM_VARIANCE_SHARE = 0.005
+
 # The lines of `State.replay_work`.
 ROOT_WEIGHT, LEVEL_GAIN, LEVERAGE, RESIDUAL, SQUARED_ERROR, DISCOUNT = range(6)
 
@@ -50,7 +52,8 @@ def _choose_frame(state: State, k: int, rows: int) -> None:
         centre, variance = _moments(line, rows)
         inverse_scale = stream_inverse_scale(state, j)
         if inverse_scale > 0.0:
-            variance += state.knob[1] / (inverse_scale * inverse_scale)
+            # A feature that barely varies here may still vary in the rule's later rows.
+            variance += STREAM_VARIANCE_SHARE / (inverse_scale * inverse_scale)
         inverse_scale = 1.0 / root(variance) if variance > 1e-300 else 0.0
         if math.isnan(centre):
             centre, inverse_scale = 0.0, 0.0
@@ -252,7 +255,6 @@ def _summarise_errors(state: State, k: int, rows: int) -> None:
         count += discount
     rule.recent_squares, rule.recent_count = squares, count
     # One imagined miss of the target's own size keeps a lucky small rule from looking exact.
-    prior = state.knob[3] * root(state.totals.target_variance)
-    rule.error = (errors + prior) / (count + state.knob[3])
+    rule.error = (errors + root(state.totals.target_variance)) / (count + 1.0)
     rule.experience = rows
     rule.last_row = time_of(state, state.replay_slots[0])
