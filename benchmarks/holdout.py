@@ -1,4 +1,4 @@
-"""How does `fit` compare with a random forest, do its intervals cover, and what does `compact` cost?
+"""Does `fit` match a random forest, do its intervals cover, and what does `compact` cost?
 
     python -m benchmarks.holdout
 

@@ -13,7 +13,7 @@ from xcsmix.core.state import State
 from xcsmix.mixing._batch import match_sets
 
 KEPT_SHARE = 0.2
-HARMLESS_LOSS = 0.03  # of the model's own squared error: while under it, pruning goes on
+HARMLESS_LOSS = 0.01  # of the model's own squared error: while under it, pruning goes on
 ROUND_SHARE = 0.03
 PROBES = 12_000
 

@@ -39,6 +39,7 @@ PARAMETERS: dict[str, Range | tuple[Any, ...]] = {
     "forgetting": _RATE,
     "slope_prior": _POSITIVE,
     "window": Range(int, 2, 10**7),
+    "outlier_limit": Range(float, 0, 1e6),
     "learning_rate": _RATE,
     "error_threshold": Range(float, 0, 1e150, excludes_low=True),
     "accuracy_falloff": _RATE,
@@ -135,6 +136,17 @@ ADAPTIVE = CLASSIC | {
     "variance_prior": 1.5,
 }
 
+_EVOLUTION = (
+    "replay_rows",
+    "tracks_drift",
+    "cuts_at_data",
+    "min_match_set",
+    "learning_rate",
+    "ga_interval",
+    "tournament_size",
+    "fitness_reduction",
+)
+
 PRESETS = {"adaptive": ADAPTIVE, "classic": CLASSIC}
 
 # Exact least squares, and the paper's ε₀.
@@ -186,8 +198,8 @@ def choose(preset: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any
     if "forgetting" in chosen:
         options["tracks_drift"] = False
     if options["update"] != "rls":
-        # Replay and drift are least-squares fits.
-        options |= {"replay_rows": 0, "tracks_drift": False}
+        # Replay is a least-squares fit, and the adaptive preset's evolution rests on it.
+        options |= {name: CLASSIC[name] for name in _EVOLUTION if name not in chosen}
     return options
 
 

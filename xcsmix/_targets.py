@@ -131,7 +131,8 @@ class Classes:
         """Return the likeliest labels, with None for the first `unanswered` rows."""
         if not self.labels:
             return np.full(len(outputs), None)
-        labels = self.array[outputs.argmax(axis=1)]
+        order = self.sorted_order  # so that a tie goes as it does in `predict_proba`
+        labels = self.array[order][outputs[:, order].argmax(axis=1)]
         if unanswered:
             labels = labels.astype(object)
             labels[:unanswered] = None

@@ -47,6 +47,8 @@ class XCSClassifier(SupervisedLearner):
     ) -> None:
         parameters |= {"condition": condition, "local_model": local_model, "max_rules": max_rules}
         options = choose(PRESETS[check("preset", preset, tuple(PRESETS))], parameters)
+        if parameters.get("outlier_limit"):
+            raise ValueError("outlier_limit is for regression: a label cannot be an outlier")
         super().__init__(options | {"one_hot": True, "outlier_limit": 0.0}, mixing, seed)
         self._targets = Classes()
 
@@ -66,8 +68,11 @@ class XCSClassifier(SupervisedLearner):
         >>> model.predict_one([2.0])
         'cat'
         """
-        outputs = self._predict_row(x)
-        return None if outputs is None else self._targets.labels[outputs.argmax()]
+        with self._lock:
+            outputs, targets = self._predict_row(x), self._targets
+        if outputs is None:
+            return None
+        return targets.labels[max(targets.sorted_order, key=outputs.item)]
 
     def predict(self, X: Any, *, mixing: str | Mixer | None = None, threads: int = 1) -> np.ndarray:
         """Return the likeliest label for each row. The arguments are `XCSFRegressor.predict`'s.

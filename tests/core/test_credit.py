@@ -21,7 +21,7 @@ def test_powers(base, power):
 @given(st.integers(0, 10**6))
 def test_gradient_updates_reach_the_papers_convergence_points(seed):
     random = np.random.default_rng(seed)
-    lower = np.array([0, 0.2, 0.5, 0]) + [0, *random.uniform(0, 0.1, 2), 0]
+    lower = np.array([0, random.uniform(0.2, 0.3), random.uniform(0.5, 0.6), 0])
     upper = np.array([0.4, 0.7, 1, 1])
     x = np.tile(random.permutation(np.linspace(0, 1, 100)), 300)
     model = XCSFRegressor.from_boxes(

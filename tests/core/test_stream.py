@@ -43,14 +43,21 @@ def test_the_spread_follows_its_formula():
         assert spread[0, 0] == pytest.approx(np.sqrt(variance))
 
 
-def test_a_wild_target_enters_the_window_tamed():
+@pytest.mark.parametrize(("limit", "stored"), [(None, -8), (3, -3), (0, -1e9)])
+def test_a_wild_target_enters_the_window_tamed(limit, stored):
     random = np.random.default_rng(0)
-    model = XCSFRegressor(seed=0)
-    model.learn_many(random.normal(size=(100, 1)), random.normal(size=100))
-    state = model._state
-    limit = model.predict_one([0.0]) - state.settings.outlier_limit * state.target_variance**0.5
+    model = XCSFRegressor(outlier_limit=limit, seed=0)
+    model.learn_many(random.normal(size=(1000, 1)), random.normal(size=1000))
     model.learn_one([0.0], -1e9)
-    assert state.window_y[0, 100] == pytest.approx(limit[0])
+    assert model._state.window_y[0, 1000] == pytest.approx(stored, rel=0.15)
+
+
+def test_a_rare_spike_is_learned_where_it_can_be_foreseen():
+    random = np.random.default_rng(0)
+    X = random.uniform(size=(10_000, 2))
+    model = XCSFRegressor(seed=0)
+    model.learn_many(X, random.normal(100 * (X > 0.9).all(axis=1), 0.01))
+    np.testing.assert_allclose(model.predict([[0.95, 0.95], [0.5, 0.5]]), [100, 0], atol=5)
 
 
 def test_a_lasting_shift_is_not_taken_for_an_outlier():

@@ -1,7 +1,7 @@
 """Covering: a new rule for an input that no rule matches."""
 
 from xcsmix.core.conditions.operators import cover_condition, open_condition
-from xcsmix.core.deletion import delete_excess
+from xcsmix.core.deletion import change_numerosity, delete_excess
 from xcsmix.core.jit import kernel
 from xcsmix.core.models.frame import frame_at
 from xcsmix.core.models.rls import reset_covariance
@@ -32,3 +32,14 @@ def cover(state: State, x: Floats, action: int, first_guess: Floats) -> None:
     delete_excess(state)
     state.totals.numerosity -= 1
     enlist(state, k)
+
+
+@kernel
+def start_again(state: State, x: Floats) -> None:
+    """Replace the whole population with one rule that covers x. The set is then empty."""
+    for k in range(len(state.rules)):
+        if state.rules[k].numerosity > 0:
+            change_numerosity(state, k, -state.rules[k].numerosity)
+    state.work.n_members = 0
+    cover(state, x, 0, state.target_mean)
+    state.rules[0].experience = 1  # so that it may answer where nothing matches

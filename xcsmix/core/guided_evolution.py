@@ -15,6 +15,7 @@ from xcsmix.core.evolution import conceive, find_twin
 from xcsmix.core.jit import kernel
 from xcsmix.core.models.replay import replay
 from xcsmix.core.population import enlist, free_slot
+from xcsmix.core.precision import COUNT, GENERALITY
 from xcsmix.core.random import below, chance, uniform
 from xcsmix.core.recollection import find_rows, first_row_in_force, time_of
 from xcsmix.core.records import Floats
@@ -24,7 +25,6 @@ from xcsmix.core.state import State
 MOST_BIRTHS = 2  # a row; `SPARE_SLOTS` must hold them and a scratch condition
 CHANCES = 4  # that a child has to lose a bound, and to gain one
 DROP_PROBABILITY = 0.15
-CUT_PROBABILITY = 0.5
 ROWS_TO_CUT = 6  # a child with fewer is first widened
 TOLERATED_REGRET = 1.1
 DELETION_TOURNAMENT = 10
@@ -87,11 +87,18 @@ def _recut(state: State, child: int, spare: int, x: Floats) -> int:
         if rows < min(ROWS_TO_CUT, state.totals.time - first_row_in_force(state)):
             drop_bound(state, child)
             rows = find_rows(state, child, wanted)
-    there_are_more = rows == wanted
+    there_are_more, cut_probability = rows == wanted, _cut_probability(state)
     for _ in range(CHANCES):
-        if chance(state.random, CUT_PROBABILITY):
+        if chance(state.random, cut_probability):
             rows = cut_by_target(state, child, spare, x, rows)
     return find_rows(state, child, wanted) if there_are_more and rows < wanted else rows
+
+
+@kernel
+def _cut_probability(state: State) -> float:
+    """Cut more often where the mixer has learned to favour specific rules."""
+    preference = 1.0 + state.power_shift[GENERALITY] + state.power_shift[COUNT]
+    return min(max(0.35 + 0.12 * preference, 0.25), 0.6)
 
 
 @kernel

@@ -2,8 +2,6 @@
 
 import math
 
-from xcsmix.core.covering import cover
-from xcsmix.core.deletion import change_numerosity
 from xcsmix.core.jit import kernel
 from xcsmix.core.records import Floats
 from xcsmix.core.state import State
@@ -15,23 +13,26 @@ TRIMMED = 2
 
 @kernel
 def tame_outlier(state: State, y: Floats, target: Floats) -> Floats:
-    """Copy y to `target`, pulled in to a limit around the prediction. A lasting shift widens it."""
+    """Copy y to `target`, pulled in to a limit around the prediction.
+
+    Targets that stay wild, at one time or in one place, widen the limit until it lets them in.
+    """
     for output in range(len(y)):
-        reach = state.settings.outlier_limit * math.sqrt(state.target_variance[output])
+        scale = max(math.sqrt(state.target_variance[output]), state.spread[output])
+        reach = state.settings.outlier_limit * scale if state.totals.time >= FIRST_ROWS else 0.0
         value, expected = y[output], state.mixed[output]
-        if 0.0 < reach < abs(value - expected) and state.totals.time >= FIRST_ROWS:
+        if 0.0 < reach < abs(value - expected):
             value = expected + math.copysign(reach, value - expected)
         target[output] = value
     return target
 
 
 @kernel
-def review_first_rows(state: State, x: Floats) -> None:
-    """If one of the first targets was wild, tame it and start again from the window."""
-    limit = state.settings.outlier_limit
-    if state.totals.time != FIRST_ROWS or limit == 0.0 or state.window_y.shape[1] < FIRST_ROWS:
-        return
-    was_wild = False
+def tame_first_rows(state: State) -> bool:
+    """Tame any wild target among the first rows, and return whether there was one."""
+    limit, was_wild = state.settings.outlier_limit, False
+    if limit == 0.0 or state.window_y.shape[1] < FIRST_ROWS:
+        return False
     for output in range(len(state.window_y)):
         targets = state.window_y[output][:FIRST_ROWS]
         sort_sample(targets, state.sample)
@@ -44,8 +45,4 @@ def review_first_rows(state: State, x: Floats) -> None:
                 state.target_variance[output] = ((high - low) / 2.0) ** 2
     if was_wild:
         state.totals.typical_loss = state.totals.lag_product = state.totals.lag_square = 0.0
-        for k in range(len(state.rules)):
-            if state.rules[k].numerosity > 0:
-                change_numerosity(state, k, -state.rules[k].numerosity)
-        state.work.n_members = 0
-        cover(state, x, 0, state.target_mean)
+    return was_wild

@@ -13,7 +13,7 @@ MISSING_BIN = BINS - 1
 NUMERIC_BINS = 32
 SURVEY_ROWS = 128
 ROW_BLOCK = 4096  # rows of the window that are searched at a time
-FLAT_PRIOR = 1e30  # the prior variance of an intercept: the first row decides it
+FLAT_PRIOR = 2.0**100  # the prior variance of an intercept: the first row decides it
 ALL_SYMBOLS = np.uint64(2**64 - 1)
 
 

@@ -3,7 +3,7 @@
 import math
 
 from xcsmix._cells import MAX_MAGNITUDE
-from xcsmix.core.covering import cover
+from xcsmix.core.covering import cover, start_again
 from xcsmix.core.credit import system_loss, update_errors, update_fitness, update_regret
 from xcsmix.core.drift import watch_loss, watch_order
 from xcsmix.core.evolution import breed
@@ -12,7 +12,7 @@ from xcsmix.core.jit import entry, kernel
 from xcsmix.core.matching import fall_back, match
 from xcsmix.core.mix import mix, teach_mixer
 from xcsmix.core.models.local import predict_locally, update_models
-from xcsmix.core.outliers import review_first_rows, tame_outlier
+from xcsmix.core.outliers import FIRST_ROWS, tame_first_rows, tame_outlier
 from xcsmix.core.population import keep_house
 from xcsmix.core.precision import tune_powers, weigh_by_precision
 from xcsmix.core.recollection import recall
@@ -131,7 +131,8 @@ def _learn_from_mixed_error(state: State, y: Floats) -> None:
 
 @kernel
 def evolve(state: State, x: Floats) -> None:
-    review_first_rows(state, x)
+    if state.settings.evolves and state.totals.time == FIRST_ROWS:
+        _review_first_rows(state, x)
     if state.settings.evolves and state.work.n_members > 0:
         if state.settings.set_subsumption:
             subsume_set(state)
@@ -141,6 +142,18 @@ def evolve(state: State, x: Floats) -> None:
         elif is_due:
             breed(state, x)
     keep_house(state)
+
+
+@kernel
+def _review_first_rows(state: State, x: Floats) -> None:
+    """Start again if the first rules learned a wild target, or if they keep covering from running.
+
+    The textbook covers within a radius, but the first rule had no span to measure one by, so it
+    matches everything.
+    """
+    has_numbers = len(state.symbolic_features) < len(x)
+    if tame_first_rows(state) or (has_numbers and state.settings.replay_rows == 0):
+        start_again(state, x)
 
 
 @kernel

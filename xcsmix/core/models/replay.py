@@ -14,9 +14,10 @@ from xcsmix.core.native import root
 from xcsmix.core.random import below
 from xcsmix.core.recollection import time_of
 from xcsmix.core.records import QUADRATIC, Floats
-from xcsmix.core.state import State
+from xcsmix.core.state import NUMERIC_BINS, State
 
 STREAM_VARIANCE_SHARE = 0.005
+FENCE_SPANS = 3.0
 
 # The lines of `State.replay_work`.
 ROOT_WEIGHT, LEVEL_GAIN, LEVERAGE, RESIDUAL, SQUARED_ERROR, DISCOUNT = range(6)
@@ -49,7 +50,7 @@ def _choose_frame(state: State, k: int, rows: int) -> None:
             state.indicator[k, j] = one
             for row in range(rows):
                 line[row] = indicate(state, k, j, line[row])
-        centre, variance = _moments(line, rows)
+        centre, variance = _robust_moments(state, j, line, rows)
         inverse_scale = stream_inverse_scale(state, j)
         if inverse_scale > 0.0:
             # A feature that barely varies here may still vary in the rule's later rows.
@@ -75,24 +76,35 @@ def _choose_frame(state: State, k: int, rows: int) -> None:
 
 
 @summing_kernel
-def _moments(values: Floats, rows: int) -> tuple[float, float]:
-    """Return the mean and variance of the values that are not missing."""
+def _robust_moments(state: State, j: int, values: Floats, rows: int) -> tuple[float, float]:
+    """Leave out values far past the stream's usual range, unless they are most of the rule's."""
+    margin = FENCE_SPANS * state.span[j]
+    low, high = state.bin_edges[j, 0] - margin, state.bin_edges[j, NUMERIC_BINS - 1] + margin
+    count, mean, variance = _moments(values, rows, low, high)
+    if 2 * count <= rows or margin == 0.0 or state.symbol_count[j] > 0:
+        count, mean, variance = _moments(values, rows, -math.inf, math.inf)
+    return mean, variance
+
+
+@summing_kernel
+def _moments(values: Floats, rows: int, low: float, high: float) -> tuple[float, float, float]:
+    """Return the count, mean and variance of the values within limits; NaN for no mean."""
     origin = math.nan
     for row in range(rows):
-        origin = values[row]
-        if not math.isnan(origin):
+        if low <= values[row] <= high:
+            origin = values[row]
             break
     # Measuring from one of the values keeps a large offset from cancelling the variance.
     count, total, squares = 0.0, 0.0, 0.0
     for row in range(rows):
         offset = values[row] - origin
-        present = offset == offset
+        present = (low <= values[row]) & (values[row] <= high)
         offset = offset if present else 0.0
         count += 1.0 if present else 0.0
         total += offset
         squares += offset * offset
     count = max(count, 1.0)
-    return origin + total / count, max(squares / count - (total / count) ** 2, 0.0)
+    return count, origin + total / count, max(squares / count - (total / count) ** 2, 0.0)
 
 
 @summing_kernel
