@@ -12,7 +12,7 @@ from xcsmix.core.models.replay import replay
 from xcsmix.core.models.rls import reset_covariance
 from xcsmix.core.population import enlist, free_slot
 from xcsmix.core.random import chance
-from xcsmix.core.recollection import find_rows, first_row_in_force, recall
+from xcsmix.core.recollection import find_rows, first_row_in_force, recall, time_of
 from xcsmix.core.records import CONSTANT, LEAST_SQUARES, Floats
 from xcsmix.core.selection import select_parent
 from xcsmix.core.specify import specify
@@ -67,7 +67,8 @@ def _deliver(state: State, child: int, min_rows: int) -> None:
     # While the window is short, a share of it has to do.
     if rows < max(min(min_rows, rows_held(state) // 16), 1):
         return
-    first_row = state.replay_times[rows - 1] if rows == wanted else first_row_in_force(state)
+    oldest = time_of(state, state.replay_slots[rows - 1])
+    first_row = oldest if rows == wanted else first_row_in_force(state)
     state.rules[child].first_row = first_row
     if state.settings.update_rule == LEAST_SQUARES:
         replay(state, child, rows)
