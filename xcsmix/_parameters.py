@@ -70,20 +70,20 @@ CLASSIC: dict[str, Any] = {
     "update": "rls",
     "step_size": 0.2,
     "forgetting": 1.0,
-    "slope_prior": 20.0,
+    "slope_prior": 10.0,
     "window": 4096,
-    "learning_rate": 0.15,
+    "learning_rate": 0.1,
     "error_threshold": 0.0,
     "accuracy_falloff": 0.1,
     "accuracy_power": 5.0,
     "initial_fitness": 0.01,
-    "cover_radius": 0.4,
+    "cover_radius": 0.7,
     "wildcard_probability": 0.5,
-    "ga_interval": 50.0,
+    "ga_interval": 100.0,
     "selection": "tournament",
     "tournament_size": 0.4,
     "crossover_probability": 0.8,
-    "mutation_probability": 0.05,
+    "mutation_probability": 0.1,
     "mutation_size": 0.3,
     "fitness_reduction": 0.1,
     "ga_subsumption": True,
@@ -92,7 +92,7 @@ CLASSIC: dict[str, Any] = {
     "deletion_experience": 20,
     "deletion_fitness": 0.1,
     "evolves": True,
-    "relative_error_threshold": 0.025,
+    "relative_error_threshold": 0.04,
     "feature_limit": 1e12,
     "outlier_limit": 0.0,
     "replay_rows": 0,
@@ -116,7 +116,6 @@ ADAPTIVE = CLASSIC | {
     "window": 10_000,
     "learning_rate": 0.02,
     "cover_radius": 1.0,
-    "ga_interval": 100.0,
     "tournament_size": 0.12,
     "crossover_probability": 0.4,
     "mutation_probability": 0.2,
@@ -142,10 +141,14 @@ _EVOLUTION = (
     "cuts_at_data",
     "min_match_set",
     "learning_rate",
-    "ga_interval",
+    "cover_radius",
+    "crossover_probability",
     "tournament_size",
     "fitness_reduction",
 )
+
+# A flipped bit halves or doubles a rule, which is a far larger step than a moved bound.
+_TEXTBOOK_TERNARY = {"mutation_probability": 0.04, "ga_interval": 25.0}
 
 PRESETS = {"adaptive": ADAPTIVE, "classic": CLASSIC}
 
@@ -200,6 +203,8 @@ def choose(preset: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any
     if options["update"] != "rls":
         # Replay is a least-squares fit, and the adaptive preset's evolution rests on it.
         options |= {name: CLASSIC[name] for name in _EVOLUTION if name not in chosen}
+    if options["condition"] == "ternary" and not options["cuts_at_data"]:
+        options |= {name: value for name, value in _TEXTBOOK_TERNARY.items() if name not in chosen}
     return options
 
 

@@ -24,6 +24,7 @@ from numba.extending import (
 from xcsmix.core.jit import ENABLED
 
 _WORD = ir.IntType(64)
+_STACK_FLOATS = 12
 _WORDS_PER_FIELD = 4  # an address and up to three extents
 
 
@@ -184,6 +185,25 @@ def _prefetch_lines(typing_context: Any, array: Any, row: types.Type) -> Any:
 def _compiled_prefetch(array, row):  # type: ignore[no-untyped-def]
     return lambda array, row: _prefetch_lines(array, row)
 
+
+@intrinsic
+def _stack_or_shared(typing_context: Any, shared: Any, count: types.Type) -> Any:
+    """Return room for `count` floats: on the stack if they are few, and otherwise in `shared`.
+
+    LLVM knows that nothing else points into the stack, so it can keep those floats in registers.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(shared)(context, builder, arguments[0])
+        room = cgutils.alloca_once(builder, ir.ArrayType(ir.DoubleType(), _STACK_FLOATS))
+        fits = builder.icmp_signed("<=", arguments[1], _WORD(_STACK_FLOATS))
+        view.data = builder.select(fits, builder.bitcast(room, view.data.type), view.data)
+        return view._getvalue()
+
+    return shared(shared, types.int64), generate
+
+
+private_floats: Any = _stack_or_shared if ENABLED else lambda shared, count: shared
 
 _interpreted: dict[int, Callable[..., None]] = {}
 

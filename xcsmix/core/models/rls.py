@@ -6,6 +6,7 @@ entries of U above the diagonal, then dⱼ.
 """
 
 from xcsmix.core.jit import kernel, vector_kernel
+from xcsmix.core.native import private_floats
 from xcsmix.core.records import Floats
 from xcsmix.core.state import FLAT_PRIOR, State
 
@@ -82,14 +83,18 @@ def update_least_squares(state: State, i: int, y: Floats, n_terms: int) -> None:
     minimises becomes J ← λJ + λe² / (λ + h).
     """
     k = state.members[i]
-    rule, gain, terms = state.rules[k], state.gain, state.terms[i]
+    rule, gain, terms = state.rules[k], private_floats(state.gain, n_terms), state.terms[i]
     state.factor[k, 0] += wander(state, k)
     step = update_covariance(
         state.factor[k], state.projection[i], gain, rule.forgetting, rule.slope_prior, n_terms
     )
     for output in range(len(y)):
         weights = state.weights[k, output]
-        error = y[output] - dot(weights, terms, n_terms)
+        # Class scores have since been made into probabilities.
+        is_kept = not state.settings.one_hot
+        error = y[output] - (
+            state.prediction[i, output] if is_kept else dot(weights, terms, n_terms)
+        )
         for j in range(n_terms):
             weights[j] += gain[j] * (step * error)
         state.cost[k, output] = rule.forgetting * (state.cost[k, output] + error * step * error)
