@@ -10,6 +10,8 @@ import numpy as np
 
 from xcsmix import XCSClassifier, XCSFRegressor
 
+ROWS = 10_000
+
 
 class Stream(NamedTuple):
     name: str
@@ -53,7 +55,7 @@ def add_data_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), metavar="DIR")
 
 
-def load_streams(data: Path, rows: slice = slice(10_000)) -> list[Stream]:
+def load_streams(data: Path, rows: slice = slice(ROWS)) -> list[Stream]:
     peers = json.loads((data / "streams" / "peers.json").read_text())
     streams = []
     for name, record in peers["prequential"].items():

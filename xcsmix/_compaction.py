@@ -51,11 +51,15 @@ def _harms(matches: _Matches, slots: int) -> tuple[float, Floats]:
     """Return the squared distance from the whole population, and what each loss would add."""
     probe, slot, weight, deviation = matches
     pulls = weight[:, None] * deviation
-    total = np.bincount(probe, weight, PROBES)
-    pull = np.stack([np.bincount(probe, column, PROBES) for column in pulls.T], axis=1)
+    total = _sums(probe, weight, PROBES)
+    pull = np.stack([_sums(probe, column, PROBES) for column in pulls.T], axis=1)
     loss = _loss(pull, total)
     without = _loss(pull[probe] - pulls, total[probe] - weight)
-    return float(loss[total > 0].sum()), np.bincount(slot, without - loss[probe], slots)
+    return float(loss[total > 0].sum()), _sums(slot, without - loss[probe], slots)
+
+
+def _sums(groups: Integers, values: Floats, count: int) -> Floats:
+    return np.bincount(groups, values, count).astype(float)
 
 
 def _loss(pull: Floats, total: Floats) -> Floats:

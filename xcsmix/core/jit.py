@@ -26,9 +26,8 @@ _DIGEST = _digest_of_sources()
 
 def compile_function(function: Function, *, cache: bool, **options: Any) -> Function:
     """Wrap `function` to be compiled at its first call."""
-    compiled = numba.njit(error_model="numpy", nogil=True, no_cfunc_wrapper=True, **options)(
-        function
-    )
+    options |= {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(**options)(function)
     if cache and ENABLED:
         # numba's cache notices edits to the function's own file, but not to its callees.
         # The qualified name is part of the cache key, so let it carry all the core's sources.

@@ -31,7 +31,7 @@ _WORDS_PER_FIELD = 4  # an address and up to three extents
 class BundleType(types.Type):
     """How compiled code sees a `Bundle`: a pointer to a table of addresses and shapes."""
 
-    def __init__(self, name: str, fields: dict[str, types.Type]) -> None:
+    def __init__(self, name: str, fields: dict[str, Any]) -> None:
         self.fields = fields
         super().__init__(name)
 
@@ -91,7 +91,7 @@ def _unbox_bundle(bundle: BundleType, instance: Any, context: Any) -> NativeValu
 class _BundleFields(AttributeTemplate):
     key = BundleType
 
-    def generic_resolve(self, bundle: BundleType, name: str) -> types.Type | None:
+    def generic_resolve(self, bundle: BundleType, name: str) -> Any:  # type: ignore[override]
         return bundle.fields.get(name)
 
 

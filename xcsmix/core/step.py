@@ -152,7 +152,9 @@ def _review_first_rows(state: State, x: Floats) -> None:
     matches everything.
     """
     has_numbers = len(state.symbolic_features) < len(x)
-    if tame_first_rows(state) or (has_numbers and state.settings.replay_rows == 0):
+    is_misled = tame_first_rows(state) or (has_numbers and state.settings.replay_rows == 0)
+    was_seeded = state.totals.changed_at < 0  # with rules from before time 0
+    if is_misled and not was_seeded:
         start_again(state, x)
 
 

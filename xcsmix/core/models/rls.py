@@ -90,11 +90,10 @@ def update_least_squares(state: State, i: int, y: Floats, n_terms: int) -> None:
     )
     for output in range(len(y)):
         weights = state.weights[k, output]
-        # Class scores have since been made into probabilities.
-        is_kept = not state.settings.one_hot
-        error = y[output] - (
-            state.prediction[i, output] if is_kept else dot(weights, terms, n_terms)
-        )
+        predicted = state.prediction[i, output]
+        if state.settings.one_hot:  # the scores have since been made into probabilities
+            predicted = dot(weights, terms, n_terms)
+        error = y[output] - predicted
         for j in range(n_terms):
             weights[j] += gain[j] * (step * error)
         state.cost[k, output] = rule.forgetting * (state.cost[k, output] + error * step * error)
