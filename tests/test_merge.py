@@ -42,7 +42,7 @@ def test_the_result_is_repeatable_within_budget_and_goes_on(parameters):
 @pytest.mark.parametrize(
     "parameters", [{}, {"local_model": "quadratic"}, {"condition": "ellipsoid"}], ids=str
 )
-def test_alignment_keeps_every_prediction_and_leverage(parameters):
+def test_alignment_keeps_every_score_and_leverage(parameters):
     rows, y = weather(600)
     frame, labels = pd.DataFrame(rows), as_labels(y)
     model = trained(frame, labels, XCSClassifier, **parameters)
@@ -56,10 +56,8 @@ def test_alignment_keeps_every_prediction_and_leverage(parameters):
         for x in matched:
             model.predict_one(x)
             state, count = model._state, model._state.work.n_members
-            yield np.c_[
-                state.prediction[:count, model._targets.labels.index("high")],
-                state.leverage[:count],
-            ]
+            weights = state.weights[state.members[:count], model._targets.labels.index("high")]
+            yield np.c_[(weights * state.terms[:count]).sum(axis=1), state.leverage[:count]]
 
     expected = np.vstack(list(local_results()))
     sizes = model._state.sizes._replace(features=4, outputs=4)

@@ -283,7 +283,8 @@ def test_ctrl_c_stops_a_long_fit_and_leaves_a_usable_model():
 def test_the_spread_is_the_noise_and_intervals_cover(noise):
     random = np.random.default_rng(0)
     model = trained(X, random.normal(X @ [2, -1], noise))
-    y = random.normal(TEST_X @ [2, -1], noise)
-    assert model.predict(TEST_X, return_std=True)[1].mean() == pytest.approx(noise, rel=0.1)
-    low, high = model.predict_interval(TEST_X)
+    rows = random.uniform(size=(8000, 2))
+    y = random.normal(rows @ [2, -1], noise)
+    assert model.predict(rows, return_std=True)[1].mean() == pytest.approx(noise, rel=0.1)
+    low, high = model.predict_interval(rows)
     assert np.mean((low <= y) & (y <= high)) == pytest.approx(0.95, abs=0.025)

@@ -133,7 +133,7 @@ def _check_population(arrays: Arrays, sizes: Sizes) -> None:
     require_within("a fitness", rules["fitness"], 0, 1e12)
     require_within("the total fitness", totals["fitness"], -1, 1e18)
     for name in ("last_calm", "last_alarm", "changed_at"):
-        require_within(f"the time {name}", totals[name], 0, int(totals["time"]))
+        require_within(f"the time {name}", totals[name], -_LONGEST_STREAM, int(totals["time"]))
     require(bool((np.diff(arrays["bin_edges"]) >= 0).all()), "the bins are out of order")
     require_within("an experience", rules["experience"], 0, _LONGEST_STREAM)
     for name, clock in (("first_row", "time"), ("last_row", "time"), ("last_ga", "turns")):

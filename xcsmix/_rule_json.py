@@ -38,6 +38,7 @@ def describe_scales(reader: RuleReader) -> dict[str, Any]:
     return scales | {
         "pooled_variance": totals["target_variance"].item(),
         "typical_loss": totals["typical_loss"].item(),
+        "age": max((totals["time"] - totals["changed_at"]).item(), 1),
     }
 
 
@@ -76,6 +77,8 @@ def seeded_state(
     totals = packed["totals"]
     totals["target_variance"] = scales["pooled_variance"]
     totals["typical_loss"] = scales["typical_loss"]
+    # A past before row 0 tells the core that these rules are neither outdated nor first guesses.
+    totals["changed_at"] = totals["last_alarm"] = -scales["age"]
     for name in ("numerosity", "fitness"):
         totals[name] = packed["rules"][name].sum()
     require(
