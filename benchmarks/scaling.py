@@ -9,6 +9,7 @@ import argparse
 import multiprocessing
 import resource
 import sys
+import time
 
 import numpy as np
 
@@ -58,7 +59,9 @@ def soak(rows: int) -> None:
             X[:, 2] = 1.0  # a constant column tempts forgetting to blow up
             ripple = np.sin(6 * X[:, 0] + times / 50_000) * X[:, 1]
             y = random.normal(np.where(times // 250_000 % 2, -ripple, ripple), 0.1)
-            elapsed += seconds(lambda X=X, y=y: errors.append(rmse(model.learn_many(X, y), y)))
+            began = time.process_time()
+            errors.append(rmse(model.learn_many(X, y), y))
+            elapsed += time.process_time() - began
         state = model._state
         live = state.rules["numerosity"] > 0
         values = [errors, state.weights[live], state.factor[live], *state.rules[live].tolist()]

@@ -2,7 +2,7 @@
 
     python -m benchmarks.shapes
 
-Test RMSE after 50,000 rows with 2,000 rules, beside xcsf with the same; means of two seeds.
+Test RMSE after 50,000 rows with 2,000 rules, beside xcsf with the same, on one seed.
 """
 
 import numpy as np
@@ -52,10 +52,7 @@ def main() -> None:
             [
                 problem.__name__.replace("_", " "),
                 ", ".join(shape),
-                *(
-                    f"{e:.3g}"
-                    for e in np.mean([errors(problem, *shape, s) for s in (1, 2)], axis=0)
-                ),
+                *(f"{e:.3g}" for e in errors(problem, *shape, seed=1)),
             ]
             for problem in (crossed_ridge, sine_in_sine)
             for shape in SHAPES

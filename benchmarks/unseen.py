@@ -20,7 +20,7 @@ from benchmarks.accuracy import compare
 from benchmarks.peers import from_river, peer_errors
 from benchmarks.streams import Stream, add_data_option, load_streams
 
-ROWS = 3000
+ROWS = 2000
 CLASSES = ["australian", "balance", "cmc", "pageblock", "pendigits", "pima", "twonorm", "yeast"]
 
 
