@@ -5,8 +5,6 @@
 Test RMSE after 50,000 rows with 2,000 rules, beside xcsf with the same, on one seed.
 """
 
-import numpy as np
-
 from benchmarks.functions import crossed_ridge, sine_in_sine
 from benchmarks.peers import XCSF_FAST_EA, Xcsf
 from benchmarks.report import print_table

@@ -1,6 +1,9 @@
+from copy import copy
+
 import numpy as np
 import pytest
 
+from tests.streams import saved_bytes
 from xcsmix import XCSFRegressor
 
 
@@ -30,7 +33,7 @@ def test_every_combination_learns(preset, condition, local_model, update, allowe
     model = XCSFRegressor(
         preset=preset, condition=condition, local_model=local_model, update=update, seed=0
     )
-    model.learn_many(*waves(8000))
+    model.learn_many(*waves(20_000 if preset == "classic" else 6000))
     X, y = waves(500, seed=1)
     assert rmse(model.predict(X) - y) < allowed  # the mean would miss by 0.42
 
@@ -80,7 +83,8 @@ def test_intervals_cover_noise_that_is_not_normal(coverage):
     X, y = waves(8000)
     y += 0.2 * np.random.default_rng(1).standard_t(3, 8000) * (1.2 + X[:, 0])
     low, high = XCSFRegressor(seed=0).fit(X[:4000], y[:4000]).predict_interval(X[4000:], coverage)
-    assert np.mean((low <= y[4000:]) & (y[4000:] <= high)) == pytest.approx(coverage, abs=0.035)
+    margin = 3 * np.sqrt(coverage * (1 - coverage) / 800)  # 800 rows calibrate them
+    assert np.mean((low <= y[4000:]) & (y[4000:] <= high)) == pytest.approx(coverage, abs=margin)
 
 
 def test_pure_noise_costs_next_to_nothing_over_the_running_mean():
@@ -152,3 +156,62 @@ def test_compact_needs_rows():
 def test_bad_boxes_are_refused(lower, upper, message):
     with pytest.raises(ValueError, match=message):
         XCSFRegressor.from_boxes(lower, upper)
+
+
+def test_fit_learns_rare_targets_that_can_be_foreseen_and_tames_those_that_cannot():
+    random = np.random.default_rng(1)
+    X, noise = random.random((2000, 2)), random.normal(0, 0.01, 2000)
+    foreseen = XCSFRegressor(seed=1).fit(X, 100 * (X[:, 0] > 0.99) + noise, passes=3)
+    assert foreseen.predict_one([0.996, 0.5]) == pytest.approx(100, abs=5)
+    wild = XCSFRegressor(seed=1).fit(X, X[:, 0] + 1e4 * (random.random(2000) < 0.01), passes=3)
+    assert rmse(wild.predict(X) - X[:, 0]) < 0.3
+
+
+def test_a_missing_feature_widens_the_spread():
+    X = np.random.default_rng(0).random((1000, 2))
+    model = XCSFRegressor(seed=1)
+    model.learn_many(X, 10 * X[:, 0] + X[:, 1])
+    _, (whole, gapped) = model.predict([[0.5, 0.5], [np.nan, 0.5]], return_std=True)
+    assert gapped > 20 * whole
+
+
+def test_a_periodic_feature_gets_its_whole_span():
+    X = (np.arange(4096) % 16)[:, None]
+    model = XCSFRegressor(preset="classic", seed=1)
+    model.learn_many(X, np.sin(X[:, 0]))
+    assert model._state.span[0] == 15
+
+
+@pytest.mark.parametrize("level", [0, 7.7, 1013.25])
+def test_a_target_that_has_been_constant_may_start_to_move(level):
+    X, y = np.random.default_rng(0).random((2500, 2)), level + 10 * (np.arange(2500) >= 2000)
+    assert (abs(XCSFRegressor(seed=1).learn_many(X, y) - y)[2000:] > 5).sum() < 60
+
+
+@pytest.mark.parametrize(("offset", "unit"), [(1.7e12, 1e6), (0, 1e-12), (0, 1e14)])
+def test_an_unbounded_box_fits_in_any_units(offset, unit):
+    u = np.random.default_rng(0).random((200, 1))
+    model = XCSFRegressor.from_boxes([[-np.inf]], [[np.inf]]).fit(offset + unit * u, 3 * u[:, 0])
+    np.testing.assert_allclose(model.predict(offset + unit * u), 3 * u[:, 0], atol=1e-6)
+
+
+def test_a_box_that_has_seen_no_row_does_not_answer():
+    model = XCSFRegressor.from_boxes([[0], [2]], [[1], [3]]).fit([[0.2], [0.5]], [100.0] * 2)
+    assert model.predict_one([2.5]) == pytest.approx(100)
+    model.learn_one([2.5], 7.0)
+    assert model.predict_one([2.5]) == pytest.approx(7)
+
+
+def test_a_batch_that_would_outgrow_the_limit_changes_nothing():
+    model = XCSFRegressor(local_model="quadratic", seed=1)
+    model.learn_one({"a": 1.0}, 1.0)
+    before = saved_bytes(model)
+    with pytest.raises(ValueError, match="GiB"):
+        model.learn_many([{"a": 2.0}, {f"k{i}": 1.0 for i in range(40)}], [2.0, 4.0])
+    assert saved_bytes(model) == before
+
+
+def test_a_model_copied_during_fit_still_detects_change():
+    copies = []
+    XCSFRegressor(seed=1).fit(*waves(50), callback=lambda model, _: copies.append(copy(model)))
+    assert copies[0]._state.settings.detects_change

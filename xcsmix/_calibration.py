@@ -12,6 +12,7 @@ from xcsmix.core.state import State
 
 FEWEST_ROWS, MOST_ROWS = 50, 2000
 OUTLYING_SURPRISE = 6.0
+TAIL_ROWS = 20
 
 
 def deviation_scale(state: State | None) -> Floats | float:
@@ -22,14 +23,7 @@ def deviation_scale(state: State | None) -> Floats | float:
     """
     if state is None or not state.settings.evolves:
         return 1.0
-    return np.array(
-        [
-            np.sqrt(np.mean(np.minimum(recent, OUTLYING_SURPRISE) ** 2))
-            if len(recent) >= FEWEST_ROWS
-            else 1.0
-            for recent in _recent_surprises(state)
-        ]
-    )
+    return np.array([_deviation(recent) for recent in _recent_surprises(state)])
 
 
 def interval_scale(state: State | None, coverage: float) -> Floats | float:
@@ -44,7 +38,20 @@ def _quantile(surprises: Floats, coverage: float) -> float:
     if len(surprises) < FEWEST_ROWS:
         return normal
     level = coverage * (1 + 1 / len(surprises))
-    return float(np.quantile(surprises, level) if level <= 1 else max(normal, surprises.max()))
+    if level > 1:
+        return max(normal * _deviation(surprises), float(surprises.max()))
+    # A quantile with few rows beyond it is noisy, so it leans on the normal curve.
+    beyond = len(surprises) * min(coverage, 1 - coverage)
+    trust = beyond / (beyond + TAIL_ROWS)
+    return trust * float(np.quantile(surprises, level)) + (1 - trust) * normal * _deviation(
+        surprises
+    )
+
+
+def _deviation(surprises: Floats) -> float:
+    if len(surprises) < FEWEST_ROWS:
+        return 1.0
+    return float(np.sqrt(np.mean(np.minimum(surprises, OUTLYING_SURPRISE) ** 2)))
 
 
 def _recent_surprises(state: State) -> list[Floats]:

@@ -7,8 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from xcsmix._parameters import Range, check
+from xcsmix.core import allocation
 from xcsmix.core.records import Floats
-from xcsmix.core.step import revisit_rows
+from xcsmix.core.state import State
+from xcsmix.core.step import learn_rows, revisit_rows
+from xcsmix.mixing import _resolve
 
 if TYPE_CHECKING:
     from xcsmix._supervised import Callback, SupervisedLearner
@@ -18,6 +21,8 @@ REPEATS = 50_000  # and one that does not
 MOST_PASSES = 50
 MOST_HELD_BACK = 2000
 PATIENCE = 3
+FEWEST_WILD = 3
+TRIAL_ROWS = 10_000
 CHUNK = 1000
 
 
@@ -42,14 +47,14 @@ def fit_table(
     with model._undone_on_error():
         model._start_afresh()
         fitting = _Fitting(model, X, y, validation, callback)
-        # Shuffled rows hold no change, and a false alarm would discard those before it.
-        model._state.settings.detects_change = False  # type: ignore[union-attr]
+        fitting.detect_change(False)
         try:
+            fitting.choose_outlier_limit()
             fitting.run(passes)
         except _Stopped:
             pass
         finally:
-            model._state.settings.detects_change = model._options["detects_change"]  # type: ignore[union-attr]
+            fitting.detect_change(True)
 
 
 class _Fitting:
@@ -65,12 +70,44 @@ class _Fitting:
         self.X, self.Y = _joined(inputs, np.nan), _joined(targets, 0.0)
         if len(self.X) == 0:
             raise ValueError("fit needs at least one row")
-        model._shaped_for(inputs[-1][1], targets[-1][1])
+        model._shaped_for(inputs[-1][1], targets[-1][1], self.X[0])
         self.validation = None if validation is None else model._encode_known(*validation)
         if self.validation is not None and len(self.validation[0]) == 0:
             raise ValueError("validation needs at least one row")
         self.model, self.callback, self.rows_done = model, callback, 0
         self.random = np.random.default_rng(model._seed)
+
+    def detect_change(self, is_wanted: bool) -> None:
+        """Shuffled rows hold no change, and a false alarm would discard those before it."""
+        self.state.settings.detects_change = is_wanted and self.model._options["detects_change"]
+
+    def choose_outlier_limit(self) -> None:
+        """Lift the limit if the table's wild targets can be foreseen.
+
+        In a stream such targets widen the limit as they recur, but here each is learned once.
+        So a sample is streamed with and without the limit, and the lower absolute error decides.
+        """
+        limit = self.state.settings.outlier_limit
+        usual = np.clip(self.Y, *np.quantile(self.Y, [0.03, 0.97], axis=0))
+        is_wild = abs(self.Y - usual.mean(axis=0)) > limit * usual.std(axis=0)
+        if limit == 0 or is_wild.sum() < FEWEST_WILD:
+            return
+        sample = np.random.default_rng(0).permutation(len(self.X))[:TRIAL_ROWS]
+        X, Y, errors = self.X[sample], self.Y[sample], {}
+        for choice in (limit, 0.0):
+            trial, before = allocation.snapshot(self.state), np.empty_like(Y)
+            trial.settings.outlier_limit = choice
+            _resolve("precision")._install(trial)
+            for start in range(0, len(X), CHUNK):
+                rows = slice(start, start + CHUNK)
+                learn_rows(trial, X[rows], Y[rows], before[rows])
+            errors[choice] = np.sum(abs(before - Y)[len(Y) // 4 :] / (self.Y.std(axis=0) + 1e-300))
+        self.state.settings.outlier_limit = min(errors, key=errors.__getitem__)
+
+    @property
+    def state(self) -> State:
+        assert self.model._state is not None
+        return self.model._state
 
     def run(self, passes: int | None) -> None:
         options, rows = self.model._options, len(self.X)
@@ -114,8 +151,7 @@ class _Fitting:
             self.model.__dict__.update(best)
 
     def _validation_error(self, X: Floats, Y: Floats) -> float:
-        state: Any = self.model._state
-        return float(np.sum((self.model._predict_encoded(X) - Y) ** 2 * state.output_weight))
+        return float(np.sum((self.model._predict_encoded(X) - Y) ** 2 * self.state.output_weight))
 
     def _learn(self, order: np.ndarray) -> None:
         model = self.model
@@ -126,13 +162,16 @@ class _Fitting:
 
     def _revisit(self, rows: int) -> None:
         for start in range(0, rows, CHUNK):
-            revisit_rows(self.model._state, min(CHUNK, rows - start))  # type: ignore[arg-type]
+            revisit_rows(self.state, min(CHUNK, rows - start))
             self._report(min(CHUNK, rows - start))
 
     def _report(self, rows: int) -> None:
         self.rows_done += rows
-        if self.callback is not None and self.callback(self.model, self.rows_done):
-            raise _Stopped
+        if self.callback is not None:
+            self.detect_change(True)  # the callback may save the model
+            if self.callback(self.model, self.rows_done):
+                raise _Stopped
+            self.detect_change(False)
 
 
 def _joined(runs: list, absent: float) -> Floats:

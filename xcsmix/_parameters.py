@@ -148,7 +148,12 @@ _EVOLUTION = (
 )
 
 # A flipped bit halves or doubles a rule, which is a far larger step than a moved bound.
-_TEXTBOOK_TERNARY = {"mutation_probability": 0.04, "ga_interval": 25.0}
+_TEXTBOOK_TERNARY = {
+    "mutation_probability": 0.04,
+    "ga_interval": 25.0,
+    "learning_rate": 0.2,
+    "wildcard_probability": 0.33,
+}
 
 PRESETS = {"adaptive": ADAPTIVE, "classic": CLASSIC}
 

@@ -57,7 +57,7 @@ class SupervisedLearner(TableModel):
         with self._lock:
             row, columns = self._columns.encode_row(x, True)
             target, targets = self._targets.encode_one(y)
-            self._check_bits(row)
+            self._check_bits(row, columns)
             if columns is not self._columns or targets is not self._targets or not self._state:
                 columns.refuse_infinite(row)
                 self._learn_blocks([(row[None], columns)], [(target, targets)], None)
@@ -190,15 +190,17 @@ class SupervisedLearner(TableModel):
         self._state = self._memory_owner = None
         self._columns, self._targets = Columns(), type(self._targets)()
 
-    def _populate(self, state: State) -> None:
-        """Put into a new state the rules that the model starts with."""
+    def _populate(self, state: State, first: Floats) -> None:
+        """Put into a new state the rules that the model starts with, given its first input."""
 
     def _encode(self, X: Any, y: Any) -> tuple[list, list]:
         """Check a batch, and return its inputs and its targets as runs of unchanging shape."""
         inputs, targets = self._columns.encode_rows(X, True), self._targets.encode_many(y)
         _check_lengths(*(sum(len(block) for block, _ in runs) for runs in (inputs, targets)))
-        for block, _ in inputs:
-            self._check_bits(block)
+        first_row = 0
+        for block, columns in inputs:
+            self._check_bits(block, columns, first_row)
+            first_row += len(block)
         return inputs, targets
 
     def _encode_known(self, X: Any, y: Any) -> tuple[Floats, Floats]:
@@ -207,23 +209,24 @@ class SupervisedLearner(TableModel):
         _check_lengths(len(rows), len(Y))
         return rows, Y
 
-    def _check_bits(self, rows: Floats) -> None:
+    def _check_bits(self, rows: Floats, columns: Columns, first_row: int = 0) -> None:
         if self._options["condition"] != "ternary":
             return
         rows = np.atleast_2d(rows)
         for row, column in np.argwhere((rows != 0) & (rows != 1) & ~np.isnan(rows))[:1]:
             raise ValueError(
-                f"ternary conditions need features of two values, 0 and 1, but row {row}, "
-                f"column {column} is {rows[row, column]:g}"
+                f"ternary conditions need features of two values, 0 and 1, but row "
+                f"{first_row + row}, column {columns.keys[column]!r} is {rows[row, column]:g}"
             )
 
     def _learn_blocks(self, inputs: list, targets: list, callback: Callback | None) -> Floats:
         before = np.zeros((sum(len(block) for block, _ in inputs), targets[-1][1].n_outputs))
         done = 0
-        # Only a mixer can fail once the rows have been checked, and a copy is not free.
-        with self._undone_on_error(needed=not self._mixer._built_in):
+        # The rows have been checked, so only growth or a user's mixer can fail. A copy is not free.
+        may_fail = len(inputs) > 1 or len(targets) > 1 or not self._mixer._built_in
+        with self._undone_on_error(needed=may_fail):
             for X, columns, Y, known in _chunks(inputs, targets):
-                self._shaped_for(columns, known)
+                self._shaped_for(columns, known, X[0])
                 before[done : done + len(X), : Y.shape[1]] = self._learn_chunk(X, Y, done)
                 done += len(X)
                 if callback is not None and callback(self, done):
@@ -261,7 +264,7 @@ class SupervisedLearner(TableModel):
     def _checkpoint(self) -> dict[str, Any]:
         return self.__dict__ | {"_state": self._state and allocation.snapshot(self._state)}
 
-    def _shaped_for(self, columns: Columns, targets: Targets) -> State:
+    def _shaped_for(self, columns: Columns, targets: Targets, first: Floats) -> State:
         """Return the state, after making or growing it to suit these columns and targets."""
         state = self._state
         if state is None or columns is not self._columns or targets is not self._targets:
@@ -271,7 +274,7 @@ class SupervisedLearner(TableModel):
             if state is None:
                 sizes = Sizes(len(symbols), outputs, window=self._options["window"])
                 state = allocation.new_state(to_settings(self._options), sizes, symbols, self._seed)
-                self._populate(state)
+                self._populate(state, first)
             elif symbols != state.symbol_count.tolist() or outputs != state.sizes.outputs:
                 state = allocation.grown(state, symbols, outputs)
             self._adopt(state, self._mixer)

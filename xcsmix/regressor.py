@@ -177,9 +177,10 @@ class XCSFRegressor(SupervisedLearner):
         if "boxes" in self._options:
             self._columns = Columns.positional(len(self._options["boxes"][0][0]))
 
-    def _populate(self, state: State) -> None:
+    def _populate(self, state: State, first: np.ndarray) -> None:
         if "boxes" in self._options:
-            allocation.place_boxes(state, *np.array(self._options["boxes"]))
+            lower, upper = np.array(self._options["boxes"])
+            allocation.place_boxes(state, lower, upper, first)
 
     @property
     def n_rules(self) -> int:

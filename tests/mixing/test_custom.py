@@ -60,11 +60,12 @@ def test_fit_mixing_teaches_a_users_mixer_afresh():
 
 @pytest.mark.parametrize("preset", ["adaptive", "classic"])
 def test_state_is_born_inherited_and_deleted_with_each_rule(preset):
-    model = XCSFRegressor(track_record, preset=preset, max_rules=12, seed=1, cover_radius=0.2)
+    options = {"max_rules": 12, "cover_radius": 0.3, "ga_interval": 5}
+    model = XCSFRegressor(track_record, preset=preset, seed=1, **options)
     X, y = wave(1500)
-    model.learn_one(X[0], y[0])
+    model.learn_many(X[:20], y[:20])
     state, seen = model._state, {"covered": 0, "bred": 0, "in a used slot": 0}
-    for x, target in zip(X[1:], y[1:], strict=True):
+    for x, target in zip(X[20:], y[20:], strict=True):
         is_covered = model.explain(x).is_fallback
         members = [] if is_covered else state.members[: state.work.n_members].copy()
         was_free, counts = state.rules["numerosity"] == 0, state.mixer_state[:, 0].copy()

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
@@ -41,6 +41,7 @@ def taught(model, x, y):
 @given(inputs, targets)
 def test_the_gate_equals_its_twin_and_steps_down_the_gradient(x, y):
     model = trained("gate")
+    assume(not model.explain(x).is_fallback)  # a stand-in rule is not mixed, so nothing is learned
     base, pooling = matched(model, x, "precision")[1], model._state.output_weight
     rules, weights = matched(model, x)
     vectors, terms = vectors_and_terms(rules)

@@ -22,13 +22,6 @@ def new_state(settings: np.ndarray, sizes: Sizes, symbol_count: Any, seed: int |
     return State(arrays)
 
 
-def restore(saved: dict[str, np.ndarray], sizes: Sizes) -> State:
-    """Return a working state around the `SAVED` arrays, which the caller has checked."""
-    state = State(_allocate(saved["settings"], sizes, saved["symbol_count"], skip=saved) | saved)
-    rebuild_tables(state)
-    return state
-
-
 def snapshot(state: State) -> State:
     """Return a copy that shares nothing with `state`."""
     copies = {name: array.copy() for name, array in state.arrays.items() if name not in SCRATCH}
@@ -83,9 +76,7 @@ def _term_places(state: State, features: int) -> np.ndarray:
     return places
 
 
-def _allocate(
-    settings: np.ndarray, sizes: Sizes, symbol_count: Any, skip: Any = ()
-) -> dict[str, np.ndarray]:
+def _allocate(settings: np.ndarray, sizes: Sizes, symbol_count: Any) -> dict[str, np.ndarray]:
     symbolic = np.flatnonzero(symbol_count)
     planned = shapes(settings, sizes, len(symbolic))
     size = sum(math.prod(planned[name]) * State.layout[name][0].itemsize for name in FIELDS)
@@ -95,23 +86,26 @@ def _allocate(
             f"{sizes.outputs} outputs needs {size / 2**30:.1f} GiB, past the limit of "
             f"{MAX_MODEL_BYTES / 2**30:.0f} GiB: lower max_rules or choose a simpler local_model"
         )
-    arrays = {name: blank(name, shape) for name, shape in planned.items() if name not in skip}
+    arrays = {name: blank(name, shape) for name, shape in planned.items()}
     arrays["symbolic_features"][:] = symbolic
-    if not skip:
-        arrays["settings"][...] = settings
-        arrays["symbol_count"][:] = symbol_count
+    arrays["settings"][...] = settings
+    arrays["symbol_count"][:] = symbol_count
     return arrays
 
 
-def place_boxes(state: State, lower: np.ndarray, upper: np.ndarray) -> None:
-    """Fill an empty state with one untrained rule for each box, framed on the box itself."""
+def place_boxes(state: State, lower: np.ndarray, upper: np.ndarray, first: np.ndarray) -> None:
+    """Fill an empty state with one untrained rule for each box, framed on the box itself.
+
+    Where a box has no width to go by, the `first` input gives the centre and the unit.
+    """
     count = len(lower)
     state.lower[:count], state.upper[:count] = lower, upper
     if state.centre.shape[1]:
-        is_finite = np.isfinite(lower) & np.isfinite(upper)
-        low, high = (np.where(is_finite, bound, 0.0) for bound in (lower, upper))
-        state.centre[:count] = low / 2 + high / 2
-        state.inverse_scale[:count] = 2 / np.where(high - low > 1e-150, high - low, 2.0)
+        first = np.nan_to_num(first)
+        has_width = np.isfinite(lower) & np.isfinite(upper) & (upper > lower + 1e-150)
+        low, high = (np.where(has_width, bound / 2, first / 2) for bound in (lower, upper))
+        radius = np.where(has_width, high - low, np.where(abs(first) > 1e-150, abs(first), 1.0))
+        state.centre[:count], state.inverse_scale[:count] = low + high, 1 / radius
     _enlist_untrained(state, count)
 
 

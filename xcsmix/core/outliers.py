@@ -9,6 +9,7 @@ from xcsmix.core.window import sort_sample
 
 FIRST_ROWS = 16  # these pass unchecked, since they set the scale, and are reviewed afterwards
 TRIMMED = 2
+ROUNDING = 1e-13
 
 
 @kernel
@@ -21,7 +22,8 @@ def tame_outlier(state: State, y: Floats, target: Floats) -> Floats:
         scale = max(math.sqrt(state.target_variance[output]), state.spread[output])
         reach = state.settings.outlier_limit * scale if state.totals.time >= FIRST_ROWS else 0.0
         value, expected = y[output], state.mixed[output]
-        if 0.0 < reach < abs(value - expected):
+        # A target that has been constant has no scale yet, only rounding errors.
+        if ROUNDING * abs(expected) < reach < abs(value - expected):
             value = expected + math.copysign(reach, value - expected)
         target[output] = value
     return target

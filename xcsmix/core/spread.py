@@ -17,6 +17,9 @@ def measure_spread(state: State, x: Floats) -> None:
     are no distribution, so their magnitudes stand in.
     """
     novelty = _novelty(state, x) if state.settings.evolves else 0.0
+    has_gaps = False
+    for value in x:
+        has_gaps |= math.isnan(value)
     for output in range(len(state.mixed)):
         prior = state.target_variance[output]
         total, mass = 0.0, 0.0
@@ -24,11 +27,22 @@ def measure_spread(state: State, x: Floats) -> None:
             k, weight = state.members[i], abs(state.mixing_weight[i])
             is_known = state.rules[k].variance >= 0.0
             variance = state.variance[k, output] * (1.0 + state.leverage[i]) if is_known else prior
+            if has_gaps:
+                variance += _imputed_variance(state, k, output, x)
             disagreement = state.prediction[i, output] - state.mixed[output]
             total += weight * min(variance + disagreement * disagreement, HUGE_VARIANCE)
             mass += weight
         variance = total / mass if mass > 0.0 else prior
         state.spread[output] = math.sqrt(min(variance + novelty * prior, HUGE_VARIANCE))
+
+
+@kernel
+def _imputed_variance(state: State, k: int, output: int, x: Floats) -> float:
+    """Return what the missing features would have added: each has about unit variance."""
+    total = 0.0
+    for j in range(state.centre.shape[1]):
+        total += state.weights[k, output, 1 + j] ** 2 if math.isnan(x[j]) else 0.0
+    return total
 
 
 @kernel

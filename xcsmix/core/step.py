@@ -78,9 +78,12 @@ def revisit_rows(state: State, count: int) -> None:
 
 @kernel
 def find_set(state: State, x: Floats) -> None:
+    """Form the match set. A box that has seen no row has nothing to say, so it is no answer."""
     match(state, x)
-    if state.work.n_members == 0:
-        fall_back(state, x, ANY_ACTION)
+    for k in state.members[: state.work.n_members]:
+        if state.settings.evolves or state.rules[k].experience > 0:
+            return
+    fall_back(state, x, ANY_ACTION)
 
 
 @kernel
@@ -88,7 +91,9 @@ def predict(state: State, x: Floats, in_full: bool) -> None:
     """Set `mixed` from the set, and if `in_full` also `spread` and all that an update needs."""
     if state.work.n_members == 0:
         for output in range(len(state.mixed)):
-            state.mixed[output], state.spread[output] = 0.0, math.inf
+            variance = state.target_variance[output] if state.totals.time > 0 else math.inf
+            state.mixed[output] = state.target_mean[output]
+            state.spread[output] = math.sqrt(variance)
         return
     predict_locally(state, x, in_full or state.mixer.needs_leverage)
     mix(state, x)

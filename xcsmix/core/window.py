@@ -11,6 +11,7 @@ from xcsmix.core.state import NUMERIC_BINS, State
 
 SURVEY_INTERVAL = 4096
 TARGET_MEMORY = 2000
+GOLDEN_RATIO = 1.618033988749895
 
 
 @kernel
@@ -89,11 +90,13 @@ def survey_columns(state: State) -> None:
 
 @kernel
 def sort_sample(values: Floats, sample: Floats) -> int:
-    """Sort into `sample` evenly spaced values, leaving out missing ones. Return how many."""
+    """Sort into `sample` values from all over, leaving out missing ones. Return how many."""
     wanted = min(len(values), len(sample))
     count = 0
     for draw in range(wanted):
-        value = values[draw * len(values) // wanted]
+        # An even stride would see one phase of a periodic feature, such as the hour of the day.
+        start, stop = draw * len(values) // wanted, (draw + 1) * len(values) // wanted
+        value = values[start + int(draw * GOLDEN_RATIO % 1.0 * (stop - start))]
         if math.isnan(value):
             continue
         place = count

@@ -25,6 +25,9 @@ _DIGEST = hashlib.sha256(
     b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 ).hexdigest()[:12]
 
+# Not held by the mixers, or a tool that measures a model would walk into numba's compiler.
+_kept_alive: list[Any] = []
+
 
 class Mixer:
     """A mixing model: a function that weights the matching rules, and maybe one that learns."""
@@ -67,19 +70,23 @@ class Mixer:
             teach(state, X, Y, range(len(X)))
 
     def _install(self, state: State) -> None:
-        state.mixer.weigh, state.mixer.learn = self._compiled_weigh[1], self._compiled_learn[1]
+        state.mixer.weigh, state.mixer.learn = self._weigh_address, self._learn_address
         state.mixer.averages = self._averages
         state.mixer.needs_leverage = self._needs_leverage
         state.work.is_reusable = False
 
-    # Each holds the compiled function beside its address, to keep it alive.
     @cached_property
-    def _compiled_weigh(self) -> tuple[Any, int]:
-        return self._compile(self._weigh, learns=False)
+    def _weigh_address(self) -> int:
+        return self._address(self._weigh, learns=False)
 
     @cached_property
-    def _compiled_learn(self) -> tuple[Any, int]:
-        return self._compile(self._learn, learns=True) if self._learn else (None, 0)
+    def _learn_address(self) -> int:
+        return self._address(self._learn, learns=True) if self._learn else 0
+
+    def _address(self, function: Any, learns: bool) -> int:
+        compiled, address = self._compile(function, learns)
+        _kept_alive.append(compiled)
+        return address
 
     def _compile(self, function: Any, learns: bool) -> tuple[Any, int]:
         # A mixer calls kernels in the other files here, so its cache key must cover them too.
