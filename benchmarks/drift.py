@@ -9,7 +9,7 @@ that of the 500 rows after each. Means of two seeds; RMSE or error rate.
 import numpy as np
 from river.datasets import synth
 
-from benchmarks.peers import from_river, river_learners, river_stream
+from benchmarks.peers import from_river, river_learners, river_predictions
 from benchmarks.report import print_table
 from benchmarks.streams import Stream
 
@@ -46,7 +46,7 @@ def errors(name: str, seed: int) -> list[float]:
     is_classification = "Friedman" not in name
     stream = Stream(name, X, y, is_classification, True, {}, {})
     forest = river_learners(is_classification, seed)["arf_mm" if is_classification else "arf"]
-    own, theirs = stream.learn(seed), np.array(river_stream(forest, X, y))
+    own, theirs = stream.learn(seed), river_predictions(forest, stream)
     return [
         stream.error(before, rows) for rows in (slice(None), RECOVERY) for before in (own, theirs)
     ]

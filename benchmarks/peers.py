@@ -120,6 +120,13 @@ def peer_errors(stream: Stream) -> dict[str, float]:
     if is_class:
         before = {name: np.unique(y)[scores.argmax(axis=1)] for name, scores in before.items()}
     for name, learner in river_learners(is_class, seed=1).items():
-        own = river_stream(learner, unit_scaled(stream.X), y if is_class else unit_scaled(y))
-        before[name] = np.array(own) if is_class else np.array(own, float) * np.ptp(y) + y.min()
+        before[name] = river_predictions(learner, stream)
     return {name: stream.error(predictions) for name, predictions in before.items()}
+
+
+def river_predictions(learner: Any, stream: Stream) -> np.ndarray:
+    """Stream the scaled rows through a river learner, and give its predictions in raw units."""
+    X, y = unit_scaled(stream.X), stream.y
+    if stream.is_classification:
+        return np.array(river_stream(learner, X, y))
+    return np.array(river_stream(learner, X, unit_scaled(y)), float) * np.ptp(y) + y.min()

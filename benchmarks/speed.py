@@ -11,7 +11,7 @@ import argparse
 import numpy as np
 
 from benchmarks.functions import crossed_ridge, friedman
-from benchmarks.peers import Xcsf, river_learners, river_stream, unit_scaled
+from benchmarks.peers import Xcsf, river_learners, river_predictions
 from benchmarks.report import print_table, seconds
 from benchmarks.streams import Stream, add_data_option, load_streams, rmse
 from xcsmix import XCSFRegressor
@@ -70,7 +70,7 @@ def summary(runs: list[dict[str, float]], top: str, bottom: str | None) -> str:
 
 def against_the_forest(stream: Stream) -> list[str]:
     forest = river_learners(False, seed=1)["arf"]
-    theirs = seconds(river_stream, forest, unit_scaled(stream.X), unit_scaled(stream.y))
+    theirs = seconds(river_predictions, forest, stream)
     own = np.median([seconds(stream.learn, seed) for seed in (1, 2, 3)])
     rows = len(stream.y)
     return [
