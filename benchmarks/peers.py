@@ -60,7 +60,7 @@ class Xcsf:
         return (before * self._y_range + self._y_low).squeeze()
 
     def _scaled(self, X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        Y = Y.reshape(len(Y), -1)
+        X, Y = np.ascontiguousarray(X), Y.reshape(len(Y), -1)
         return (X - self._x_low) / self._x_range, (Y - self._y_low) / self._y_range
 
 
