@@ -28,17 +28,17 @@ def greedy_return(agent: XCSAgent, env: gymnasium.Env, seed: int) -> float:
 
 
 @cached
-def score(task: str, seed: int, steps: int) -> tuple[float, int]:
+def score(task: str, seed: int, steps: int, local_model: str | None) -> tuple[float, int]:
     env = gymnasium.make(task)
-    agent = new_agent(env, seed)
+    agent = new_agent(env, seed, local_model=local_model)
     agent.train(env, steps=steps)
     returns = [greedy_return(agent, env, episode) for episode in range(TEST_EPISODES)]
     return float(np.mean(returns)), agent.n_rules
 
 
-def describe(task: str, seeds: range) -> list[str]:
+def describe(task: str, seeds: range, local_model: str | None) -> list[str]:
     steps = TRAINING_STEPS[task]
-    returns, rules = np.transpose([score(task, seed, steps) for seed in seeds])
+    returns, rules = np.transpose([score(task, seed, steps, local_model) for seed in seeds])
     each = ", ".join(f"{value:.0f}" for value in np.sort(returns))
     return [task, f"{steps:,}", f"{np.median(returns):.0f}", each, f"{np.median(rules):,.0f}"]
 
@@ -47,11 +47,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--task", choices=TRAINING_STEPS, help="default: both")
+    parser.add_argument("--local-model", help="default: the agent's, quadratic on these tasks")
     arguments = parser.parse_args()
     seeds = range(101, 101 + arguments.seeds)
     tasks = [arguments.task] if arguments.task else TRAINING_STEPS
     heading = ["Task", "Steps", "Median return", "Each seed", "Rules"]
-    print_table(heading, (describe(task, seeds) for task in tasks))
+    print_table(heading, (describe(task, seeds, arguments.local_model) for task in tasks))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
     python -m benchmarks.maze_mixers            # the table and docs/images/maze-mixers.png
     python -m benchmarks.maze_mixers --search   # looks for the best settings of `fitness`
+    python -m benchmarks.maze_mixers --classic  # the same question of the textbook system
 
 Each averaging mixer drives both the policy and the target, under the agent's defaults. Those
 were chosen with `precision`, so `fitness` also runs at the best settings that a search on other
@@ -37,13 +38,25 @@ CONTENDERS = {name: {"mixing": name} for name in MIXERS} | {
 }
 SEARCHED = {
     "gradient": [False],
-    "step_size": [0.4, 1.0],
-    "learning_rate": [0.05, 0.2, 0.4],
-    "accuracy_power": [10.0],
+    "step_size": [0.1, 0.2, 0.8],
+    "learning_rate": [0.05, 0.2],
+    "accuracy_power": [10.0, 20.0],
     "error_threshold": [1.0, 8.0],
     "fitness_reduction": [0.02, 1.0],
-    "ga_interval": [100.0, 2000.0],
+    "ga_interval": [400.0, 10_000.0],
 }
+# The textbook system, with the gradient term and settings of Lanzi's kind: no replay, no specify.
+CLASSIC = {
+    "preset": "classic",
+    "max_rules": 4000,
+    "mutation_probability": 0.04,
+    "error_threshold": 5.0,
+    "selection": "tournament",
+    "ga_subsumption": False,
+    "gradient": True,
+    "exploration": 1.0,
+}
+CLASSIC_LIMIT = 1000
 PICTURE = Path(__file__).parent.parent / "docs" / "images" / "maze-mixers.png"
 
 
@@ -65,19 +78,28 @@ def median_and_interval(values: np.ndarray) -> np.ndarray:
     return np.array([np.median(values, axis=0), low, high])
 
 
-def describe(name: str, label: str, seeds: range) -> list[str]:
-    runs, defaults = (runs_of(name, CONTENDERS[key], seeds) for key in (label, "precision"))
+def summarise(runs: list[Run], scored_at: int) -> list[str]:
     episodes = np.array([run.solved_at for run in runs])
-    errors = np.array([run.q_errors[CURVE // CHECK_EVERY - 1] for run in runs])
-    test = stats.mannwhitneyu(episodes, [run.solved_at for run in defaults])
+    errors = np.array([run.q_errors[scored_at // CHECK_EVERY - 1] for run in runs])
     return [
-        name if label == "precision" else "",
-        label,
         str(np.isfinite(episodes).sum()),
         "{} ({} to {})".format(*map(episodes_text, median_and_interval(episodes))),
-        "" if label == "precision" else f"{test.pvalue:.2f}" if test.pvalue >= 0.01 else "<0.01",
-        "{:.2f} ({:.2f} to {:.2f})".format(*median_and_interval(errors)),
+        "{:.1f} ({:.1f} to {:.1f})".format(*median_and_interval(errors)),
     ]
+
+
+def describe(name: str, label: str, seeds: range) -> list[str]:
+    runs, defaults = (runs_of(name, CONTENDERS[key], seeds) for key in (label, "precision"))
+    if label == "precision":
+        return [name, label, *summarise(runs, CURVE), ""]
+    p = stats.mannwhitneyu(*([run.solved_at for run in each] for each in (runs, defaults))).pvalue
+    return ["", label, *summarise(runs, CURVE), f"{p:.2f}" if p >= 0.01 else "<0.01"]
+
+
+def describe_classic(mixing: str, seeds: range) -> list[str]:
+    options = CLASSIC | {"mixing": mixing}
+    runs = [Run(*_run("maze6", seed, options, CLASSIC_LIMIT, LIMIT)) for seed in seeds]
+    return [mixing, *summarise(runs, LIMIT)]
 
 
 def draw(seeds: range) -> None:
@@ -126,13 +148,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--search", action="store_true")
+    parser.add_argument("--classic", action="store_true")
     arguments = parser.parse_args()
     if arguments.search:
         search()
         return
     seeds = range(101, 101 + arguments.seeds)
-    heading = ["Maze", "Mixer", "Solved", "Episodes to solve", "p", f"Q error at {CURVE} episodes"]
-    print_table(heading, (describe(name, label, seeds) for name in MAZES for label in CONTENDERS))
+    heading = ["Mixer", "Solved", "Episodes to solve", "Q error"]
+    if arguments.classic:
+        print_table(heading, (describe_classic(mixing, seeds) for mixing in MIXERS))
+        return
+    rows = (describe(name, label, seeds) for name in MAZES for label in CONTENDERS)
+    print_table(["Maze", *heading, "p"], rows)
     draw(seeds)
 
 

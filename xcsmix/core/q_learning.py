@@ -15,6 +15,7 @@ from xcsmix.core.matching import collect_set, fall_back
 from xcsmix.core.mix import mix, teach_mixer
 from xcsmix.core.models.delta_rule import update_by_gradient
 from xcsmix.core.models.local import count_row, predict_locally, update_models
+from xcsmix.core.random import chance
 from xcsmix.core.recollection import recall
 from xcsmix.core.records import Floats
 from xcsmix.core.selection import ga_is_due
@@ -24,6 +25,7 @@ from xcsmix.core.transitions import Transitions, place_of, set_target, store
 from xcsmix.core.window import random_row, rows_held, track_target
 
 REFUSED = -1
+QUIET_REFRESH = 0.2  # the share of replays that get a fresh target when nothing is new
 AVERAGING_UPDATES = 4  # of a rule's model, before the gradient term scales them
 
 
@@ -149,12 +151,7 @@ def _update_models_by_share(state: State, target: Floats) -> None:
 
 
 @kernel
-def _evolve(state: State, memory: Transitions, x: Floats, target: float) -> None:
-    if memory.plan.specifies and abs(target - state.mixed[0]) > error_threshold(state):
-        action = state.rules[state.members[0]].action
-        mend(state, memory, x, target)
-        find_candidates(state, x)
-        collect_set(state, x, action)
+def _evolve(state: State, memory: Transitions, x: Floats) -> None:
     if state.settings.set_subsumption:
         subsume_set(state)
     if ga_is_due(state):
@@ -162,6 +159,20 @@ def _evolve(state: State, memory: Transitions, x: Floats, target: float) -> None
             breed_from_steps(state, memory, x)
         else:
             breed(state, x)
+
+
+@kernel
+def _replay_steps(state: State, memory: Transitions, is_news: bool) -> None:
+    """Learn random stored steps again.
+
+    A fresh target costs a whole prediction array. After a known step that went as expected,
+    values have hardly moved, so the stored target will mostly do.
+    """
+    for _ in range(memory.plan.replays):
+        place = random_row(state)
+        if is_news or chance(state.random, QUIET_REFRESH):
+            refresh_target(state, memory, place)
+        reinforce(state, memory, place, False)
 
 
 @kernel
@@ -206,11 +217,15 @@ def learn_step(
     place = _take_in(state, memory, action, reward, terminated)
     x = recall(state, place, memory.stored_x)
     _cover_missing_actions(state, x)
-    reinforce(state, memory, place, state.totals.time > time)
-    if state.work.n_members > 0:
-        _evolve(state, memory, x, state.window_y[0, place])
-    for _ in range(memory.plan.replays):
-        place = random_row(state)
-        refresh_target(state, memory, place)
-        reinforce(state, memory, place, False)
+    is_novel = state.totals.time > time
+    reinforce(state, memory, place, is_novel)
+    if state.work.n_members == 0:
+        return True
+    is_surprise = abs(state.target[0] - state.mixed[0]) > error_threshold(state)
+    if is_surprise and memory.plan.specifies:
+        mend(state, memory, x, state.target[0])
+        find_candidates(state, x)
+        collect_set(state, x, state.window_action[place])
+    _evolve(state, memory, x)
+    _replay_steps(state, memory, is_novel or is_surprise)
     return True
