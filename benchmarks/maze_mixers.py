@@ -32,7 +32,12 @@ from xcsmix.envs import Maze
 LIMIT = 500  # episodes within which a run must be solved
 CURVE = 250  # episodes that every run lasts at least; its Q values are scored there
 MIXERS = ("precision", "inverse_variance", "confidence", "max_confidence", "fitness", "uniform")
-BEST_FOR_FITNESS = {}
+BEST_FOR_FITNESS = {
+    "step_size": 0.2,
+    "learning_rate": 0.2,
+    "error_threshold": 1.0,
+    "ga_interval": 10_000.0,
+}
 CONTENDERS = {name: {"mixing": name} for name in MIXERS} | {
     "fitness, tuned": {"mixing": "fitness", **BEST_FOR_FITNESS}
 }
