@@ -88,9 +88,20 @@ def summarise(runs: list[Run], scored_at: int) -> list[str]:
     errors = np.array([run.q_errors[scored_at // CHECK_EVERY - 1] for run in runs])
     return [
         str(np.isfinite(episodes).sum()),
-        "{} ({} to {})".format(*map(episodes_text, median_and_interval(episodes))),
-        "{:.1f} ({:.1f} to {:.1f})".format(*median_and_interval(errors)),
+        interval_text(episodes, episodes_text),
+        interval_text(errors, error_text),
     ]
+
+
+def interval_text(values: np.ndarray, show) -> str:
+    median, low, high = median_and_interval(values)
+    if high < 0.001:
+        return show(high)
+    return f"{show(median)} ({show(low)} to {show(high)})" if math.isfinite(low) else "–"
+
+
+def error_text(error: float) -> str:
+    return f"{error:.0f}" if error >= 10 else f"{error:.2g}" if error >= 0.001 else "<0.001"
 
 
 def describe(name: str, label: str, seeds: range) -> list[str]:
@@ -124,7 +135,7 @@ def draw(seeds: range) -> None:
                 ax.fill_between(episodes, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
                 ax.spines[["top", "right"]].set_visible(False)
     axes[0, 0].set_ylabel("greedy steps / optimal steps")
-    axes[1, 0].set_ylabel("mean error of Q (food pays 1000)")
+    axes[1, 0].set(ylabel="mean error of Q", ylim=(1e-3, 1e3))
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=7)
     figure.savefig(PICTURE, dpi=80)
 
@@ -161,7 +172,7 @@ def main() -> None:
     seeds = range(101, 101 + arguments.seeds)
     heading = ["Mixer", "Solved", "Episodes to solve", "Q error"]
     if arguments.classic:
-        print_table(heading, (describe_classic(mixing, seeds) for mixing in MIXERS))
+        print_table(heading, (describe_classic(mixing, seeds) for mixing in MIXERS[:-1]))
         return
     rows = (describe(name, label, seeds) for name in MAZES for label in CONTENDERS)
     print_table(["Maze", *heading, "p"], rows)
