@@ -31,6 +31,7 @@ QUANTITIES = {
     "xcsf predicting, two threads over one": ("xcsf predict 2", "xcsf predict"),
     "xcsf row by row, rows a second": ("xcsf loop", None),
     "`predict_one` and `learn_one` at the defaults, times xcsf": ("loop", "xcsf loop"),
+    "The same with xcsf's budget of 2,000 rules": ("loop 2000", "xcsf loop"),
 }
 
 
@@ -57,6 +58,7 @@ def measure(problem, seed: int) -> dict[str, float]:
     first = X[:LOOP_ROWS], y[:LOOP_ROWS]
     found["xcsf loop"] = LOOP_ROWS / seconds(Xcsf(X, y, seed).predict_then_learn, *first)
     found["loop"] = LOOP_ROWS / seconds(loop, XCSFRegressor(seed=seed), *first)
+    found["loop 2000"] = LOOP_ROWS / seconds(loop, XCSFRegressor(max_rules=2000, seed=seed), *first)
     return found
 
 

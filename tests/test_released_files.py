@@ -23,7 +23,11 @@ def trained_models():
     (rows, y), maze = weather(200), Maze("woods1")
     tables = {
         "regressor": (xcsmix.XCSFRegressor("gate", **SMALL), rows, y),
-        "classic": (xcsmix.XCSFRegressor(preset="classic", condition="ellipsoid", **SMALL), rows, y),
+        "classic": (
+            xcsmix.XCSFRegressor(preset="classic", condition="ellipsoid", **SMALL),
+            rows,
+            y,
+        ),
         "classifier": (xcsmix.XCSClassifier(**SMALL), rows, as_labels(y)),
         "boxes": (xcsmix.XCSFRegressor.from_boxes([[0, 0]], [[1, np.inf]], window=64), *wave(200)),
     }

@@ -1,5 +1,6 @@
 """The streaming loop of the regressor and the classifier, which differ only in their targets."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from xcsmix._learner import blame
 from xcsmix._parameters import PARAMETERS, Range, check, to_settings
 from xcsmix._table_model import TableModel
 from xcsmix._targets import Targets
-from xcsmix.core import allocation
+from xcsmix.core import allocation, jit
 from xcsmix.core.mix import UnusableWeightsError
 from xcsmix.core.records import Floats
 from xcsmix.core.state import MISSING_BIN, Sizes, State
@@ -25,6 +26,8 @@ Callback = Callable[[Any, int], Any]
 
 CHUNK = 1000  # rows between chances to stop: a running kernel ignores Ctrl-C
 LONG_BATCH = 10_000
+
+_direct: dict[Callable[..., bool], Callable[..., bool]] = {}
 
 
 class SupervisedLearner(TableModel):
@@ -58,15 +61,14 @@ class SupervisedLearner(TableModel):
             row, columns = self._columns.encode_row(x, True)
             target, targets = self._targets.encode_one(y)
             self._check_bits(row, columns)
-            if columns is not self._columns or targets is not self._targets or not self._state:
+            state = self._state
+            if columns is not self._columns or targets is not self._targets or state is None:
                 columns.refuse_infinite(row)
-                self._learn_blocks([(row[None], columns)], [(target, targets)], None)
+                Y = np.array(target, ndmin=2)
+                self._learn_blocks([(row[None], columns)], [(Y, targets)], None)
                 return
-            try:
-                if not learn_rows(self._state, row[None], target, np.empty_like(target)):
-                    columns.refuse_infinite(row)
-            except UnusableWeightsError as error:
-                raise blame(self._mixer, error) from None
+            state.lone_x[0], state.lone_y[0] = row, target
+            self._run_lone(learn_rows, state, state.lone_y, state.lone_mean)
 
     def learn_many(self, X: Any, y: Any, *, callback: Callback | None = None) -> np.ndarray:
         """Learn rows in order, exactly as `learn_one` would.
@@ -283,19 +285,28 @@ class SupervisedLearner(TableModel):
         return self._state
 
     def _predict_row(self, x: Any) -> Floats | None:
-        """Return the mixed outputs for one input, or None before any learning."""
-        with self._lock:
-            row, _ = self._columns.encode_row(x, False)
-            if self._state is None:
-                self._columns.refuse_infinite(row)
-                return None
-            means = np.empty((1, self._targets.n_outputs))
-            try:
-                if not predict_rows(self._state, row[None], means, means[:0]):
-                    self._columns.refuse_infinite(row)
-            except UnusableWeightsError as error:
-                raise blame(self._mixer, error) from None
-            return means[0]
+        """Return the mixed outputs for one input, or None before any learning.
+
+        They are scratch, so the caller holds the lock until it has read them.
+        """
+        row, state = self._columns.encode_row(x, False)[0], self._state
+        if state is None:
+            self._columns.refuse_infinite(row)
+            return None
+        state.lone_x[0] = row
+        self._run_lone(predict_rows, state, state.lone_mean, state.no_spreads)
+        return state.mixed
+
+    def _run_lone(
+        self, step: Callable[..., bool], state: State, one: Floats, other: Floats
+    ) -> None:
+        if step not in _direct:
+            _direct[step] = jit.direct(step, state, state.lone_x, one, other)
+        try:
+            if not _direct[step](state, state.lone_x, one, other):
+                self._columns.refuse_infinite(state.lone_x)
+        except UnusableWeightsError as error:
+            raise blame(self._mixer, error) from None
 
     def _predict_rows(
         self, X: Any, mixing: str | Mixer | None, threads: int, with_spread: bool = False
@@ -314,15 +325,21 @@ class SupervisedLearner(TableModel):
             # Working on a copy frees the model for other threads.
             state = allocation.snapshot(state)
 
-        def predict_share(share: int) -> None:
-            part = slice(share * len(rows) // threads, (share + 1) * len(rows) // threads)
-            own = allocation.with_own_scratch(state) if share else state
-            _predict_in_chunks(own, rows[part], means[part], spreads[part])
+        starts = iter(range(0, len(rows), 4 * CHUNK))
+
+        def predict_parts() -> None:
+            own = allocation.with_own_scratch(state)
+            for start in starts:  # shared, so that a quicker thread takes more
+                part = slice(start, start + 4 * CHUNK)
+                predict_rows(own, _writable(rows[part]), means[part], spreads[part])
 
         try:
             with ThreadPoolExecutor(threads) as pool:
-                others = [pool.submit(predict_share, share) for share in range(1, threads)]
-                predict_share(0)
+                others = [pool.submit(predict_parts) for _ in range(threads - 1)]
+                try:
+                    predict_parts()
+                finally:
+                    deque(starts, maxlen=0)  # after an error or Ctrl-C, leave the others no work
             for other in others:
                 other.result()
         except UnusableWeightsError as error:

@@ -25,9 +25,9 @@ class Numbers:
     def n_outputs(self) -> int:
         return self.shape[0] if self.shape else 1
 
-    def encode_one(self, y: Any) -> tuple[Floats, "Numbers"]:
+    def encode_one(self, y: Any) -> tuple[Floats | float, "Numbers"]:
         if self.shape == () and isinstance(y, float) and -MAX_MAGNITUDE <= y <= MAX_MAGNITUDE:
-            return np.array(y, ndmin=2), self
+            return y, self
         return self.encode_many([y])[0]
 
     def encode_many(self, y: Any) -> list[tuple[Floats, "Numbers"]]:

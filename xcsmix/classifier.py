@@ -70,9 +70,9 @@ class XCSClassifier(SupervisedLearner):
         """
         with self._lock:
             outputs, targets = self._predict_row(x), self._targets
-        if outputs is None:
-            return None
-        return targets.labels[max(targets.sorted_order, key=outputs.item)]
+            if outputs is None:
+                return None
+            return targets.labels[max(targets.sorted_order, key=outputs.item)]
 
     def predict(self, X: Any, *, mixing: str | Mixer | None = None, threads: int = 1) -> np.ndarray:
         """Return the likeliest label for each row. The arguments are `XCSFRegressor.predict`'s.

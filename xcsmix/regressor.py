@@ -110,10 +110,11 @@ class XCSFRegressor(SupervisedLearner):
         >>> XCSFRegressor().predict_one([1.0, 2.0])
         0.0
         """
-        outputs = self._predict_row(x)
-        if outputs is None:
-            return 0.0
-        return outputs if self._targets.shape else outputs.item()
+        with self._lock:
+            outputs = self._predict_row(x)
+            if outputs is None:
+                return 0.0
+            return outputs.copy() if self._targets.shape else outputs.item()
 
     def predict(
         self,

@@ -13,6 +13,8 @@ from xcsmix.core.random import seeded
 from xcsmix.core.records import QUADRATIC
 from xcsmix.core.state import FIELDS, SAVED, SCRATCH, Sizes, State, blank, shapes
 
+PADDING = 16  # elements: two cache lines
+
 
 def new_state(settings: np.ndarray, sizes: Sizes, symbol_count: Any, seed: int | None) -> State:
     """Return a model with no rules. `symbol_count` is 0 for each numeric feature."""
@@ -30,8 +32,15 @@ def snapshot(state: State) -> State:
 
 def with_own_scratch(state: State) -> State:
     """Return a view of the same model that another thread can predict with."""
-    scratch = {name: blank(name, state.arrays[name].shape) for name in SCRATCH}
-    return State(state.arrays | scratch | {"mixer": state.arrays["mixer"].copy()})
+    scratch = {name: _padded_zeros(state.arrays[name]) for name in SCRATCH}
+    scratch["mixer"][...] = state.arrays["mixer"]
+    return State(state.arrays | scratch)
+
+
+def _padded_zeros(like: np.ndarray) -> np.ndarray:
+    """Two threads that wrote to one cache line would slow each other down."""
+    room = np.zeros(like.size + 2 * PADDING, like.dtype)
+    return room[PADDING : PADDING + like.size].reshape(like.shape)
 
 
 def with_mixer_memory(state: State, width: int, shared: int) -> State:

@@ -51,6 +51,15 @@ def entry(function: Function) -> Function:
     return compile_function(function, cache=True, _nrt=False, fastmath=False)
 
 
+def direct(function: Function, *arguments: Any) -> Function:
+    """Return an entry point that skips numba's look at the arguments' types, a microsecond's work.
+
+    It must only ever be given arguments of the same types as these.
+    """
+    dispatcher: Any = function
+    return dispatcher.compile(tuple(map(numba.typeof, arguments))) if ENABLED else function
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that only compiled code may call, and whose loops stay scalar."""
     return _link_only(function, pipeline_class=ScalarCompiler, fastmath=False, forceinline=False)

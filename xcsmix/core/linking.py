@@ -5,6 +5,7 @@ kernel eight calls deep goes through LLVM eight times. Here a kernel stays as IR
 optimised once, inside the entry point that uses it.
 """
 
+import gc
 from typing import Any
 
 from llvmlite import ir
@@ -14,6 +15,14 @@ from numba.core.types import unliteral
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """As numba does, but without setting up the passes again for each declaration."""
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration:
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
     def _optimize_final_module(self) -> None:
         pass
 
@@ -80,7 +89,14 @@ class VectorCompiler(Compiler):
 
     def compile_extra(self, function: Any) -> Any:
         self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
-        return super().compile_extra(function)
+        # The compiler makes millions of objects, which the collector would keep going over.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
 class ScalarCompiler(VectorCompiler):

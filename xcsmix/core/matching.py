@@ -8,7 +8,7 @@ from xcsmix.core.conditions.ellipsoid import ball_distance
 from xcsmix.core.conditions.index import find_candidates
 from xcsmix.core.conditions.symbols import symbol_bit
 from xcsmix.core.jit import kernel
-from xcsmix.core.native import lowest_bit
+from xcsmix.core.native import lowest_bit, prefetch
 from xcsmix.core.records import ANY_ACTION, Floats
 from xcsmix.core.state import State
 
@@ -23,17 +23,24 @@ def match(state: State, x: Floats) -> None:
 @kernel
 def collect_set(state: State, x: Floats, action: int) -> None:
     """Fill `members` with the candidates that match x and advocate `action`."""
-    is_exact = len(state.symbolic_features) == len(x)
+    is_exact, members = len(state.symbolic_features) == len(x), state.members
     size = 0
     for block in range(len(state.candidates)):
         word = state.candidates[block]
         if action != ANY_ACTION:
             word &= state.advocates[action, block]
         while word:
-            k = 64 * block + lowest_bit(word)
+            members[size] = k = 64 * block + lowest_bit(word)
             word = without_lowest(word)
-            state.members[size] = k
-            holds = is_exact or box_holds(state, k, x)
+            size += 1
+            if not is_exact:
+                prefetch(state.lower, k)
+                prefetch(state.upper, k)
+    if not is_exact:
+        listed, size = size, 0
+        for i in range(listed):
+            members[size] = k = members[i]
+            holds = box_holds(state, k, x)
             if state.settings.ellipsoids and holds:
                 holds = ball_distance(state, k, x) <= 1.0
             size += holds

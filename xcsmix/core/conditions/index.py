@@ -9,10 +9,11 @@ import math
 
 import numpy as np
 
-from xcsmix.core.bits import assign, bit
+from xcsmix.core.bits import bit, without_lowest
 from xcsmix.core.conditions.box import is_open
 from xcsmix.core.conditions.symbols import symbol_of
 from xcsmix.core.jit import kernel, vector_kernel
+from xcsmix.core.native import lowest_bit
 from xcsmix.core.records import Floats
 from xcsmix.core.state import MISSING_BIN, NUMERIC_BINS, State
 
@@ -30,11 +31,14 @@ def find_candidates(state: State, x: Floats) -> None:
 
 @kernel
 def index_rule(state: State, k: int) -> None:
+    """Flip slot k's bit in each bin where the rule differs from what was last entered there."""
     for j in range(len(state.span)):
         touched = touched_bins(state, k, j)
-        for b in range(state.symbol_count[j] or NUMERIC_BINS):
-            assign(state.index[j, b], k, touched & bit(b) != np.uint64(0))
-        assign(state.index[j, MISSING_BIN], k, touched & bit(MISSING_BIN) != np.uint64(0))
+        touched &= (bit(state.symbol_count[j] or NUMERIC_BINS) - np.uint64(1)) | bit(MISSING_BIN)
+        changed, state.indexed_bins[k, j] = touched ^ state.indexed_bins[k, j], touched
+        while changed:
+            state.index[j, lowest_bit(changed), k >> 6] ^= bit(k)
+            changed = without_lowest(changed)
 
 
 @kernel
