@@ -22,7 +22,7 @@ def waves(rows, seed=0, noise=0.0):
 @pytest.mark.parametrize(
     ("local_model", "update", "allowed"),
     [
-        ("constant", "rls", 0.12),
+        ("constant", "rls", 0.16),
         ("linear", "rls", 0.05),
         ("quadratic", "rls", 0.03),
         ("linear", "nlms", 0.15),

@@ -39,6 +39,7 @@ def test_the_spread_follows_its_formula():
             state.variance[slots, 0] * (1 + leverage),
             state.target_variance[0],
         )
+        own += (state.weights[slots, 0, 1:] ** 2) @ np.isnan(x)
         variance = state.mixing_weight[: len(slots)] @ (own + (local - mean[0, 0]) ** 2)
         assert spread[0, 0] == pytest.approx(np.sqrt(variance))
 
@@ -57,7 +58,9 @@ def test_a_rare_spike_is_learned_where_it_can_be_foreseen():
     X = random.uniform(size=(10_000, 2))
     model = XCSFRegressor(seed=0)
     model.learn_many(X, random.normal(100 * (X > 0.9).all(axis=1), 0.01))
-    np.testing.assert_allclose(model.predict([[0.95, 0.95], [0.5, 0.5]]), [100, 0], atol=5)
+    # The limit takes some tens of the spike's 100 rows to widen. A fixed one would leave 1 here.
+    assert model.predict_one([0.95, 0.95]) > 70
+    assert model.predict_one([0.5, 0.5]) == pytest.approx(0, abs=0.1)
 
 
 def test_a_lasting_shift_is_not_taken_for_an_outlier():
