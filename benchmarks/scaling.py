@@ -41,6 +41,7 @@ def run_case(rows: int, rules: int, features: int, outputs: int) -> list[str]:
 def scale() -> None:
     cases = {"Usual": USUAL}
     cases |= {f"{10 * size:,} {name}": USUAL | {name: 10 * size} for name, size in USUAL.items()}
+    cases["20,000 rules"]["rows"] *= 10  # a large population takes many rows to grow
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
         print_table(
             ["Case", "Rules at the end", "µs a row", "Peak MiB"],
