@@ -37,7 +37,8 @@ def saved_bytes(model):
         return Path(folder, "model").read_bytes()
 
 
-def rmse(predictions, y):
+def rmse(predictions, y=0.0):
+    """Without `y`, the first argument holds the errors themselves."""
     return float(np.sqrt(np.mean((predictions - y) ** 2)))
 
 

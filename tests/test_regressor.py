@@ -3,12 +3,8 @@ from copy import copy
 import numpy as np
 import pytest
 
-from tests.streams import saved_bytes
+from tests.streams import rmse, saved_bytes
 from xcsmix import XCSFRegressor
-
-
-def rmse(errors):
-    return np.sqrt(np.mean(errors**2))
 
 
 def waves(rows, seed=0, noise=0.0):

@@ -23,7 +23,7 @@ MOST_HELD_BACK = 2000
 PATIENCE = 3
 FEWEST_WILD = 3
 TRIAL_ROWS = 10_000
-CHUNK = 1000
+CHUNK = 1000  # rows between chances to stop: a running kernel ignores Ctrl-C
 
 
 class _Stopped(Exception):

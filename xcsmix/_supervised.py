@@ -10,7 +10,7 @@ import numpy as np
 
 from xcsmix._columns import Columns
 from xcsmix._compaction import rules_to_keep
-from xcsmix._fitting import fit_table
+from xcsmix._fitting import CHUNK, fit_table
 from xcsmix._learner import blame
 from xcsmix._parameters import PARAMETERS, Range, check, to_settings
 from xcsmix._table_model import TableModel
@@ -24,7 +24,6 @@ from xcsmix.mixing import Mixer
 
 Callback = Callable[[Any, int], Any]
 
-CHUNK = 1000  # rows between chances to stop: a running kernel ignores Ctrl-C
 LONG_BATCH = 10_000
 
 _direct: dict[Callable[..., bool], Callable[..., bool]] = {}

@@ -5,12 +5,9 @@ import pytest
 
 from tests.core import naive
 from tests.core.populations import evolved
+from tests.streams import rmse
 from xcsmix import XCSClassifier, XCSFRegressor
 from xcsmix.core.step import predict_rows
-
-
-def rmse(errors):
-    return np.sqrt(np.mean(errors**2))
 
 
 def test_the_targets_moments_and_the_features_spans():
