@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.report import print_table
 from benchmarks.streams import Stream, add_data_option, geometric_mean, load_streams
-from xcsmix._parameters import CLASSIC
+from xcsmix.parameters.supervised import CLASSIC
 
 
 def textbook(*names: str) -> dict:

@@ -15,8 +15,8 @@ from numba.extending import intrinsic
 from benchmarks.functions import crossed_ridge, friedman
 from benchmarks.report import print_table, seconds
 from xcsmix import XCSFRegressor
-from xcsmix.core.jit import compile_function
-from xcsmix.core.step import evolve, find_set, predict, update
+from xcsmix.core.compiler.jit import compile_function
+from xcsmix.core.supervised.step import evolve, find_set, predict, update
 
 ROWS = 50_000
 

@@ -14,8 +14,8 @@ from tests.agents import agent_for, greedy_steps, q_table, random_steps
 from tests.streams import damage_json, saved_bytes
 from xcsmix import XCSAgent
 from xcsmix.envs import Maze, Multiplexer, PuddleWorld
-from xcsmix.io.model_file import read_model_file, write_model_file
 from xcsmix.mixing import _names
+from xcsmix.storage.model_file import read_model_file, write_model_file
 
 KINDS = [(env, preset) for env in (Maze, PuddleWorld) for preset in ("adaptive", "classic")]
 

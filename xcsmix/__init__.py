@@ -1,10 +1,10 @@
 """Streaming XCS and XCSF learning classifier systems with swappable mixing models."""
 
-from xcsmix._merge import merge
-from xcsmix._persistence import load
-from xcsmix._sharding import learn_shards
 from xcsmix.agent import XCSAgent
 from xcsmix.classifier import XCSClassifier
+from xcsmix.learners.loading import load
+from xcsmix.learners.merge import merge
+from xcsmix.learners.sharding import learn_shards
 from xcsmix.mixing._custom import mixer
 from xcsmix.regressor import XCSFRegressor
 

@@ -4,3 +4,4 @@ MAX_FEATURES = 2_000
 MAX_OUTPUTS = 1_000  # also the most classes
 MAX_RULES = 1_000_000
 MAX_MODEL_BYTES = 8 * 2**30
+MAX_MAGNITUDE = 1e150  # its square, summed over a long stream, still fits a float64

@@ -5,20 +5,21 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from xcsmix._agent_compaction import compact_rules
-from xcsmix._agent_presets import check_stored_options, choose_options
-from xcsmix._cells import MAX_MAGNITUDE
-from xcsmix._explanation import Explanation, explain_set
-from xcsmix._learner import Learner, blame
-from xcsmix._packing import Arrays, require, require_within, typed
-from xcsmix._parameters import Range, check, to_settings
-from xcsmix._rules import Vocabulary
-from xcsmix._spaces import Actions, Observations
-from xcsmix.core import allocation, transitions
-from xcsmix.core.mix import UnusableWeightsError
-from xcsmix.core.q_learning import REFUSED, choose_action, form_action_set, learn_step
-from xcsmix.core.state import Sizes, State
+from xcsmix._limits import MAX_MAGNITUDE
+from xcsmix.core.data.state import Sizes, State
+from xcsmix.core.population import allocation
+from xcsmix.core.prediction.mix import UnusableWeightsError
+from xcsmix.core.reinforcement import transitions
+from xcsmix.core.reinforcement.step import REFUSED, choose_action, form_action_set, learn_step
+from xcsmix.encoding.spaces import Actions, Observations
+from xcsmix.engine.agent_compaction import compact_rules
+from xcsmix.engine.packing import Arrays, require, require_within, typed
+from xcsmix.learners.base import Learner, blame
 from xcsmix.mixing import Mixer
+from xcsmix.parameters.agent import check_stored_options, choose_options
+from xcsmix.parameters.supervised import Range, check, to_settings
+from xcsmix.rules.explanation import Explanation, explain_set
+from xcsmix.rules.sequence import Vocabulary
 
 __all__ = ["History", "XCSAgent"]
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from xcsmix._parameters import PRESETS, check, choose
-from xcsmix._supervised import SupervisedLearner
-from xcsmix._targets import Classes
+from xcsmix.encoding.targets import Classes
+from xcsmix.learners.supervised import SupervisedLearner
 from xcsmix.mixing import Mixer
+from xcsmix.parameters.supervised import PRESETS, check, choose
 
 __all__ = ["XCSClassifier"]
 

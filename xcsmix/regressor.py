@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from xcsmix import _parameters
-from xcsmix._calibration import deviation_scale, interval_scale
-from xcsmix._columns import Columns
 from xcsmix._limits import MAX_FEATURES
-from xcsmix._parameters import PRESETS, Range, check, choose
-from xcsmix._supervised import SupervisedLearner
-from xcsmix._targets import Numbers
-from xcsmix.core import allocation
-from xcsmix.core.state import State
+from xcsmix.core.data.state import State
+from xcsmix.core.population import allocation
+from xcsmix.encoding.columns import Columns
+from xcsmix.encoding.targets import Numbers
+from xcsmix.engine.calibration import deviation_scale, interval_scale
+from xcsmix.learners.supervised import SupervisedLearner
 from xcsmix.mixing import Mixer
+from xcsmix.parameters import supervised as _parameters
+from xcsmix.parameters.supervised import PRESETS, Range, check, choose
 
 __all__ = ["XCSFRegressor"]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 import xcsmix
 from xcsmix._extras import require
-from xcsmix._inputs import as_array
+from xcsmix.encoding.inputs import as_array
 
 require("sklearn", extra="sklearn")
 

@@ -7,7 +7,7 @@ import pytest
 import xcsmix
 from xcsmix import XCSFRegressor
 from xcsmix.cli import learn
-from xcsmix.io import source, table
+from xcsmix.tables import source, table
 
 
 def split(name, at):

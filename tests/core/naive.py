@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
-from xcsmix.core import jit
-from xcsmix.core.records import QUADRATIC
-from xcsmix.core.state import ALL_SYMBOLS, FLAT_PRIOR, MISSING_BIN
+from xcsmix.core.compiler import jit
+from xcsmix.core.data.records import QUADRATIC
+from xcsmix.core.data.state import ALL_SYMBOLS, FLAT_PRIOR, MISSING_BIN
 
 
 @cache

@@ -16,7 +16,7 @@ PACKAGE = Path(xcsmix.__file__).parent
 
 LEARN = """
 import json, numpy as np, xcsmix
-from xcsmix.core.step import learn_rows
+from xcsmix.core.supervised.step import learn_rows
 X = np.random.default_rng(0).uniform(size=(60, 2))
 before = [
     xcsmix.XCSFRegressor(seed=1, max_rules=60, **options).learn_many(X, X[:, 0] ** 2).tolist()
@@ -27,7 +27,7 @@ print(json.dumps([before, stats and len(stats.cache_hits), stats and len(stats.c
 """
 
 CALL_A_CALLEE = """
-from xcsmix.core import jit
+from xcsmix.core.compiler import jit
 from xcsmix.core.conditions.symbols import symbol_bit
 caller = jit.entry(symbol_bit.py_func)
 print([int(caller(3.0)), len(caller.stats.cache_hits)])
@@ -62,7 +62,7 @@ def test_a_second_process_hits_the_cache_and_the_interpreter_agrees_with_it():
 def test_editing_a_callee_misses_the_cache(copy):
     assert run(CALL_A_CALLEE, copy) == [8, 0]
     assert run(CALL_A_CALLEE, copy) == [8, 1]
-    callee = copy / "xcsmix" / "core" / "bits.py"
+    callee = copy / "xcsmix" / "core" / "data" / "bits.py"
     callee.write_text(callee.read_text().replace("np.uint64(1) <<", "np.uint64(3) <<"))
     assert run(CALL_A_CALLEE, copy) == [24, 0]
 

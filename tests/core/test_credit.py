@@ -7,10 +7,10 @@ from tests.core import naive
 from tests.core.naive import compiled
 from tests.core.populations import evolved
 from xcsmix import XCSFRegressor
-from xcsmix.core import allocation
-from xcsmix.core.credit import REGRET_DECAY, REGRET_PRIOR, power_of
-from xcsmix.core.precision import SQUARES_PRIOR, tune_powers
-from xcsmix.core.step import predict_rows, update
+from xcsmix.core.population import allocation
+from xcsmix.core.population.credit import REGRET_DECAY, REGRET_PRIOR, power_of
+from xcsmix.core.prediction.precision import SQUARES_PRIOR, tune_powers
+from xcsmix.core.supervised.step import predict_rows, update
 
 
 @given(st.floats(1e-3, 10), st.one_of(st.integers(0, 30).map(float), st.floats(0, 30)))

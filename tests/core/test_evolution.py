@@ -7,13 +7,14 @@ from tests.core import naive
 from tests.core.naive import compiled
 from tests.core.populations import KINDS, evolved
 from xcsmix import XCSFRegressor
-from xcsmix.core import deletion
-from xcsmix.core.conditions import cuts, operators
-from xcsmix.core.evolution import absorb, conceive
-from xcsmix.core.matching import match
-from xcsmix.core.recollection import find_rows
-from xcsmix.core.selection import ga_is_due, select_parent
-from xcsmix.core.subsumption import subsume_set
+from xcsmix.core.conditions import operators
+from xcsmix.core.conditions.matching import match
+from xcsmix.core.evolution import cuts
+from xcsmix.core.evolution.selection import ga_is_due, select_parent
+from xcsmix.core.evolution.subsumption import subsume_set
+from xcsmix.core.evolution.textbook import absorb, inherit
+from xcsmix.core.population import deletion
+from xcsmix.core.stream.search import find_rows
 
 kinds, seeds = st.sampled_from(list(KINDS)), st.integers(0, 10**6)
 
@@ -173,7 +174,7 @@ def test_a_child_becomes_a_copy_of_its_twin_or_of_a_parent_that_subsumes_it(is_a
     parent = naive.members(state)[0]
     rule, copies = state.rules[parent], int(state.rules[parent].numerosity)
     rule.experience, rule.error = 1000, 0.0 if is_accurate else 1e9
-    compiled(conceive)(state, child, parent)
+    compiled(inherit)(state, child, parent)
     assert compiled(absorb)(state, child, parent, parent)
     state.lower[child, 0] = x[0]
     assert compiled(absorb)(state, child, parent, parent) == is_accurate

@@ -9,8 +9,8 @@ from tests.core import naive
 from tests.core.naive import compiled
 from tests.core.populations import KINDS, evolved
 from xcsmix import XCSFRegressor
-from xcsmix.core.matching import match
-from xcsmix.core.recollection import find_rows, time_of
+from xcsmix.core.conditions.matching import match
+from xcsmix.core.stream.search import find_rows, time_of
 
 
 @given(st.sampled_from(list(KINDS)), st.integers(0, 10**6))

@@ -9,12 +9,12 @@ from tests.core import naive
 from tests.core.naive import compiled
 from tests.core.populations import KINDS, evolved
 from xcsmix import XCSFRegressor
-from xcsmix.core.matching import match
+from xcsmix.core.conditions.matching import match
 from xcsmix.core.models.frame import inherit_model
 from xcsmix.core.models.local import predict_locally
 from xcsmix.core.models.replay import replay
 from xcsmix.core.models.rls import squared_error_sum
-from xcsmix.core.recollection import find_rows
+from xcsmix.core.stream.search import find_rows
 
 seeds = st.integers(0, 10**6)
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.core.naive import compiled
-from xcsmix.core import random
+from xcsmix.core.data import random
 
 
 @given(st.integers(0, 2**64))

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xcsmix import XCSAgent
-from xcsmix.core import jit
-from xcsmix.core.specify import specify
-from xcsmix.core.state import ALL_SYMBOLS
+from xcsmix.core.compiler import jit
+from xcsmix.core.data.state import ALL_SYMBOLS
+from xcsmix.core.reinforcement.specify import specify
 from xcsmix.envs import Multiplexer
 
 run_specify = jit.compile_function(

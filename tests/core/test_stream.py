@@ -7,7 +7,7 @@ from tests.core import naive
 from tests.core.populations import evolved
 from tests.streams import rmse
 from xcsmix import XCSClassifier, XCSFRegressor
-from xcsmix.core.step import predict_rows
+from xcsmix.core.supervised.step import predict_rows
 
 
 def test_the_targets_moments_and_the_features_spans():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from xcsmix import XCSFRegressor
-from xcsmix.core.mix import MatchedRules, describe_set
+from xcsmix.core.prediction.mix import MatchedRules, describe_set
 
 EVOLVING = "precision inverse_variance confidence max_confidence fitness uniform k1 referee gate"
 EVOLVING = EVOLVING.split()

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from tests.mixing.naive import AVERAGING, Boxes, matched, shares
 from tests.streams import saved_bytes, wave
 from xcsmix import XCSFRegressor
-from xcsmix.core.credit import regret
+from xcsmix.core.population.credit import regret
 
 problems = st.builds(Boxes, st.integers(0, 10**6), st.sampled_from(["constant", "linear"]))
 

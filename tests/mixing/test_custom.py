@@ -13,8 +13,8 @@ import xcsmix
 from tests.mixing.naive import Boxes
 from tests.streams import saved_bytes, wave
 from xcsmix import XCSFRegressor
-from xcsmix.core import jit
-from xcsmix.core.mix import MatchedRules
+from xcsmix.core.compiler import jit
+from xcsmix.core.prediction.mix import MatchedRules
 
 compiled_only = pytest.mark.skipif(not jit.ENABLED, reason="the compiler makes this check")
 

@@ -5,13 +5,13 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from xcsmix._parameters import PARAMETERS, PRESETS
 from xcsmix.cli.console import say
 from xcsmix.cli.models import Model, categories_of
-from xcsmix.io.dates import DATE_ORDERS
-from xcsmix.io.numbers import DECIMAL_MARKS
-from xcsmix.io.options import ReadOptions
-from xcsmix.io.schema import TASKS
+from xcsmix.parameters.supervised import PARAMETERS, PRESETS
+from xcsmix.tables.dates import DATE_ORDERS
+from xcsmix.tables.numbers import DECIMAL_MARKS
+from xcsmix.tables.options import ReadOptions
+from xcsmix.tables.schema import TASKS
 
 _MODEL_OPTIONS = ("seed", "max_rules", "preset", "condition", "local_model")
 

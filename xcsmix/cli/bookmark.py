@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from xcsmix.io.table import Batch
+from xcsmix.tables.table import Batch
 
 
 class Bookmark:

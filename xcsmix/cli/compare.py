@@ -9,7 +9,7 @@ from xcsmix.cli.files import check_picture
 from xcsmix.cli.models import Model, new_model
 from xcsmix.cli.signals import StopRequest
 from xcsmix.cli.stream import Stream, refuse_no_rows, tell_task
-from xcsmix.io.table import open_table
+from xcsmix.tables.table import open_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from numba.core import event
 from tqdm import tqdm
 
-from xcsmix.io.table import Table
+from xcsmix.tables.table import Table
 
 
 def say(message: str) -> None:

@@ -14,8 +14,8 @@ from xcsmix.cli.files import check_picture, check_writable
 from xcsmix.cli.models import Model, load_model, new_model, schema_of
 from xcsmix.cli.signals import StopRequest
 from xcsmix.cli.stream import Stream, refuse_no_rows, target_name, tell_task
-from xcsmix.io.options import ReadOptions, TableError
-from xcsmix.io.table import Batch, Table, open_table
+from xcsmix.tables.options import ReadOptions, TableError
+from xcsmix.tables.table import Batch, Table, open_table
 
 _ROWS_WORTH_RESCUING = 10_000
 

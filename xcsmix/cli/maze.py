@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from xcsmix._parameters import PRESETS
 from xcsmix.agent import XCSAgent
 from xcsmix.cli.arguments import positive
 from xcsmix.cli.console import print_json, say, use_utf8
 from xcsmix.cli.files import check_picture, check_writable
 from xcsmix.cli.signals import StopRequest
+from xcsmix.parameters.supervised import PRESETS
 
 _LARGEST_FILE = 100_000  # bytes
 _CHECK_EVERY = 25  # episodes

@@ -5,8 +5,8 @@ from typing import Any
 
 import xcsmix
 from xcsmix.classifier import XCSClassifier
-from xcsmix.io.schema import Column, Schema
 from xcsmix.regressor import XCSFRegressor
+from xcsmix.tables.schema import Column, Schema
 
 Model = XCSFRegressor | XCSClassifier
 

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from xcsmix import plot
-from xcsmix._survey import can_draw
 from xcsmix.cli.models import Model
 from xcsmix.cli.stream import Stream, target_name
-from xcsmix.io.table import Batch, Table
+from xcsmix.plot.figures import pyplot
+from xcsmix.plot.sampling import can_draw
 from xcsmix.regressor import XCSFRegressor
+from xcsmix.tables.table import Batch, Table
 
 _ROWS_DRAWN = 2000
 
@@ -62,7 +63,7 @@ def draw_comparison(path: str, stream: Stream) -> None:
 
 
 def _panels(count: int) -> tuple[Any, Any]:
-    figure = plot._pyplot().figure(figsize=(1 + 5.5 * count, 4.4), layout="constrained")
+    figure = pyplot().figure(figsize=(1 + 5.5 * count, 4.4), layout="constrained")
     return figure, figure.subplots(1, count, squeeze=False)[0]
 
 

@@ -10,8 +10,8 @@ from xcsmix.cli import arguments
 from xcsmix.cli.console import Progress, say, use_utf8
 from xcsmix.cli.models import Model, load_model, schema_of
 from xcsmix.cli.stream import blame_lines
-from xcsmix.io.csv_output import write_rows
-from xcsmix.io.table import open_table
+from xcsmix.tables.csv.output import write_rows
+from xcsmix.tables.table import open_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

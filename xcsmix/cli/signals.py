@@ -9,7 +9,7 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
-from xcsmix.io.options import TableError
+from xcsmix.tables.options import TableError
 
 
 class StopRequest:

@@ -11,8 +11,8 @@ from numba.core import event
 from xcsmix.cli.console import Progress, print_table, printable, say
 from xcsmix.cli.models import Model
 from xcsmix.cli.scores import Score, make_baseline
-from xcsmix.io.options import TableError, quoted
-from xcsmix.io.table import Batch, Table
+from xcsmix.tables.options import TableError, quoted
+from xcsmix.tables.table import Batch, Table
 
 
 class Stream:

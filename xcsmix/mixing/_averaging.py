@@ -2,8 +2,8 @@
 
 import math
 
-from xcsmix.core.mix import MatchedRules
-from xcsmix.core.records import Floats
+from xcsmix.core.data.records import Floats
+from xcsmix.core.prediction.mix import MatchedRules
 from xcsmix.mixing._contract import Mixer
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from xcsmix.core.jit import entry
-from xcsmix.core.mix import teach_mixer
-from xcsmix.core.records import Floats, Integers
-from xcsmix.core.state import State
-from xcsmix.core.step import predict_rows
+from xcsmix.core.compiler.jit import entry
+from xcsmix.core.data.records import Floats, Integers
+from xcsmix.core.data.state import State
+from xcsmix.core.prediction.mix import teach_mixer
+from xcsmix.core.supervised.step import predict_rows
 
 
 def match_sets(state: State, X: Floats, rows: Iterable[int]) -> Iterator[tuple[int, Integers]]:

@@ -1,8 +1,8 @@
 """Kernels that the learned mixers share."""
 
-from xcsmix.core.jit import kernel
-from xcsmix.core.mix import MatchedRules
-from xcsmix.core.records import Floats
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.records import Floats
+from xcsmix.core.prediction.mix import MatchedRules
 
 PRESENT_ERROR_SHARE = 0.25
 

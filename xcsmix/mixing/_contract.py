@@ -9,11 +9,11 @@ from typing import Any, get_type_hints
 
 from numba import types
 
-from xcsmix.core import jit
-from xcsmix.core.mix import MatchedRules
-from xcsmix.core.native import address_of
-from xcsmix.core.records import Floats, Integers
-from xcsmix.core.state import State
+from xcsmix.core.compiler import jit
+from xcsmix.core.compiler.native import address_of
+from xcsmix.core.data.records import Floats, Integers
+from xcsmix.core.data.state import State
+from xcsmix.core.prediction.mix import MatchedRules
 from xcsmix.mixing._batch import forget, teach
 
 Weigh = Callable[[MatchedRules, Floats], None]

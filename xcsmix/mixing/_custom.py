@@ -8,11 +8,11 @@ from typing import Any, Self, overload
 
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from xcsmix._parameters import Range, check
-from xcsmix.core import jit
-from xcsmix.core.native import address_of
-from xcsmix.core.state import State
+from xcsmix.core.compiler import jit
+from xcsmix.core.compiler.native import address_of
+from xcsmix.core.data.state import State
 from xcsmix.mixing._contract import Learn, Mixer, Weigh, argument_types
+from xcsmix.parameters.supervised import Range, check
 
 StateSize = int | Callable[[int], int]
 

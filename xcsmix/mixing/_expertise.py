@@ -7,8 +7,8 @@ A rule's state is its count of rows, v₀, two notes of the mixer's, and then v,
 
 import math
 
-from xcsmix.core.jit import kernel
-from xcsmix.core.records import Floats
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.records import Floats
 
 COUNT, INTERCEPT, NOTES, SLOPES = 0, 1, (2, 3), 4
 SLOPE_RATE = 0.1  # slopes are many, so each learns more slowly than the intercept

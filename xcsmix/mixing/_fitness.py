@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from xcsmix.core.credit import accuracy, error_threshold
-from xcsmix.core.deletion import refresh_vote
-from xcsmix.core.jit import entry
-from xcsmix.core.records import Floats
-from xcsmix.core.state import State
+from xcsmix.core.compiler.jit import entry
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import State
+from xcsmix.core.population.credit import accuracy, error_threshold
+from xcsmix.core.population.deletion import refresh_vote
 from xcsmix.mixing._averaging import fitness
 from xcsmix.mixing._batch import match_sets
 from xcsmix.mixing._contract import Mixer

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcsmix.core.jit import entry
-from xcsmix.core.records import Floats, Integers
-from xcsmix.core.state import State
+from xcsmix.core.compiler.jit import entry
+from xcsmix.core.data.records import Floats, Integers
+from xcsmix.core.data.state import State
 from xcsmix.mixing import _expertise
 from xcsmix.mixing._batch import forget, match_sets
 

@@ -7,10 +7,10 @@ weights π of `precision`, ψ = π(1 + α − Σπα), which sum to one whatever
 
 import math
 
-from xcsmix.core.jit import kernel
-from xcsmix.core.mix import MatchedRules
-from xcsmix.core.records import Floats
-from xcsmix.core.state import State
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import State
+from xcsmix.core.prediction.mix import MatchedRules
 from xcsmix.mixing._common import mixed, squared_miss, start_from_precision, step_variance
 from xcsmix.mixing._contract import Mixer
 

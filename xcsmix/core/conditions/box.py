@@ -2,10 +2,10 @@
 
 import math
 
-from xcsmix.core.jit import kernel, vector_kernel
-from xcsmix.core.random import chance, symmetric, uniform
-from xcsmix.core.records import Floats
-from xcsmix.core.state import State
+from xcsmix.core.compiler.jit import kernel, vector_kernel
+from xcsmix.core.data.random import chance, symmetric, uniform
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import State
 
 
 @kernel

@@ -6,10 +6,10 @@ ellipsoid, so that the index serves both shapes. A feature with no radius is lef
 
 import math
 
-from xcsmix.core.jit import kernel
-from xcsmix.core.random import symmetric, uniform
-from xcsmix.core.records import Floats
-from xcsmix.core.state import State
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.random import symmetric, uniform
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import State
 
 LOG_STRETCH = 0.7  # one stretch at most halves or doubles a radius
 

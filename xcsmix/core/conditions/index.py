@@ -9,13 +9,13 @@ import math
 
 import numpy as np
 
-from xcsmix.core.bits import bit, without_lowest
+from xcsmix.core.compiler.jit import kernel, vector_kernel
+from xcsmix.core.compiler.native import lowest_bit
 from xcsmix.core.conditions.box import is_open
 from xcsmix.core.conditions.symbols import symbol_of
-from xcsmix.core.jit import kernel, vector_kernel
-from xcsmix.core.native import lowest_bit
-from xcsmix.core.records import Floats
-from xcsmix.core.state import MISSING_BIN, NUMERIC_BINS, State
+from xcsmix.core.data.bits import bit, without_lowest
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import MISSING_BIN, NUMERIC_BINS, State
 
 
 @vector_kernel

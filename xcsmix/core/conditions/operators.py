@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
+from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.conditions.box import cover_interval, mutate_interval
 from xcsmix.core.conditions.ellipsoid import cover_ellipsoid, ellipsoid_contains, mutate_ellipsoid
 from xcsmix.core.conditions.symbols import cover_symbol, mutate_symbol
-from xcsmix.core.jit import kernel
-from xcsmix.core.random import chance
-from xcsmix.core.records import Floats
-from xcsmix.core.state import ALL_SYMBOLS, State
+from xcsmix.core.data.random import chance
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import ALL_SYMBOLS, State
 
 
 @kernel

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from xcsmix.core.bits import bit
-from xcsmix.core.jit import kernel
-from xcsmix.core.random import chance, random_word
-from xcsmix.core.state import ALL_SYMBOLS, MISSING_BIN, State
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.bits import bit
+from xcsmix.core.data.random import chance, random_word
+from xcsmix.core.data.state import ALL_SYMBOLS, MISSING_BIN, State
 
 
 @kernel

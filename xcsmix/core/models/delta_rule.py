@@ -1,9 +1,9 @@
 """The textbook's gradient updates of a local model."""
 
-from xcsmix.core.jit import kernel
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.records import NORMALISED_DELTA_RULE, Floats
+from xcsmix.core.data.state import State
 from xcsmix.core.models.rls import dot
-from xcsmix.core.records import NORMALISED_DELTA_RULE, Floats
-from xcsmix.core.state import State
 
 
 @kernel

@@ -5,13 +5,13 @@
 
 import math
 
+from xcsmix.core.compiler.jit import summing_kernel
+from xcsmix.core.compiler.native import root
 from xcsmix.core.conditions.symbols import symbol_bit
-from xcsmix.core.jit import summing_kernel
+from xcsmix.core.data.random import below
+from xcsmix.core.data.records import QUADRATIC, Floats
+from xcsmix.core.data.state import NUMERIC_BINS, State
 from xcsmix.core.models.frame import indicate, standardise, stream_inverse_scale
-from xcsmix.core.native import root
-from xcsmix.core.random import below
-from xcsmix.core.records import QUADRATIC, Floats
-from xcsmix.core.state import NUMERIC_BINS, State
 
 STREAM_VARIANCE_SHARE = 0.005
 FENCE_SPANS = 3.0

@@ -6,10 +6,10 @@ feature enters as the indicator of a set of symbols.
 
 import math
 
+from xcsmix.core.compiler.jit import kernel, vector_kernel
 from xcsmix.core.conditions.symbols import symbol_bit, symbol_of
-from xcsmix.core.jit import kernel, vector_kernel
-from xcsmix.core.records import QUADRATIC, Floats
-from xcsmix.core.state import MISSING_BIN, State
+from xcsmix.core.data.records import QUADRATIC, Floats
+from xcsmix.core.data.state import MISSING_BIN, State
 
 SPAN_IN_DEVIATIONS = 3.5  # about right for both uniform and normal columns
 

@@ -1,9 +1,9 @@
 """How well a replayed rule predicts rows that it is not fitted to."""
 
-from xcsmix.core.jit import summing_kernel
-from xcsmix.core.native import root
-from xcsmix.core.recollection import time_of
-from xcsmix.core.state import State
+from xcsmix.core.compiler.jit import summing_kernel
+from xcsmix.core.compiler.native import root
+from xcsmix.core.data.state import State
+from xcsmix.core.stream.search import time_of
 
 # The lines of `State.replay_work`.
 ROOT_WEIGHT, LEVEL_GAIN, LEVERAGE, RESIDUAL, SQUARED_ERROR, DISCOUNT = range(6)

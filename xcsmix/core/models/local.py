@@ -1,13 +1,13 @@
 """Prediction and learning for the local model of each rule in the set."""
 
-from xcsmix.core.jit import kernel, vector_kernel
+from xcsmix.core.compiler.jit import kernel, vector_kernel
+from xcsmix.core.compiler.native import prefetch
+from xcsmix.core.compiler.unrolling import unrolled
+from xcsmix.core.data.records import LEAST_SQUARES, QUADRATIC, Floats
+from xcsmix.core.data.state import State
 from xcsmix.core.models.delta_rule import update_by_gradient
 from xcsmix.core.models.frame import compute_terms, linear_terms
 from xcsmix.core.models.rls import dot, estimate_variance, project, update_least_squares, wander
-from xcsmix.core.native import prefetch
-from xcsmix.core.records import LEAST_SQUARES, QUADRATIC, Floats
-from xcsmix.core.state import State
-from xcsmix.core.unrolling import unrolled
 
 DOUBT = 0.02  # shared among the classes as their least scores, so that none is ruled out
 

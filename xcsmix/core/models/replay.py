@@ -4,12 +4,12 @@ The result is what RLS would reach row by row, but it comes from the normal equa
 sums vectorise.
 """
 
-from xcsmix.core.jit import kernel, summing_kernel
+from xcsmix.core.compiler.jit import kernel, summing_kernel
+from xcsmix.core.compiler.native import root
+from xcsmix.core.data.state import State
 from xcsmix.core.models.design import lay_out_rows
 from xcsmix.core.models.left_out import DISCOUNT, LEVEL_GAIN, ROOT_WEIGHT, measure_fit
 from xcsmix.core.models.rls import estimate_variance
-from xcsmix.core.native import root
-from xcsmix.core.state import State
 
 
 @kernel

@@ -5,10 +5,10 @@ positive definite where the plain update does not. `factor` packs it column by c
 entries of U above the diagonal, then dⱼ.
 """
 
-from xcsmix.core.jit import kernel, vector_kernel
-from xcsmix.core.native import private_floats
-from xcsmix.core.records import Floats
-from xcsmix.core.state import FLAT_PRIOR, State
+from xcsmix.core.compiler.jit import kernel, vector_kernel
+from xcsmix.core.compiler.native import private_floats
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import FLAT_PRIOR, State
 
 
 @kernel

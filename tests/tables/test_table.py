@@ -1,0 +1,311 @@
+import bz2
+import gzip
+import json
+import lzma
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from xcsmix.tables import source
+from xcsmix.tables.options import ReadOptions, TableError
+from xcsmix.tables.schema import Schema
+from xcsmix.tables.table import SAMPLE_ROWS, open_table
+
+DAY = 86400
+FEBRUARY = 19754 * DAY
+CLEAN = """day,city,temp,price
+2024-01-31,Zürich,-1.5,1200.25
+2024-02-01,"São Paulo",,980
+2024-02-13,,20.25,15.5
+"""
+EXPECTED = {
+    "day": [FEBRUARY - DAY, FEBRUARY, FEBRUARY + 12 * DAY],
+    "city": ["Zürich", "São Paulo", None],
+    "temp": [-1.5, None, 20.25],
+    "price": [1200.25, 980.0, 15.5],
+}
+SEMICOLONS = CLEAN.replace(",", ";")
+
+
+def with_dates(*dates):
+    return (
+        CLEAN.replace("2024-01-31", dates[0])
+        .replace("2024-02-01", dates[1])
+        .replace("2024-02-13", dates[2])
+    )
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "semicolons": SEMICOLONS,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "decimal commas": SEMICOLONS.replace(".", ","),
+    "thousands points": SEMICOLONS.replace(".", ",").replace("1200", "1.200"),
+    "thousands spaces": SEMICOLONS.replace("1200", "1\u00a0200"),
+    "thousands commas": CLEAN.replace("1200.25", '"1,200.25"'),
+    "currency": CLEAN.replace("1200", "$1200").replace("980", "$980").replace("15.5", "$15.5"),
+    "units": CLEAN.replace("-1.5", "−1.5 °C").replace("20.25", "20.25 °C"),
+    "brackets": CLEAN.replace("-1.5", "(1.5)"),
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16 without a BOM": CLEAN.encode("utf-16-be"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "separate accents": CLEAN.replace("ü", "u\u0308"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.rstrip(),
+    "padding": CLEAN.replace(",", " , ").replace("\n", " \n"),
+    "blank rows": "\n" + CLEAN.replace("\n", "\n\n  \n,,,\n"),
+    "title": "Prices, by city\n\n" + CLEAN,
+    "padded title": "price;;;\nExported;today;;\n" + SEMICOLONS,
+    "Excel's sep line": "sep=;\n" + SEMICOLONS,
+    "trailing delimiter": CLEAN.replace("\n", ",\n"),
+    "index column": "," + CLEAN.replace("\n2024", "\n7,2024"),
+    "repeated header": CLEAN + "day,city,temp,price\n",
+    "totals": CLEAN + "Total,,18.75,2195.75\n",
+    "NA": CLEAN.replace(",,", ",NA,"),
+    "question marks": CLEAN.replace(",,", ",?,"),
+    "target in capitals": CLEAN.replace("price", "PRICE"),
+    "day first": with_dates("31/01/2024", "01/02/2024", "13/02/2024"),
+    "month first": with_dates("1/31/2024", "2/1/2024", "2/13/2024"),
+    "month names": with_dates("31 Jan 2024", '"February 1, 2024"', "13-Feb-24"),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+}
+
+
+class Reader:
+    """Reads text or bytes through a file, and keeps the table and its notices."""
+
+    def __init__(self, folder):
+        self.path = Path(folder) / "table.csv"
+
+    def __call__(self, content, target="price", task=None, schema=None, **options):
+        self.path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        self.notices, self.columns = [], {}
+        options = ReadOptions(notify=self.notices.append, **options)
+        opened = open_table(self.path, target=target, task=task, schema=schema, options=options)
+        with opened as self.table:
+            for batch in self.table:
+                features = {name: batch.features[name] for name in batch.features.dtype.names}
+                targets = {target: batch.target} if target else {}
+                for name, values in (features | targets).items():
+                    cells = [None if cell != cell else cell for cell in values.tolist()]
+                    self.columns.setdefault(name, []).extend(cells)
+        return self.columns
+
+    @property
+    def saved_schema(self):
+        return Schema.from_dict(json.loads(json.dumps(self.table.schema.to_dict())))
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    return Reader(tmp_path_factory.mktemp("tables"))
+
+
+def table_of(cells, delimiter=","):
+    return f"x{delimiter}price\n" + "".join(f"{cell}{delimiter}7\n" for cell in cells)
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+@pytest.mark.parametrize("chunk_bytes", [1, 7, 1 << 16])
+def test_a_file_reads_the_same_however_it_was_saved_and_arrives(
+    read, form, chunk_bytes, monkeypatch
+):
+    monkeypatch.setattr(source, "CHUNK_BYTES", chunk_bytes)
+    assert read(SAVED_AS[form]) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "empty"),
+        ("1,2\n3,4\n", "line 1 holds numbers.*header"),
+        ("a,prize\n1,2\n", "no column 'price'.*did you mean 'prize'"),
+        ("a;b\n1,5;2,5\n", "the columns are 'a', 'b'"),
+        ("a b price\n1 2 3\n", "--delimiter"),
+        ("price\n1\n", "no column to learn from"),
+        ("a,a,price\n1,2,3\n", "columns 1 .* and 2 .* both answer to 'a'"),
+        ("x,price\n1,2\n\n3\n", "line 4 has 1 cell where the header has 2"),
+        ("x,price\n1,2\n3,4,5\n", "line 3 has 3 cells"),
+        ('x,price\n1,2\n"a,3\nb,4\n', "line 3 has a quote that is not closed"),
+        ('x,price\n1,2\n"a,3\nb,4\n"c,5\n', "line 3 has a quote that is not closed"),
+        ('x,price\n"a\nb",1\nc,2\nd,oops\n', "line 5, column 'price': 'oops'"),
+        (table_of(["oops", 1, 2]), "line 2, column 'x': 'oops' is not a number.*--missing"),
+        (table_of([1, 2, "1_0"]), "line 4.*'1_0' is not a number"),
+        (table_of([1, 2, "-inf"]), "line 4.*not a finite number"),
+        (table_of([1, 2, "1e999"]), "line 4"),
+        (table_of([1, 2, "1e200"]), "line 4.*past the limit"),
+        (table_of(["1 kg", "2.5 kg", "300 g"]), "'300 g' is not a number in kg"),
+        (table_of(["01/02/2024"]), "line 2.*'01/02/2024'.*--dates dmy"),
+        (table_of(["13/02/2024", "14/02/2024", "02/15/2024"]), "line 4.*--dates dmy"),
+        (table_of(['"1,234"', 5]), "line 2.*'1,234'.*--decimal"),
+        (table_of(["1.234", 5], ";"), "line 2.*'1.234'.*--decimal"),
+        (table_of([1.5, 2.5, '"3,5"']), "line 4.*'3,5'.*--decimal"),
+        ('{"x": 1, "price": 2}\n', "JSON"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR,a,b", "not a text table"),
+        (b"PK\x03\x04rest", "workbook"),
+        (SAVED_AS["gzip"][:-12], "cut short"),
+        (SAVED_AS["UTF-16"][:-1], "cut short"),
+        ("x,price\n" + "1" * 1_100_000, "line 2 is longer than the limit"),
+        (table_of(['"' + "a" * 200_000 + '"']), "line 2.*cell longer than the limit"),
+        ("price" + "".join(f",x{i}" for i in range(2001)), "2,001 features are more"),
+        ("price" + ",x" * 10_000, "limit of 10,000 columns"),
+    ],
+    ids=lambda value: repr(value)[:30],
+)
+def test_a_fault_is_named_with_its_place_and_cure(read, content, message):
+    with pytest.raises(TableError, match=f"table.csv: .*{message}"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "expected"),
+    [
+        (["01/02/2024"], {"dates": "dmy"}, [FEBRUARY]),
+        (["01/02/2024"], {"dates": "mdy"}, [FEBRUARY - 30 * DAY]),
+        (["01.02.2024"], {}, [FEBRUARY]),
+        (['"1,234"'], {"decimal": ","}, [1.234]),
+        (['"1,234"'], {"decimal": "."}, [1234]),
+        (["1.234"], {}, [1.234]),
+        (["06:30", "1:15 PM"], {}, [6.5 * 3600, 13.25 * 3600]),
+        ([1, "-999", " -999.0", "broken"], {"missing": ["-999", "broken"]}, [1, None, None, None]),
+        (["007", 8, "many"], {"text": ["X"]}, ["007", "8", "many"]),
+        ([2, 4, "more"] * 10, {}, ["2", "4", "more"] * 10),
+        (["A11", "A12"], {}, ["A11", "A12"]),
+        (["1A", "2A"], {}, ["1A", "2A"]),
+        (["none", "some", "-"], {}, ["none", "some", "-"]),
+        ([1, "none", "-"], {}, [1, None, None]),
+        (["TRUE", "false"], {}, [1, 0]),
+        (["total", "partial", "total"], {}, ["total", "partial", "total"]),
+    ],
+)
+def test_cells_are_read_as_meant(read, cells, options, expected):
+    assert read(table_of(cells), **options)["x"] == expected
+
+
+def test_a_word_past_the_sample_is_reported_after_the_rows_above_it(read):
+    rows = SAMPLE_ROWS + 500
+    with pytest.raises(TableError, match=f"line {rows + 2}, column 'x': 'oops'"):
+        read(table_of([*range(rows), "oops", 1]))
+    assert read.columns["x"] == list(range(rows))
+
+
+def test_a_column_that_starts_empty_takes_the_kind_of_its_first_value(read):
+    assert read(table_of([""] * (SAMPLE_ROWS + 9) + ["late"]))["x"][-2:] == [None, "late"]
+
+
+def test_doubtful_categories_get_a_notice(read):
+    read(table_of(["red", "blue", "Red", 5]))
+    assert "line 4, column 'x': 'Red' and 'red'" in read.notices[0]
+    assert "line 5, column 'x': '5' counts as a category" in read.notices[1]
+
+
+def test_rows_without_a_target_and_bad_rows_are_counted(read):
+    content = "x,price\n1,1.5\n2,\n3,NA\noops,4\n5\n\n6,6.5\n"
+    assert read(content, skip_bad_rows=True) == {"x": [1, 6], "price": [1.5, 6.5]}
+    assert read.table.skipped == 4
+    assert len(read.notices) == 2
+
+
+@pytest.mark.parametrize(
+    ("targets", "task"),
+    [
+        (["yes", "no"], "classification"),
+        (["+", "-", "+"], "classification"),
+        ([0, 1, "1.0", 0], "classification"),
+        ([-1, 1] * 3, "classification"),
+        ([1, 2, 3] * 3, "classification"),
+        ([3, 4, 5, 6] * 3, "regression"),
+        ([0, 1, 2, 3], "regression"),
+        ([0.5, 1] * 3, "regression"),
+    ],
+)
+def test_the_task_is_recognised(read, targets, task):
+    read(table_of(targets), target="x")
+    assert read.table.schema.task == task
+
+
+def test_numbered_classes_are_integers(read):
+    assert list(map(repr, read(table_of([0, 1, "1.0", 0]), target="x")["x"])) == list("0110")
+
+
+def test_a_wrong_guess_of_classes_is_reported(read):
+    with pytest.raises(TableError, match=r"2\.5 does not; give --task regression"):
+        read(table_of([0] * SAMPLE_ROWS + [2.5]), target="x")
+
+
+def test_what_was_decided_holds_for_the_next_file(read):
+    read("id,day,code,n,price\n1,13/02/2024,a,5,1\n", ignore=["ID"], missing=["-9"])
+    schema = read.saved_schema
+    later = read("N,Code,day,note\n-9,12,01/02/2024,hello\n", target=None, schema=schema)
+    assert later == {"day": [FEBRUARY], "code": ["12"], "n": [None]}
+    with pytest.raises(TableError, match=r"line 2.*--dates dmy"):
+        read("n,code,day\n1,a,02/13/2024\n", target=None, schema=schema)
+    with pytest.raises(TableError, match="no column 'code'"):
+        read("n,day\n1,13/02/2024\n", target=None, schema=schema)
+
+
+def test_a_decimal_mark_holds_only_for_files_with_the_same_delimiter(read):
+    read("x;price\n1,5;2\n")
+    schema = read.saved_schema
+    assert read("x;price\n1.234;2\n", schema=schema)["x"] == [1234]
+    assert read("x,price\n1.234,2\n", schema=schema)["x"] == [1.234]
+
+
+@pytest.mark.parametrize("record", [None, {}, {"features": [{"name": "x", "kind": "colour"}]}])
+def test_a_damaged_schema_is_refused(record):
+    with pytest.raises(ValueError, match="damaged"):
+        Schema.from_dict(record)
+
+
+def test_memory_does_not_grow_with_the_file(tmp_path):
+    def peak(rows):
+        (tmp_path / "ids.csv").write_text(table_of(f"customer-{row:012}" for row in range(rows)))
+        with open_table(tmp_path / "ids.csv", target="price") as table:
+            tracemalloc.start()
+            assert sum(len(batch.lines) for batch in table) == rows
+            most = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+        return most
+
+    assert peak(70_000) < 1.3 * peak(20_000)
+
+
+@given(st.lists(st.floats(-1e150, 1e150), min_size=1, max_size=20))
+def test_numbers_come_back_exactly(read, numbers):
+    assert read(table_of(map(repr, numbers)))["x"] == numbers
+
+
+DAMAGE = st.tuples(
+    st.integers(0, 300),
+    st.integers(0, 3),
+    st.binary(max_size=3) | st.sampled_from([b'"', b",", b";", b"\n", b"\r", b"\0", b"9", b"."]),
+)
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(list(SAVED_AS)), st.lists(DAMAGE, min_size=1, max_size=4), st.booleans())
+def test_damage_gives_sound_rows_or_a_one_line_error(read, form, damage, skip):
+    content = bytearray(
+        SAVED_AS[form] if isinstance(SAVED_AS[form], bytes) else SAVED_AS[form].encode()
+    )
+    for place, removed, inserted in damage:
+        place %= len(content)
+        content[place : place + removed] = inserted
+    try:
+        columns = read(bytes(content), skip_bad_rows=skip)
+    except TableError as error:
+        assert str(error).isprintable()
+    else:
+        assert len({len(cells) for cells in columns.values()}) <= 1
+        assert None not in columns.get("price", [])
+        floats = [cell for cells in columns.values() for cell in cells if isinstance(cell, float)]
+        assert np.isfinite(floats).all()

@@ -1,0 +1,1 @@
+"""All that is particular to numba. No part of the algorithm is here."""

@@ -1,0 +1,248 @@
+"""The few things that numba cannot say in Python. No part of the algorithm is here."""
+
+import math
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
+from numba.extending import (
+    NativeValue,
+    intrinsic,
+    lower_getattr_generic,
+    models,
+    overload,
+    register_model,
+    unbox,
+)
+
+from xcsmix.core.compiler.jit import ENABLED
+
+_WORD = ir.IntType(64)
+_STACK_FLOATS = 12
+_WORDS_PER_FIELD = 4  # an address and up to three extents
+
+
+class BundleType(types.Type):
+    """How compiled code sees a `Bundle`: a pointer to a table of addresses and shapes."""
+
+    def __init__(self, name: str, fields: dict[str, Any]) -> None:
+        self.fields = fields
+        super().__init__(name)
+
+
+class Bundle:
+    """Named arrays that reach compiled code as one pointer.
+
+    A named tuple would do, but costs microseconds a call and is copied into every callee.
+    A subclass gives `layout`: each field's dtype and number of dimensions. A field of no
+    dimensions is a record. Fields are written in place and never rebound.
+    """
+
+    layout: ClassVar[dict[str, tuple[np.dtype, int]]]
+    _numba_type_: ClassVar[BundleType]
+
+    def __init_subclass__(cls) -> None:
+        fields = {
+            name: types.Array(numba.from_dtype(dtype), ndim, "C")
+            if ndim
+            else numba.from_dtype(dtype)
+            for name, (dtype, ndim) in cls.layout.items()
+        }
+        cls._numba_type_ = BundleType(cls.__name__, fields)
+
+    def __init__(self, arrays: dict[str, np.ndarray]) -> None:
+        table = np.zeros((len(self.layout), _WORDS_PER_FIELD), np.int64)
+        for entry, (name, (dtype, ndim)) in zip(table, self.layout.items(), strict=True):
+            array = arrays[name]
+            if array.dtype != dtype or array.ndim != ndim or not array.flags.carray:
+                raise ValueError(f"{name} must be a writable, contiguous {ndim}-D {dtype} array")
+            entry[: 1 + ndim] = array.ctypes.data, *array.shape
+            self.__dict__[name] = array.view(dtype) if ndim else array.view(dtype)[()]
+        self.__dict__.update(arrays=dict(arrays), _table=table, _address=table.ctypes.data)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"compiled code holds the address of {name}: write to it in place")
+
+    def __reduce__(self) -> tuple[type, tuple[dict[str, np.ndarray]]]:
+        raise TypeError("a bundle holds addresses: copy its arrays instead")
+
+
+@register_model(BundleType)
+class _BundleModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, bundle: BundleType) -> None:
+        super().__init__(manager, bundle, _WORD.as_pointer())
+
+
+@unbox(BundleType)
+def _unbox_bundle(bundle: BundleType, instance: Any, context: Any) -> NativeValue:
+    address = context.pyapi.object_getattr_string(instance, "_address")
+    pointer = context.pyapi.long_as_voidptr(address)
+    context.pyapi.decref(address)
+    return NativeValue(context.builder.bitcast(pointer, _WORD.as_pointer()))
+
+
+@infer_getattr
+class _BundleFields(AttributeTemplate):
+    key = BundleType
+
+    def generic_resolve(self, bundle: BundleType, name: str) -> Any:  # type: ignore[override]
+        return bundle.fields.get(name)
+
+
+@lower_getattr_generic(BundleType)
+def _load_field(context: Any, builder: Any, bundle: BundleType, table: Any, name: str) -> Any:
+    field = bundle.fields[name]
+    start = list(bundle.fields).index(name) * _WORDS_PER_FIELD
+
+    def load(offset: int) -> Any:
+        word = builder.load(builder.gep(table, [_WORD(start + offset)]))
+        # The table never changes, so LLVM may lift these loads out of loops.
+        word.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return word
+
+    if isinstance(field, types.Record):
+        return builder.inttoptr(load(0), context.get_value_type(field))
+    array = context.make_array(field)(context, builder)
+    shape = [load(1 + axis) for axis in range(field.ndim)]
+    strides = [_WORD(context.get_abi_sizeof(context.get_data_type(field.dtype)))]
+    for extent in reversed(shape[1:]):
+        strides.insert(0, builder.mul(strides[0], extent))
+    data = builder.inttoptr(load(0), array.data.type)
+    context.populate_array(
+        array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
+    )
+    return array._getvalue()
+
+
+def lowest_bit(word: np.uint64) -> int:
+    """Return the position of the lowest set bit of a word that is not zero."""
+    return (int(word) & -int(word)).bit_length() - 1
+
+
+@overload(lowest_bit)
+def _compiled_lowest_bit(word):  # type: ignore[no-untyped-def]
+    return lambda word: np.int64(trailing_zeros(word))
+
+
+def highest_bit(word: np.uint64) -> int:
+    """Return the position of the highest set bit of a word that is not zero."""
+    return int(word).bit_length() - 1
+
+
+@overload(highest_bit)
+def _compiled_highest_bit(word):  # type: ignore[no-untyped-def]
+    return lambda word: 63 - np.int64(leading_zeros(word))
+
+
+def root(value: float) -> float:
+    """Return a square root. Compiled, it is one instruction, where `math.sqrt` is a call."""
+    return math.sqrt(value)
+
+
+@intrinsic
+def _root_instruction(typing_context: Any, value: types.Type) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        instruction = builder.module.declare_intrinsic("llvm.sqrt", [ir.DoubleType()])
+        return builder.call(instruction, arguments)
+
+    return types.float64(types.float64), generate
+
+
+@overload(root)
+def _compiled_root(value):  # type: ignore[no-untyped-def]
+    return lambda value: _root_instruction(value)
+
+
+def prefetch(array: np.ndarray, row: int) -> None:
+    """Ask the processor to start loading `array[row]`, which will be needed soon."""
+
+
+@intrinsic
+def _prefetch_lines(typing_context: Any, array: Any, row: types.Type) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view, flag = context.make_array(array)(context, builder, arguments[0]), ir.IntType(32)
+        size = builder.extract_value(view.strides, 0)
+        start = builder.bitcast(view.data, cgutils.voidptr_t)
+        start = builder.gep(start, [builder.mul(arguments[1], size)])
+        kind = ir.FunctionType(ir.VoidType(), [start.type, flag, flag, flag])
+        instruction = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # Past a few lines, the processor's own prefetcher follows the run.
+        end = builder.select(builder.icmp_signed("<", size, _WORD(512)), size, _WORD(512))
+        with cgutils.for_range_slice(builder, _WORD(0), end, _WORD(64)) as (offset, _):
+            builder.call(instruction, [builder.gep(start, [offset]), flag(0), flag(3), flag(1)])
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), generate
+
+
+@overload(prefetch)
+def _compiled_prefetch(array, row):  # type: ignore[no-untyped-def]
+    return lambda array, row: _prefetch_lines(array, row)
+
+
+@intrinsic
+def _stack_or_shared(typing_context: Any, shared: Any, count: types.Type) -> Any:
+    """Return room for `count` floats: on the stack if they are few, and otherwise in `shared`.
+
+    LLVM knows that nothing else points into the stack, so it can keep those floats in registers.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(shared)(context, builder, arguments[0])
+        room = cgutils.alloca_once(builder, ir.ArrayType(ir.DoubleType(), _STACK_FLOATS))
+        fits = builder.icmp_signed("<=", arguments[1], _WORD(_STACK_FLOATS))
+        view.data = builder.select(fits, builder.bitcast(room, view.data.type), view.data)
+        return view._getvalue()
+
+    return shared(shared, types.int64), generate
+
+
+private_floats: Any = _stack_or_shared if ENABLED else lambda shared, count: shared
+
+_interpreted: dict[int, Callable[..., None]] = {}
+
+
+def address_of(function: Any, argument_types: tuple[types.Type, ...]) -> int:
+    """Compile `function` for `call_address`. The address is valid while the function lives."""
+    if not ENABLED:
+        _interpreted[id(function)] = function
+        return id(function)
+    function.compile(types.void(*argument_types))
+    result = function.overloads[argument_types]
+    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+
+
+def call_address(address: int, arguments: tuple[Any, ...]) -> None:
+    """Call a function by its address, so that the caller's cached code serves any callee."""
+    _interpreted[address](*arguments)
+
+
+@intrinsic
+def _call_pointer(typing_context: Any, address: types.Type, arguments: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        convention = context.call_conv
+        function_type = convention.get_function_type(types.void, tuple(arguments))
+        function = builder.inttoptr(values[0], function_type.as_pointer())
+        status, _ = convention.call_function(
+            builder,
+            function,
+            types.void,
+            tuple(arguments),
+            cgutils.unpack_tuple(builder, values[1]),
+        )
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return context.get_dummy_value()
+
+    return types.void(address, arguments), generate
+
+
+@overload(call_address)
+def _compiled_call_address(address, arguments):  # type: ignore[no-untyped-def]
+    return lambda address, arguments: _call_pointer(address, arguments)

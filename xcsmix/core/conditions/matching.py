@@ -1,0 +1,80 @@
+"""Finding the rules that match an input."""
+
+import math
+
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.compiler.native import lowest_bit, prefetch
+from xcsmix.core.conditions.box import box_holds
+from xcsmix.core.conditions.ellipsoid import ball_distance
+from xcsmix.core.conditions.index import find_candidates
+from xcsmix.core.conditions.symbols import symbol_bit
+from xcsmix.core.data.bits import without_lowest
+from xcsmix.core.data.records import ANY_ACTION, Floats
+from xcsmix.core.data.state import State
+
+
+@kernel
+def match(state: State, x: Floats) -> None:
+    """Form the match set [M]."""
+    find_candidates(state, x)
+    collect_set(state, x, ANY_ACTION)
+
+
+@kernel
+def collect_set(state: State, x: Floats, action: int) -> None:
+    """Fill `members` with the candidates that match x and advocate `action`."""
+    is_exact, members = len(state.symbolic_features) == len(x), state.members
+    size = 0
+    for block in range(len(state.candidates)):
+        word = state.candidates[block]
+        if action != ANY_ACTION:
+            word &= state.advocates[action, block]
+        while word:
+            members[size] = k = 64 * block + lowest_bit(word)
+            word = without_lowest(word)
+            size += 1
+            if not is_exact:
+                prefetch(state.lower, k)
+                prefetch(state.upper, k)
+    if not is_exact:
+        listed, size = size, 0
+        for i in range(listed):
+            members[size] = k = members[i]
+            holds = box_holds(state, k, x)
+            if state.settings.ellipsoids and holds:
+                holds = ball_distance(state, k, x) <= 1.0
+            size += holds
+    state.work.n_members = size
+    state.work.is_fallback = state.work.is_reusable = False
+
+
+@kernel
+def fall_back(state: State, x: Floats, action: int) -> None:
+    """Let the nearest rule that has learned anything stand in for an empty set."""
+    nearest, least = -1, math.inf
+    for k in range(len(state.rules)):
+        rule = state.rules[k]
+        if rule.numerosity > 0 and rule.experience > 0 and action in (ANY_ACTION, rule.action):
+            distance = _distance(state, k, x)
+            if nearest < 0 or distance < least:
+                nearest, least = k, distance
+    state.members[0] = nearest
+    state.work.n_members = 1 if nearest >= 0 else 0
+    state.work.is_fallback = True
+
+
+@kernel
+def _distance(state: State, k: int, x: Floats) -> float:
+    """Return how far x is outside the rule's box, in spans. A wrong symbol counts as one."""
+    total = 0.0
+    for j in range(len(x)):
+        if state.symbol_count[j] > 0:
+            total += 0.0 if state.allowed[k, j] & symbol_bit(x[j]) else 1.0
+        elif not math.isnan(x[j]):
+            gap = max(state.lower[k, j] - x[j], x[j] - state.upper[k, j])
+            if gap > 0.0:
+                total += gap / state.span[j] if state.span[j] > 0.0 else 1.0
+    if state.settings.ellipsoids and total == 0.0:
+        # Inside the box but not the ellipsoid: nearer than any rule whose box misses x.
+        return -1.0 / (1.0 + ball_distance(state, k, x))
+    return total

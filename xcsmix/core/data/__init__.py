@@ -1,0 +1,1 @@
+"""The arrays and records of a model, and random numbers."""

@@ -1,0 +1,1 @@
+"""New rules: covering, selection, the genetic algorithms and subsumption."""

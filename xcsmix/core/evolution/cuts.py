@@ -1,0 +1,139 @@
+"""Sparse conditions cut at data: the adaptive preset's mutation.
+
+A bound is placed between the current input and a recent one, so it needs no scale and falls
+where the data are. Features that no cut has touched stay open, so rules still match when there
+are many features.
+"""
+
+import math
+
+import numpy as np
+
+from xcsmix.core.compiler.jit import kernel, summing_kernel
+from xcsmix.core.conditions.box import cut_interval
+from xcsmix.core.conditions.symbols import cut_symbols, symbol_bit
+from xcsmix.core.data.random import below, chance, uniform
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import ALL_SYMBOLS, State
+from xcsmix.core.stream.window import random_row
+
+FEWEST_ROWS = 3  # inside a cut
+TRIALS_PER_FEATURE = 0.3
+
+
+@kernel
+def cut(state: State, k: int, j: int, value: float, other: float) -> None:
+    if state.symbol_count[j] > 0:
+        cut_symbols(state, k, j, value, other)
+    else:
+        cut_interval(state, k, j, value, other)
+
+
+@kernel
+def cut_at_random(state: State, k: int, x: Floats) -> None:
+    """Shut out a recent value of one feature that the rule now lets in."""
+    for _ in range(16):
+        j = below(state.random, len(x))
+        other = state.window_x[j, random_row(state)]
+        if other != x[j] and state.lower[k, j] <= other <= state.upper[k, j]:
+            cut(state, k, j, x[j], other)
+            return
+
+
+@kernel
+def drop_bound(state: State, k: int) -> None:
+    """Remove one of the rule's bounds or symbol sets, each as likely as another."""
+    seen, chosen, side = 0, -1, 0
+    for j in range(len(state.span)):
+        for candidate in range(2):
+            if candidate == 0:
+                is_bound = state.lower[k, j] > -math.inf or state.allowed[k, j] != ALL_SYMBOLS
+            else:
+                is_bound = state.upper[k, j] < math.inf
+            if is_bound:
+                seen += 1
+                if chance(state.random, 1.0 / seen):
+                    chosen, side = j, candidate
+    if chosen >= 0 and side == 0:
+        state.lower[k, chosen], state.allowed[k, chosen] = -math.inf, ALL_SYMBOLS
+    elif chosen >= 0:
+        state.upper[k, chosen] = math.inf
+
+
+@kernel
+def cut_by_target(state: State, k: int, spare: int, x: Floats, rows: int) -> int:
+    """Try a few random cuts in slot `spare`, and give rule k the one that best splits the target.
+
+    `replay_slots` lists the rule's rows. It is left with those inside the cut; return how many.
+    """
+    if rows <= FEWEST_ROWS:
+        return rows
+    slots, inside, best_inside = state.replay_slots, state.replay_work[0], state.replay_work[1]
+    best_gain, best_j, best_condition = -1.0, -1, (0.0, 0.0, ALL_SYMBOLS)
+    wanted = 1 + int(TRIALS_PER_FEATURE * len(x) + uniform(state.random))
+    tried = 0
+    for _ in range(4 * wanted):
+        j = below(state.random, len(x))
+        other = state.window_x[j, slots[below(state.random, rows)]]
+        if not (other < x[j] or other > x[j]):
+            continue
+        _set_feature(state, spare, j, _feature(state, k, j))
+        cut(state, spare, j, x[j], other)
+        count = _mark_inside(state, spare, j, rows, inside)
+        if count < FEWEST_ROWS or count == rows:
+            continue
+        gain = _split_gain(state, inside, count, rows)
+        if gain > best_gain:
+            best_gain, best_j, best_condition = gain, j, _feature(state, spare, j)
+            inside, best_inside = best_inside, inside
+        tried += 1
+        if tried == wanted:
+            break
+    if best_j < 0:
+        return rows
+    _set_feature(state, k, best_j, best_condition)
+    kept = 0
+    for row in range(rows):
+        slots[kept] = slots[row]
+        kept += best_inside[row] > 0.0
+    return kept
+
+
+@kernel
+def _feature(state: State, k: int, j: int) -> tuple[float, float, np.uint64]:
+    return state.lower[k, j], state.upper[k, j], state.allowed[k, j]
+
+
+@kernel
+def _set_feature(state: State, k: int, j: int, condition: tuple[float, float, np.uint64]) -> None:
+    state.lower[k, j], state.upper[k, j], state.allowed[k, j] = condition
+
+
+@kernel
+def _mark_inside(state: State, k: int, j: int, rows: int, inside: Floats) -> int:
+    lower, upper, allowed = _feature(state, k, j)
+    values, slots = state.window_x[j], state.replay_slots
+    count = 0
+    for row in range(rows):
+        value = values[slots[row]]
+        if allowed == ALL_SYMBOLS:
+            holds = (lower <= value) & (value <= upper)
+        else:
+            holds = allowed & symbol_bit(value) != np.uint64(0)
+        inside[row] = holds
+        count += holds
+    return count
+
+
+@summing_kernel
+def _split_gain(state: State, inside: Floats, count: int, rows: int) -> float:
+    """Return the squared error that separate means for the two sides would save, over `rows`."""
+    slots, gain = state.replay_slots, 0.0
+    for output in range(len(state.window_y)):
+        targets = state.window_y[output]
+        origin, total, part = targets[slots[0]], 0.0, 0.0
+        for row in range(rows):
+            total += targets[slots[row]] - origin
+            part += (targets[slots[row]] - origin) * inside[row]
+        gain += state.output_weight[output] * (part - total * count / rows) ** 2
+    return gain / (count * (rows - count))

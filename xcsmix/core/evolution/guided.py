@@ -1,0 +1,131 @@
+"""The adaptive preset's genetic algorithm, which the window guides.
+
+Fitness and selection are XCS's. But a child is cut where the window's targets differ, it is
+fitted to the window at birth, and it takes the place of a weak rule in its own niche.
+"""
+
+import math
+
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.conditions.operators import copy_condition, cross_conditions, mutate_condition
+from xcsmix.core.data.random import below, chance, uniform
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import State
+from xcsmix.core.evolution.cuts import cut_by_target, drop_bound
+from xcsmix.core.evolution.selection import select_parent
+from xcsmix.core.evolution.textbook import find_twin, inherit
+from xcsmix.core.models.replay import replay
+from xcsmix.core.population.credit import regret
+from xcsmix.core.population.deletion import change_numerosity, delete_excess
+from xcsmix.core.population.slots import add_rule, free_slot
+from xcsmix.core.prediction.precision import COUNT, GENERALITY
+from xcsmix.core.stream.drift import mutate_drift
+from xcsmix.core.stream.search import find_rows, first_row_in_force, time_of
+
+MOST_BIRTHS = 2  # a row; `SPARE_SLOTS` must hold them and a scratch condition
+CHANCES = 4  # that a child has to lose a bound, and to gain one
+DROP_PROBABILITY = 0.15
+ROWS_TO_CUT = 6  # a child with fewer is first widened
+TOLERATED_REGRET = 1.1
+DELETION_TOURNAMENT = 10
+OUTDATED_STRENGTH = 0.01
+
+
+@kernel
+def births_for_youth(state: State) -> int:
+    """Return the births that this row earns by coming early, so that no early row is wasted."""
+    age = max(state.totals.time - state.totals.changed_at, 1)
+    return min(int(state.settings.youth / age + uniform(state.random)), MOST_BIRTHS)
+
+
+@kernel
+def renew_niche(state: State, x: Floats, births: int) -> None:
+    """Breed, and then thin the niche and the population. The set is stale afterwards."""
+    for _ in range(births):
+        _breed_child(state, x)
+    for _ in range(2 * births):
+        if state.work.n_members > state.settings.max_match_set:
+            _delete_weak_member(state)
+    delete_excess(state)
+
+
+@kernel
+def _breed_child(state: State, x: Floats) -> None:
+    child = free_slot(state, -1)
+    spare = free_slot(state, child)
+    inherit(state, child, select_parent(state))
+    if chance(state.random, state.settings.crossover_probability):
+        copy_condition(state, spare, select_parent(state))
+        cross_conditions(state, child, spare)
+    wanted = state.settings.replay_rows
+    if state.settings.cuts_at_data and not state.settings.ellipsoids:
+        rows = _recut(state, child, spare, x)
+    else:
+        mutate_condition(state, child, x)
+        rows = find_rows(state, child, wanted)
+    mutate_drift(state, child)
+    if rows < 2 or _adds_nothing(state, child):
+        return
+    saw_all = rows < wanted
+    first_row = (
+        first_row_in_force(state) if saw_all else time_of(state, state.replay_slots[rows - 1])
+    )
+    state.rules[child].first_row = first_row
+    replay(state, child, rows)
+    add_rule(state, child)
+
+
+@kernel
+def _recut(state: State, child: int, spare: int, x: Floats) -> int:
+    """Drop some bounds and cut some new ones. List the rows that the child then matches."""
+    wanted = state.settings.replay_rows
+    for _ in range(CHANCES):
+        if chance(state.random, DROP_PROBABILITY):
+            drop_bound(state, child)
+    rows = find_rows(state, child, wanted)
+    for _ in range(CHANCES):
+        if rows < min(ROWS_TO_CUT, state.totals.time - first_row_in_force(state)):
+            drop_bound(state, child)
+            rows = find_rows(state, child, wanted)
+    there_are_more, cut_probability = rows == wanted, _cut_probability(state)
+    for _ in range(CHANCES):
+        if chance(state.random, cut_probability):
+            rows = cut_by_target(state, child, spare, x, rows)
+    return find_rows(state, child, wanted) if there_are_more and rows < wanted else rows
+
+
+@kernel
+def _cut_probability(state: State) -> float:
+    """Cut more often where the mixer has learned to favour specific rules."""
+    preference = 1.0 + state.power_shift[GENERALITY] + state.power_shift[COUNT]
+    return min(max(0.35 + 0.12 * preference, 0.25), 0.6)
+
+
+@kernel
+def _adds_nothing(state: State, child: int) -> bool:
+    """Return whether the child's twin is at least as up to date as the child would be."""
+    twin = find_twin(state, child)
+    return (
+        twin >= 0
+        and state.rules[twin].drift == state.rules[child].drift
+        and state.rules[twin].first_row >= state.totals.changed_at
+        and regret(state, twin) < TOLERATED_REGRET
+    )
+
+
+@kernel
+def _delete_weak_member(state: State) -> None:
+    """Delete the loser of a tournament: unfit, lagging the system, or from before a change."""
+    members = state.members
+    weakest, least = 0, math.inf
+    for _ in range(DELETION_TOURNAMENT):
+        i = below(state.random, state.work.n_members)
+        rule = state.rules[members[i]]
+        strength = rule.fitness / regret(state, members[i]) ** 3
+        if rule.first_row < state.totals.changed_at:
+            strength *= OUTDATED_STRENGTH
+        if strength < least:
+            weakest, least = i, strength
+    change_numerosity(state, members[weakest], -1)
+    state.work.n_members -= 1
+    members[weakest] = members[state.work.n_members]

@@ -1,0 +1,1 @@
+"""The rules' slots, their statistics, and deletion."""

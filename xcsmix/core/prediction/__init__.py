@@ -1,0 +1,1 @@
+"""From the matching rules' predictions to one, and its spread."""

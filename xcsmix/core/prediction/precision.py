@@ -1,0 +1,80 @@
+"""The weights of the default mixer: inverse variance, repaired for an evolving population.
+
+    weight = numerosity · v⁻ᵃ · (1 + h)⁻ᵇ · g⁻ᶜ · n⁻ᵈ · r⁻ᵉ
+
+The recent variance v starts from a prior, so that a young rule cannot claim to be exact. The
+leverage h discounts a rule far from its data. The generality g and the count of rows n set
+specific rules against general ones. The regret r is the rule's recent loss over the whole
+system's on the same rows.
+
+The powers start at (p, p, 1, 0, 0). A noisy stream is best served by general rules and a clean
+one by specific rules, so the powers then follow the gradient of the mixed prediction's error.
+"""
+
+import math
+
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import State
+from xcsmix.core.population.credit import generality, recent_variance, regret
+
+VARIANCE, LEVERAGE, GENERALITY, COUNT, REGRET = range(5)
+LARGEST_SHIFT = 8.0
+SQUARES_PRIOR = 0.05  # keeps the first, tiny gradients from making whole steps
+SQUARES_DECAY = 0.9999  # keeps a long stream from freezing the powers
+
+
+@kernel
+def weigh_by_precision(state: State) -> None:
+    """Set `precision` to the members' normalised weights."""
+    settings, logs, shift = state.settings, state.log_evidence, state.power_shift
+    weights = state.precision[: state.work.n_members]
+    power = settings.precision_power
+    largest = -math.inf
+    for i in range(len(weights)):
+        k = state.members[i]
+        logs[i, VARIANCE] = math.log(recent_variance(state, k))
+        logs[i, LEVERAGE] = math.log(1.0 + state.leverage[i])
+        logs[i, GENERALITY] = math.log(generality(state, k)) if settings.favours_specific else 0.0
+        score = -power * (logs[i, VARIANCE] + logs[i, LEVERAGE]) - logs[i, GENERALITY]
+        if settings.power_rate > 0.0:
+            logs[i, COUNT] = math.log(1.0 + state.rules[k].count)
+            logs[i, REGRET] = math.log(regret(state, k))
+            for kind in range(REGRET + 1):
+                score -= shift[kind] * logs[i, kind]
+        weights[i] = score
+        largest = max(largest, score)
+    total = 0.0
+    for i in range(len(weights)):
+        weights[i] = state.rules[state.members[i]].numerosity * math.exp(weights[i] - largest)
+        total += weights[i]
+    for i in range(len(weights)):
+        weights[i] /= total
+
+
+@kernel
+def tune_powers(state: State, y: Floats) -> None:
+    """Take an AdaGrad step down the squared error of the prediction that `precision` gives.
+
+    For a power θ of the statistic s, ∂mixed/∂θ = −Σψ·(prediction − mixed)·log s.
+    """
+    size, pull = state.work.n_members, state.accuracy
+    for i in range(size):
+        pull[i] = 0.0
+    for output in range(len(y)):
+        mixed = 0.0
+        for i in range(size):
+            mixed += state.precision[i] * state.prediction[i, output]
+        error = (y[output] - mixed) * state.output_weight[output] / state.totals.target_variance
+        for i in range(size):
+            pull[i] += error * state.precision[i] * (state.prediction[i, output] - mixed)
+    for kind in range(REGRET + 1):
+        gradient = 0.0
+        for i in range(size):
+            gradient += pull[i] * (state.log_evidence[i, kind] - state.log_evidence[0, kind])
+        if not abs(gradient) < 1e100:
+            continue
+        state.power_squares[kind] = SQUARES_DECAY * state.power_squares[kind] + gradient * gradient
+        step = gradient / math.sqrt(state.power_squares[kind] + SQUARES_PRIOR)
+        shift = state.power_shift[kind] - state.settings.power_rate * step
+        state.power_shift[kind] = min(max(shift, -LARGEST_SHIFT), LARGEST_SHIFT)

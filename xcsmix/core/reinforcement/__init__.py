@@ -1,0 +1,1 @@
+"""XCS: Q-learning over action sets. Start at `step`."""

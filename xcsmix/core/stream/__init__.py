@@ -1,0 +1,1 @@
+"""What the model keeps of the stream, and what it notices in it."""

@@ -1,0 +1,162 @@
+"""Finding the window's rows that a rule matches.
+
+It mirrors `conditions.index`. Each symbol has a bit for every row that holds it, and each bin
+of a numeric feature has a bit for every row in that bin or above, so that an interval is the
+difference of two bins.
+"""
+
+import numpy as np
+
+from xcsmix.core.compiler.jit import kernel, vector_kernel
+from xcsmix.core.compiler.native import highest_bit, lowest_bit
+from xcsmix.core.conditions.box import is_open
+from xcsmix.core.conditions.ellipsoid import ball_distance
+from xcsmix.core.conditions.index import bin_of, touched_bins
+from xcsmix.core.data.bits import assign, bit, without_lowest
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import ALL_SYMBOLS, BINS, MISSING_BIN, NUMERIC_BINS, ROW_BLOCK, State
+
+
+@kernel
+def index_row(state: State, place: int) -> None:
+    """Enter in the index the row at a place in the window, over the one that was there."""
+    if state.settings.replay_rows == 0:
+        return
+    for j in range(len(state.span)):
+        own = bin_of(state, j, state.window_x[j, place])
+        if state.symbol_count[j] > 0:
+            for b in range(state.symbol_count[j]):
+                assign(state.row_index[j, b], place, b == own)
+            assign(state.row_index[j, MISSING_BIN], place, own == MISSING_BIN)
+        else:
+            for b in range(NUMERIC_BINS):
+                assign(state.row_index[j, b], place, b <= own < NUMERIC_BINS)
+    for action in range(len(state.rows_by_action)):
+        assign(state.rows_by_action[action], place, action == state.window_action[place])
+
+
+@kernel
+def index_all_rows(state: State) -> None:
+    """Do what `index_row` would for every row, a word at a time."""
+    if state.settings.replay_rows == 0:
+        return
+    held, words = min(state.totals.time, state.window_x.shape[1]), state.row_index.shape[2]
+    for j in range(len(state.span)):
+        index = state.row_index[j]
+        for b in range(BINS):
+            for word in range(words):
+                index[b, word] = 0
+        for place in range(held):
+            index[bin_of(state, j, state.window_x[j, place]), place >> 6] |= bit(place)
+        for b in range(NUMERIC_BINS - 1 if state.symbol_count[j] == 0 else 0, 0, -1):
+            for word in range(words):
+                index[b - 1, word] |= index[b, word]
+    for place in range(held):
+        for action in range(len(state.rows_by_action)):
+            assign(state.rows_by_action[action], place, action == state.window_action[place])
+
+
+@kernel
+def recall(state: State, place: int, x: Floats) -> Floats:
+    """Copy into x the input at a place in the window, and return x."""
+    for j in range(len(x)):
+        x[j] = state.window_x[j, place]
+    return x
+
+
+@kernel
+def first_row_in_force(state: State) -> int:
+    """Return the time of the oldest row that is still held and that no change has outdated."""
+    return max(state.totals.time - state.window_x.shape[1], state.totals.changed_at, 0)
+
+
+@kernel
+def find_rows(state: State, k: int, wanted: int) -> int:
+    """List up to `wanted` of the rows that rule k matches and has the action of, newest first.
+
+    Their places go to `replay_slots`. Return how many there are.
+    """
+    capacity, mask = state.window_x.shape[1], state.row_mask
+    end, oldest, found = state.totals.time, first_row_in_force(state), 0
+    for j in range(len(state.span)):
+        state.bins_wanted[j] = touched_bins(state, k, j)
+    while end > oldest and found < wanted:
+        # Take the next stretch of places that lies within one block and one lap of the window.
+        stop = (end - 1) % capacity + 1
+        start = max((stop - 1) // ROW_BLOCK * ROW_BLOCK, stop - (end - oldest))
+        first_word, words = start >> 6, ((stop - 1) >> 6) + 1 - (start >> 6)
+        _mask_rows(state, k, first_word, words)
+        mask[0] &= ~(bit(start) - np.uint64(1))
+        mask[words - 1] &= bit(stop - 1) | (bit(stop - 1) - np.uint64(1))
+        while words > 0 and found < wanted:
+            checked = found
+            while words > 0 and found < wanted:
+                words -= 1
+                word = mask[words]
+                while word:
+                    place = 64 * (first_word + words) + highest_bit(word)
+                    word ^= bit(place)
+                    state.replay_slots[found] = place
+                    found += 1
+            found = keep_matching(state, k, checked, found)
+        end -= stop - start
+    return min(found, wanted)
+
+
+@kernel
+def time_of(state: State, place: int) -> int:
+    """Return when the row at a place in the window was learned."""
+    age = (state.totals.time - 1) % state.window_x.shape[1] - place
+    return state.totals.time - 1 - (age if age >= 0 else age + state.window_x.shape[1])
+
+
+@vector_kernel
+def _mask_rows(state: State, k: int, first_word: int, words: int) -> None:
+    """Mark the rows whose bins the rule touches in every feature."""
+    mask, union = state.row_mask, state.row_union
+    of_action = state.rows_by_action[state.rules[k].action, first_word:]
+    for word in range(words):
+        mask[word] = of_action[word]
+    for j in range(len(state.span)):
+        bins = state.bins_wanted[j]
+        if bins == ALL_SYMBOLS:
+            continue
+        if state.symbol_count[j] == 0:
+            from_first = state.row_index[j, lowest_bit(bins), first_word:]
+            past_last = state.row_index[j, highest_bit(bins) + 1, first_word:]
+            for word in range(words):
+                mask[word] &= from_first[word] & ~past_last[word]
+            continue
+        for word in range(words):
+            union[word] = 0
+        while bins:
+            in_bin = state.row_index[j, lowest_bit(bins), first_word:]
+            bins = without_lowest(bins)
+            for word in range(words):
+                union[word] |= in_bin[word]
+        for word in range(words):
+            mask[word] &= union[word]
+
+
+@kernel
+def keep_matching(state: State, k: int, start: int, stop: int) -> int:
+    """Drop the listed rows from `start` on that lie outside the rule. Return the new end."""
+    slots = state.replay_slots
+    for j in range(len(state.span)):
+        if is_open(state, k, j):
+            continue
+        values, lower, upper = state.window_x[j], state.lower[k, j], state.upper[k, j]
+        kept = start
+        for row in range(start, stop):
+            place = slots[row]
+            slots[kept] = place
+            kept += (lower <= values[place]) & (values[place] <= upper)
+        stop = kept
+    if not state.settings.ellipsoids:
+        return stop
+    kept = start
+    for row in range(start, stop):
+        place = slots[row]
+        slots[kept] = place
+        kept += ball_distance(state, k, recall(state, place, state.direction)) <= 1.0
+    return kept

@@ -1,0 +1,108 @@
+"""What the model remembers of the stream: its latest rows and the scale of each column."""
+
+import math
+
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.conditions.symbols import symbol_bit
+from xcsmix.core.data.random import below
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import NUMERIC_BINS, State
+from xcsmix.core.stream.search import index_row
+
+SURVEY_INTERVAL = 4096
+TARGET_MEMORY = 2000
+GOLDEN_RATIO = 1.618033988749895
+
+
+@kernel
+def rows_held(state: State) -> int:
+    return min(state.totals.time, state.window_x.shape[1])
+
+
+@kernel
+def random_row(state: State) -> int:
+    """Return the place in the window of a random recent row. There must be one."""
+    return below(state.random, rows_held(state))
+
+
+@kernel
+def remember(state: State, x: Floats, y: Floats, action: int) -> None:
+    """Store a row over the oldest, and advance the time."""
+    place = state.totals.time % state.window_x.shape[1]
+    for j in range(len(x)):
+        state.window_x[j, place] = x[j]
+    for output in range(len(y)):
+        state.window_y[output, place] = y[output]
+    state.window_action[place] = action
+    index_row(state, place)
+    for j in state.symbolic_features:
+        state.symbols_seen[j] |= symbol_bit(x[j])
+    state.totals.time += 1
+
+
+@kernel
+def track_target(state: State, y: Floats) -> None:
+    """Update the targets' running mean and variance, which give errors their unit.
+
+    Several outputs are pooled in the units of the first that varies, so that none outweighs
+    the others by its units alone. Class indicators share a unit already.
+    """
+    rate = 1.0 / min(state.totals.time + 1, TARGET_MEMORY)
+    unit = 0.0
+    for output in range(len(y)):
+        deviation = y[output] - state.target_mean[output]
+        state.target_mean[output] += rate * deviation
+        variance = (1.0 - rate) * (state.target_variance[output] + rate * deviation * deviation)
+        state.target_variance[output] = variance
+        if state.settings.one_hot or unit == 0.0:
+            unit += variance
+    for output in range(len(y)):
+        variance = state.target_variance[output]
+        if state.settings.one_hot or variance == 0.0:
+            state.output_weight[output] = 1.0
+        else:
+            state.output_weight[output] = min(unit / variance, 1e200) / len(y)
+    state.totals.target_variance = max(unit, 1e-280)
+
+
+@kernel
+def survey_is_due(state: State) -> bool:
+    """Survey the columns whenever the stream has doubled, and then at a steady rate."""
+    time = state.totals.time
+    return time & (time - 1) == 0 or time % SURVEY_INTERVAL == 0
+
+
+@kernel
+def survey_columns(state: State) -> None:
+    """Set each numeric feature's span and the index's bin edges from quantiles of the window."""
+    for j in range(len(state.span)):
+        count = sort_sample(state.window_x[j][: rows_held(state)], state.sample)
+        if count == 0:
+            continue
+        sample = state.sample
+        for edge in range(NUMERIC_BINS):
+            state.bin_edges[j, edge] = sample[edge * count // NUMERIC_BINS]
+        # Trim the tails, so that an outlier does not set the scale.
+        tail = count // 32
+        span = sample[count - 1 - tail] - sample[tail]
+        state.span[j] = span if span > 0.0 else sample[count - 1] - sample[0]
+
+
+@kernel
+def sort_sample(values: Floats, sample: Floats) -> int:
+    """Sort into `sample` values from all over, leaving out missing ones. Return how many."""
+    wanted = min(len(values), len(sample))
+    count = 0
+    for draw in range(wanted):
+        # An even stride would see one phase of a periodic feature, such as the hour of the day.
+        start, stop = draw * len(values) // wanted, (draw + 1) * len(values) // wanted
+        value = values[start + int(draw * GOLDEN_RATIO % 1.0 * (stop - start))]
+        if math.isnan(value):
+            continue
+        place = count
+        while place > 0 and sample[place - 1] > value:
+            sample[place] = sample[place - 1]
+            place -= 1
+        sample[place] = value
+        count += 1
+    return count

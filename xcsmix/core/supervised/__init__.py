@@ -1,0 +1,1 @@
+"""XCSF: learning a target from each row. Start at `step`."""

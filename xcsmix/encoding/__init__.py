@@ -1,0 +1,1 @@
+"""Private: users' rows, targets and spaces as the floats that an engine takes."""

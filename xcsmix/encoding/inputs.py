@@ -1,0 +1,141 @@
+"""Take apart the many kinds of row and table that people pass, without importing their makers."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xcsmix._limits import MAX_FEATURES
+from xcsmix.encoding.cells import to_seconds
+from xcsmix.encoding.labels import encode_label
+
+NUMERIC_KINDS = "biuf"
+
+
+class Table(NamedTuple):
+    """An input, column by column."""
+
+    n_rows: int
+    columns: Sequence[Any]  # 1-D arrays; of a single row, the bare values
+    names: Sequence[Hashable] | None = None
+    ordered: bool = True  # the order of a mapping's keys means nothing
+    first_rows: Sequence[int] | None = None  # where each column appears, if not at the top
+
+
+def read_row(x: Any) -> Table:
+    """Read a sequence, an array, a mapping, a pandas Series or a frame of one row."""
+    if isinstance(x, Mapping):
+        return Table(1, list(x.values()), list(x), ordered=False)
+    if isinstance(x, list | tuple):
+        return Table(1, x)
+    if hasattr(x, "columns") and len(x) == 1:
+        names = _distinct(x.columns)
+        return Table(1, [as_array(x[name])[0] for name in names], names)
+    values = as_array(x)
+    if values.ndim != 1:
+        raise ValueError(
+            f"x must be one row: a mapping, or a sequence of shape (n_features,). "
+            f"Got {type(x).__name__} of shape {values.shape}"
+        )
+    return Table(1, values.tolist(), _distinct(x.keys()) if hasattr(x, "keys") else None)
+
+
+def read_table(X: Any) -> Table | np.ndarray:
+    """Read rows: a `Table` if the columns have names, else an array of any shape."""
+    if isinstance(X, Mapping):
+        return _read_named_columns(X, list(X), ordered=False)
+    if hasattr(type(X), "columns") and hasattr(type(X), "collect"):
+        raise TypeError("X is a lazy frame; pass X.collect()")
+    if hasattr(X, "columns"):
+        return _read_named_columns(X, _distinct(X.columns), ordered=True)
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return _read_named_columns(X, X.dtype.names, ordered=True)
+    if hasattr(X, "toarray"):
+        raise TypeError("X is a sparse matrix; pass X.toarray()")
+    if isinstance(X, Iterator):
+        X = list(X)
+    if isinstance(X, Sequence) and len(X) and hasattr(X[0], "keys"):
+        return _read_mappings(X)
+    array = as_array(X)
+    if array.ndim == 1 and array.dtype == object:
+        _refuse_ragged(array)
+    return array
+
+
+def as_array(values: Any) -> np.ndarray:
+    """Return an array of numbers if all the values are numbers, else one of objects."""
+    if isinstance(values, np.ndarray) and hasattr(values, "mask"):
+        return np.where(np.ma.getmaskarray(values), np.nan, as_array(np.asarray(values)))
+    try:
+        array = np.asarray(values)
+    except ValueError:  # ragged
+        return np.fromiter(values, dtype=object)
+    if array.dtype.kind in NUMERIC_KINDS:
+        return array
+    if array.dtype.kind in "mM":
+        return to_seconds(array)
+    # From the original, because numpy turns the numbers beside a text into text.
+    return np.asarray(values, dtype=object)
+
+
+def name_order(name: Hashable) -> tuple[int, Any, str]:
+    """Sort feature names of any type, with x2 before x10."""
+    if isinstance(name, int | np.integer):
+        return 0, int(name), ""
+    if isinstance(name, str):
+        return 1, re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
+    return 2, repr(encode_label(name)), ""
+
+
+def refuse_too_many_features(count: int) -> None:
+    if count > MAX_FEATURES:
+        raise ValueError(f"{count:,} features are more than the limit of {MAX_FEATURES:,}")
+
+
+def _distinct(labels: Iterable[Hashable]) -> list[Hashable]:
+    names = list(labels)
+    if len(set(names)) < len(names):
+        raise ValueError(f"column {Counter(names).most_common(1)[0][0]!r} occurs more than once")
+    return names
+
+
+def _read_named_columns(X: Any, names: Sequence[Hashable], ordered: bool) -> Table:
+    columns = [as_array(X[name]) for name in names]
+    for name, column in zip(names, columns, strict=True):
+        if column.ndim != 1:
+            raise ValueError(
+                f"column {name!r} has shape {column.shape}, but (n_rows,) is needed. "
+                "To pass a single row as X, put it in a list"
+            )
+        if len(column) != len(columns[0]):
+            raise ValueError(
+                f"column {name!r} has {len(column)} rows, but {names[0]!r} has {len(columns[0])}"
+            )
+    return Table(len(columns[0]) if columns else len(X), columns, names, ordered)
+
+
+def _read_mappings(rows: Sequence[Any]) -> Table:
+    first_rows: dict[Hashable, int] = {}
+    for index, row in enumerate(rows):
+        if not hasattr(row, "keys"):
+            raise TypeError(f"row 0 is a mapping, but row {index} is a {type(row).__name__}")
+        for name in row.keys():  # noqa: SIM118 (a pandas Series iterates over its values)
+            first_rows.setdefault(name, index)
+    refuse_too_many_features(len(first_rows))
+    columns = [_gather([row.get(name) for row in rows]) for name in first_rows]
+    ordered = not isinstance(rows[0], Mapping)
+    return Table(len(rows), columns, list(first_rows), ordered, list(first_rows.values()))
+
+
+def _gather(cells: list[Any]) -> np.ndarray:
+    column = as_array(cells)
+    return column if column.ndim == 1 else np.fromiter(cells, dtype=object)
+
+
+def _refuse_ragged(rows: np.ndarray) -> None:
+    widths = [len(row) if isinstance(row, list | tuple | np.ndarray) else 1 for row in rows]
+    for index, width in enumerate(widths):
+        if width != widths[0]:
+            raise ValueError(f"row {index} has shape ({width},), but row 0 has ({widths[0]},)")

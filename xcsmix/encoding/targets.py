@@ -1,0 +1,207 @@
+"""Targets as the core's rows of outputs, and back. Immutable, so a refusal changes nothing."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from xcsmix._limits import MAX_MAGNITUDE, MAX_OUTPUTS
+from xcsmix.core.data.records import Floats
+from xcsmix.encoding.labels import decode_label, encode_label
+from xcsmix.parameters.supervised import Range, check
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A regressor's targets. `shape` is one target's: () or (outputs,), or None until seen."""
+
+    shape: tuple[int, ...] | None = None
+
+    @property
+    def n_outputs(self) -> int:
+        return self.shape[0] if self.shape else 1
+
+    def encode_one(self, y: Any) -> tuple[Floats | float, "Numbers"]:
+        if self.shape == () and isinstance(y, float) and -MAX_MAGNITUDE <= y <= MAX_MAGNITUDE:
+            return y, self
+        return self.encode_many([y])[0]
+
+    def encode_many(self, y: Any) -> list[tuple[Floats, "Numbers"]]:
+        values = _as_floats(y)
+        if values.ndim not in (1, 2):
+            raise ValueError(f"y must have shape (rows,) or (rows, outputs), not {values.shape}")
+        if len(values) == 0:
+            return [(np.empty((0, self.n_outputs)), self)]
+        known = self if self.shape is not None else Numbers(values.shape[1:])
+        Y = np.ascontiguousarray(values.reshape(len(values), -1))
+        if Y.shape[1] != known.n_outputs:
+            raise ValueError(
+                f"a target has shape {values.shape[1:]}, but the model learned shape {known.shape}"
+            )
+        if not 1 <= Y.shape[1] <= MAX_OUTPUTS:
+            raise ValueError(f"y has {Y.shape[1]} outputs; from 1 to {MAX_OUTPUTS} are allowed")
+        is_usable = np.abs(Y) <= MAX_MAGNITUDE
+        if not is_usable.all():
+            row, column = np.argwhere(~is_usable)[0]
+            raise ValueError(
+                f"the target in row {row}, column {column} is {Y[row, column]}: "
+                f"it must be a finite number, at most {MAX_MAGNITUDE:g} in size"
+            )
+        return [(Y, known)]
+
+    def encode_known(self, y: Any) -> Floats:
+        return self.encode_many(y)[0][0]
+
+    def decode(self, outputs: Floats, unanswered: int = 0) -> np.ndarray:
+        return outputs if self.shape else outputs[:, 0]
+
+    def to_json(self) -> Any:
+        return None if self.shape is None else list(self.shape)
+
+    @classmethod
+    def from_json(cls, record: Any) -> "Numbers":
+        if record is None:
+            return cls()
+        if not isinstance(record, list) or len(record) > 1:
+            raise ValueError("the shape of the targets is damaged")
+        return cls(tuple(check("outputs", size, Range(int, 1, MAX_OUTPUTS)) for size in record))
+
+
+@dataclass(frozen=True)
+class Classes:
+    """A classifier's labels, in the order of first sight, which is the order of the outputs."""
+
+    labels: tuple[Hashable, ...] = ()
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.labels)
+
+    @cached_property
+    def sorted_order(self) -> list[int]:
+        """The outputs by sorted label, or by first sight if the labels cannot be sorted."""
+        labels: Any = self.labels
+        try:
+            return sorted(range(len(labels)), key=labels.__getitem__)
+        except TypeError:
+            return list(range(len(labels)))
+
+    @cached_property
+    def array(self) -> np.ndarray:
+        """The labels, with a dtype of their own if they are all of one plain type."""
+        kinds = {type(label) for label in self.labels}
+        if len(kinds) == 1 and kinds <= {bool, int, float, str}:
+            natural = np.array(self.labels)
+            if all(a == b for a, b in zip(natural.tolist(), self.labels, strict=True)):
+                return natural
+        return np.fromiter(self.labels, object, len(self.labels))
+
+    @cached_property
+    def _outputs(self) -> dict[Hashable, int]:
+        return {label: output for output, label in enumerate(self.labels)}
+
+    def encode_one(self, y: Any) -> tuple[Floats, "Classes"]:
+        known = self._including(y, 0)
+        target = np.zeros((1, known.n_outputs))
+        target[0, known._outputs[y]] = 1.0
+        return target, known
+
+    def encode_many(self, y: Any) -> list[tuple[Floats, "Classes"]]:
+        """Return one-hot rows, in runs that each start where a class first appears."""
+        runs: list[tuple[list[int], Classes]] = [([], self)]
+        outputs, known = runs[0]
+        for row, label in enumerate(_as_labels(y)):
+            grown = known._including(label, row)
+            if grown is not known:
+                outputs, known = [], grown
+                runs.append((outputs, known))
+            outputs.append(known._outputs[label])
+        return [(_one_hot(outputs, known.n_outputs), known) for outputs, known in runs]
+
+    def encode_known(self, y: Any) -> Floats:
+        """Return one-hot rows; an unknown class gets a row of zeros."""
+        Y = _one_hot([self._outputs.get(label, -1) for label in _as_labels(y)], self.n_outputs + 1)
+        return np.ascontiguousarray(Y[:, :-1])
+
+    def decode(self, outputs: Floats, unanswered: int = 0) -> np.ndarray:
+        """Return the likeliest labels, with None for the first `unanswered` rows."""
+        if not self.labels:
+            return np.full(len(outputs), None)
+        order = self.sorted_order  # so that a tie goes as it does in `predict_proba`
+        labels = self.array[order][outputs[:, order].argmax(axis=1)]
+        if unanswered:
+            labels = labels.astype(object)
+            labels[:unanswered] = None
+        return labels
+
+    def to_json(self) -> Any:
+        return [encode_label(label) for label in self.labels]
+
+    @classmethod
+    def from_json(cls, record: Any) -> "Classes":
+        labels = tuple(map(decode_label, record))
+        if not isinstance(record, list) or not len(set(labels)) == len(labels) <= MAX_OUTPUTS:
+            raise ValueError("the list of classes is damaged")
+        return cls(labels)
+
+    def _including(self, label: Any, row: int) -> "Classes":
+        try:
+            if label in self._outputs:
+                return self
+        except TypeError:
+            raise TypeError(f"the label in row {row} is not hashable: {label!r}") from None
+        label = label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
+        is_missing = label is None or type(label).__name__ == "NAType" or label != label
+        if is_missing or (isinstance(label, float) and not math.isfinite(label)):
+            raise ValueError(f"the label in row {row} is missing or not finite: {label!r}")
+        if len(self.labels) == MAX_OUTPUTS:
+            raise ValueError(
+                f"the label {label!r} in row {row} would pass the limit of {MAX_OUTPUTS} classes; "
+                "is the target a number to be predicted by regression?"
+            )
+        return Classes((*self.labels, label))
+
+
+Targets = Numbers | Classes
+
+
+def _as_floats(y: Any) -> Floats:
+    if isinstance(y, np.ndarray) and hasattr(y, "mask"):
+        return np.where(np.ma.getmaskarray(y), np.nan, _as_floats(np.asarray(y)))
+    try:
+        values = np.asarray(y)
+    except ValueError:
+        raise ValueError("the rows of y differ in length") from None
+    if values.dtype.kind in "biuf":
+        return values.astype(np.float64, copy=False)
+    numbers = np.empty(values.shape)
+    for place, value in np.ndenumerate(np.asarray(y, dtype=object)):
+        try:
+            if isinstance(value, str | bytes) or values.dtype.kind in "mMc":
+                raise TypeError
+            is_missing = value is None or type(value).__name__ == "NAType"
+            numbers[place] = math.nan if is_missing else float(value)
+        except (TypeError, ValueError, OverflowError):
+            row = place[0] if place else 0
+            raise TypeError(f"the target in row {row} is not a number: {value!r}") from None
+    return numbers
+
+
+def _as_labels(y: Any) -> list[Any]:
+    if hasattr(y, "shape"):
+        if len(y.shape) == 2 and y.shape[1] == 1:
+            y = np.asarray(y)[:, 0]
+        if len(y.shape) != 1:
+            raise ValueError(f"y must hold one label a row, but has shape {y.shape}")
+    if isinstance(y, str | bytes) or not hasattr(y, "__iter__"):
+        raise TypeError(f"y must be a sequence of labels, not {y!r}")
+    return y.tolist() if isinstance(y, np.ndarray) and y.dtype.kind in "biufU" else list(y)
+
+
+def _one_hot(outputs: list[int], width: int) -> Floats:
+    Y = np.zeros((len(outputs), width))
+    Y[np.arange(len(outputs)), np.array(outputs, int)] = 1.0
+    return Y

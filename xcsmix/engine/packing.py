@@ -1,0 +1,152 @@
+"""A state without its free slots and unused window, and the checks on the way back.
+
+Kernels check no index, so nothing from outside reaches one before it has passed through here.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from xcsmix._limits import MAX_FEATURES, MAX_OUTPUTS, MAX_RULES
+from xcsmix.core.data import records
+from xcsmix.core.data.state import MISSING_BIN, SAVED, Sizes, State, shapes
+from xcsmix.core.population import allocation
+from xcsmix.core.population.deletion import MAX_VOTE
+from xcsmix.core.population.slots import rebuild_tables
+from xcsmix.parameters.supervised import CLASSIC, PARAMETERS, Range, check, to_settings
+
+Arrays = dict[str, np.ndarray]
+
+PER_RULE = tuple(name for name, field in SAVED.items() if field.axes[:1] == ("slots",))
+PER_ROW = tuple(name for name, field in SAVED.items() if field.axes[-1:] == ("window",))
+
+_LONGEST_STREAM = 2**60
+_SIZES = {
+    "features": Range(int, 1, MAX_FEATURES),
+    "outputs": Range(int, 1, MAX_OUTPUTS),
+    "actions": Range(int, 1, MAX_RULES),
+    "window": Range(int, 1, 10**8),
+}
+_SETTINGS = {
+    "degree": Range(int, records.CONSTANT, records.QUADRATIC),
+    "update_rule": Range(int, records.LEAST_SQUARES, records.NORMALISED_DELTA_RULE),
+    "replay_rows": Range(int, 0, 10**6),
+    "precision_power": Range(float, 0, 100),
+    "error_threshold": Range(float, 0),
+    "tournament_size": Range(float, 0, 1),
+}
+
+
+def live_slots(state: State) -> np.ndarray:
+    return np.flatnonzero(state.rules["numerosity"])
+
+
+def pack_state(state: State, slots: np.ndarray | None = None) -> Arrays:
+    """Copy the saved arrays, with the rules in `slots`: by default, all."""
+    slots = live_slots(state) if slots is None else slots
+    packed = {
+        name: state.arrays[name][_used_part(name, slots, state.totals.time)].copy()
+        for name in SAVED
+    }
+    # These are never read, and may still hold what the slot's last rule left.
+    packed["prior_weights"][..., 0] = 0.0
+    packed["variance"][packed["rules"]["variance"] < 0] = 0.0
+    return packed | {"slots": slots}
+
+
+def unpack_state(packed: Mapping[str, np.ndarray], sizes: Sizes) -> State:
+    """Undo `pack_state`, or raise `ValueError`. No array is kept."""
+    for name, size in sizes._asdict().items():
+        check(name, size, _SIZES.get(name, Range(int, 0)))
+    settings = typed(packed, "settings", records.SETTINGS, ())
+    _check_settings(settings)
+    totals = typed(packed, "totals", records.TOTALS, ())
+    require_within("the clock", [totals["time"], totals["turns"]], 0, _LONGEST_STREAM)
+    planned = shapes(settings, sizes)
+    slots = typed(packed, "slots", np.int64, (np.size(packed["slots"]),))
+    require_within("a slot", slots, 0, planned["rules"][0] - 1)
+    require(bool((np.diff(slots) > 0).all()), "the slots are out of order")
+    used = {"slots": len(slots), "window": min(int(totals["time"]), sizes.window)}
+    arrays = {
+        name: typed(packed, name, field.dtype, tuple(map(used.get, field.axes, planned[name])))
+        for name, field in SAVED.items()
+    }
+    _check_population(arrays, sizes)
+    state = allocation.new_state(settings, sizes, arrays["symbol_count"], seed=0)
+    for name, array in arrays.items():
+        state.arrays[name][_used_part(name, slots, int(totals["time"]))] = array
+    rebuild_tables(state)
+    return state
+
+
+def typed(arrays: Mapping[str, np.ndarray], name: str, dtype: Any, shape: tuple) -> np.ndarray:
+    """Return `arrays[name]` if it has this shape and type; a record's padding may differ."""
+    require(name in arrays, f"the array {name} is missing")
+    array, dtype = arrays[name], np.dtype(dtype)
+    require(array.shape == shape, f"{name} has shape {array.shape} instead of {shape}")
+    require(_fields(array.dtype) == _fields(dtype), f"{name} has the wrong type")
+    return array.astype(dtype, copy=False)
+
+
+def check_options(options: Mapping[str, Any], preset: Mapping[str, Any] = CLASSIC) -> None:
+    """Check stored options, which must have all that `preset` has."""
+    for name, default in preset.items():
+        if name in PARAMETERS and options[name] != default:
+            check(name, options[name], _SETTINGS.get(name, PARAMETERS[name]))
+        else:
+            kind = str if isinstance(default, str) else int | float
+            require(isinstance(options[name], kind), f"the option {name} is damaged")
+    check("window", options["window"], _SIZES["window"])
+    _check_settings(to_settings(options))
+
+
+def _check_settings(settings: np.ndarray) -> None:
+    for name in settings.dtype.names or ():
+        allowed = _SETTINGS.get(name, PARAMETERS.get(name))
+        if isinstance(allowed, Range):
+            check(name, settings[name].item(), allowed)
+        else:
+            require(not np.isnan(settings[name]), f"the setting {name} is not a number")
+
+
+def require(condition: Any, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
+
+
+def require_within(what: str, values: Any, low: float, high: float) -> None:
+    values = np.asarray(values)
+    require(bool(((low <= values) & (values <= high)).all()), f"{what} is out of range")
+
+
+def _check_population(arrays: Arrays, sizes: Sizes) -> None:
+    """Check all that a kernel turns into an index or the length of a loop."""
+    rules, totals, budget = arrays["rules"], arrays["totals"], int(arrays["settings"]["max_rules"])
+    require_within("a numerosity", rules["numerosity"], 1, budget)
+    require_within("the number of rules", totals["numerosity"], 0, budget)
+    require(rules["numerosity"].sum() == totals["numerosity"], "the numerosities do not add up")
+    require_within("an action", rules["action"], 0, sizes.actions - 1)
+    require_within("an action", arrays["window_action"], 0, sizes.actions - 1)
+    require_within("a count of symbols", arrays["symbol_count"], 0, MISSING_BIN)
+    require_within("a deletion vote", rules["vote"], 1, MAX_VOTE + 1)
+    require_within("a set size", rules["set_size"], 0, 1e12)
+    require_within("a fitness", rules["fitness"], 0, 1e12)
+    require_within("the total fitness", totals["fitness"], -1, 1e18)
+    for name in ("last_calm", "last_alarm", "changed_at"):
+        require_within(f"the time {name}", totals[name], -_LONGEST_STREAM, int(totals["time"]))
+    require(bool((np.diff(arrays["bin_edges"]) >= 0).all()), "the bins are out of order")
+    require_within("an experience", rules["experience"], 0, _LONGEST_STREAM)
+    for name, clock in (("first_row", "time"), ("last_row", "time"), ("last_ga", "turns")):
+        require_within(f"a rule's {name}", rules[name], -_LONGEST_STREAM, int(totals[clock]))
+    require(bool((arrays["lower"] <= arrays["upper"]).all()), "an interval is empty")
+
+
+def _used_part(name: str, slots: np.ndarray, time: int) -> Any:
+    if name in PER_RULE:
+        return slots
+    return (..., slice(time)) if name in PER_ROW else ...
+
+
+def _fields(dtype: np.dtype) -> Any:
+    return [(name, dtype[name]) for name in dtype.names] if dtype.names else dtype.str

@@ -1,0 +1,131 @@
+"""Bring models that met their features, categories and classes in different orders to one."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from xcsmix._limits import MAX_OUTPUTS
+from xcsmix.core.data.state import ALL_SYMBOLS, MISSING_BIN, SAVED
+from xcsmix.core.population import allocation
+from xcsmix.encoding.columns import OTHER, Columns
+from xcsmix.encoding.inputs import refuse_too_many_features
+from xcsmix.encoding.targets import Classes, Targets
+from xcsmix.engine.packing import Arrays, pack_state, require
+
+
+def joint_columns(all_columns: Sequence[Columns]) -> Columns:
+    """Return every feature and category, in order of first sight."""
+    first = all_columns[0]
+    for other in all_columns:
+        if first.names is None or other.names is None:
+            fits = first.keys == other.keys
+        else:
+            fits = not first.positions.keys().isdisjoint(other.keys)
+        require(fits, f"one has the features {first.keys!r:.200}, another {other.keys!r:.200}")
+    keys = _union([columns.keys for columns in all_columns])
+    refuse_too_many_features(len(keys))
+    numeric, categories = [], []
+    for key in keys:
+        holders = [(own, own.positions[key]) for own in all_columns if key in own.positions]
+        numeric.append(any(own.numeric[j] for own, j in holders))
+        categories.append(_union([own.categories[j] for own, j in holders])[:OTHER])
+        is_mixed = numeric[-1] and categories[-1]
+        require(not is_mixed, f"feature {key!r} is numeric in one and text in another")
+    ordered = all(columns.ordered and columns.keys == keys for columns in all_columns)
+    return Columns(first.names and keys, tuple(numeric), tuple(categories), ordered)
+
+
+def joint_targets(all_targets: Sequence[Any]) -> Targets:
+    first = all_targets[0]
+    if isinstance(first, Classes):
+        labels = _union([targets.labels for targets in all_targets])
+        require(
+            len(labels) <= MAX_OUTPUTS, f"together they pass the limit of {MAX_OUTPUTS} classes"
+        )
+        return Classes(labels)
+    for other in all_targets:
+        fits = other.n_outputs == first.n_outputs
+        require(fits, f"one has {first.n_outputs} outputs, another {other.n_outputs}")
+    return first
+
+
+def aligned(model: Any, columns: Columns, targets: Targets) -> Arrays:
+    """Return a packed copy of the model's state that predicts the same in the joint terms."""
+    own_columns, own_targets = model._columns, model._targets
+    features = _places(own_columns.keys, columns.keys)
+    outputs = np.arange(targets.n_outputs)
+    if isinstance(own_targets, Classes) and isinstance(targets, Classes):
+        outputs = _places(own_targets.labels, targets.labels)
+    symbol_count = np.full(len(features), 2 if model._options["condition"] == "ternary" else 0)
+    symbol_count[features[np.array(columns.categorical)]] = MISSING_BIN
+    packed = pack_state(allocation.grown(model._state, symbol_count, len(outputs)))
+    _reorder(packed, features, outputs)
+    for j, place in enumerate(features):
+        if place < own_columns.n_features and own_columns.categorical[place]:
+            _recode(packed, j, own_columns.categories[place], columns.categories[j])
+    return packed
+
+
+def _union(groups: Sequence[Sequence[Any]]) -> tuple[Any, ...]:
+    return tuple(dict.fromkeys(member for group in groups for member in group))
+
+
+def _places(own: Sequence[Hashable], joint: Sequence[Hashable]) -> np.ndarray:
+    """Return where each joint member stands once those that `own` lacks are appended to it."""
+    places = {member: place for place, member in enumerate(_union([own, joint]))}
+    return np.array([places[member] for member in joint])
+
+
+def _reorder(packed: Arrays, features: np.ndarray, outputs: np.ndarray) -> None:
+    terms = _term_order(features, packed["weights"].shape[2])
+    orders = dict.fromkeys(("features", "inputs", "axes"), features)
+    orders |= {"outputs": outputs, "terms": terms}
+    for name, field in SAVED.items():
+        for axis, axis_name in enumerate(field.axes):
+            if axis_name in orders and packed[name].shape[axis]:
+                packed[name] = packed[name].take(orders[axis_name], axis)
+    if (np.diff(terms) < 0).any():
+        packed["factor"] = _reordered_factor(packed["factor"], terms)
+
+
+def _term_order(features: np.ndarray, n_terms: int) -> np.ndarray:
+    order = np.r_[0, 1 + features]
+    if n_terms > len(order):
+        later, earlier = (features[axis] for axis in np.tril_indices(len(features)))
+        high, low = np.maximum(later, earlier), np.minimum(later, earlier)
+        order = np.r_[order, len(order) + high * (high + 1) // 2 + low]
+    return order[:n_terms]
+
+
+def _reordered_factor(factor: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Permute P = UDU'. An RQ decomposition makes its permuted root U√D triangular again."""
+    column, row = np.tril_indices(len(order))
+    is_diagonal = column == row
+    root = np.zeros((len(factor), len(order), len(order)))
+    root[:, row, column] = np.where(is_diagonal, 1.0, factor)
+    root *= np.sqrt(factor[:, None, is_diagonal])
+    flipped: Any = np.linalg.qr(root[:, order[::-1]].mT, mode="r")
+    root = flipped.mT[:, ::-1, ::-1]
+    pivots = np.diagonal(root, axis1=1, axis2=2)[:, column]
+    above = np.divide(root[:, row, column], pivots, out=np.zeros_like(factor), where=pivots != 0)
+    return np.where(is_diagonal, pivots**2, above)
+
+
+def _recode(packed: Arrays, j: int, own: Sequence[str], joint: Sequence[str]) -> None:
+    own_codes, codes = _codes(joint, own), _codes(own, joint)
+    for name in ("allowed", "indicator", "symbols_seen"):
+        if packed[name].size:
+            sets = packed[name][..., j]
+            bits = (sets[..., None] >> own_codes) & np.uint64(1)
+            recoded = (bits << np.arange(len(own_codes), dtype=np.uint64)).sum(axis=-1)
+            sets[...] = np.where(sets == ALL_SYMBOLS, sets, recoded)
+    values = packed["window_x"][j]
+    is_present = ~np.isnan(values)
+    values[is_present] = codes[values[is_present].astype(int)]
+
+
+def _codes(categories: Sequence[str], known: Sequence[str]) -> np.ndarray:
+    """Return the code under `known` of each category, and last that of all the others."""
+    codes = [known.index(name) if name in known else OTHER for name in categories]
+    return np.array([*codes, OTHER][: len(codes) + (len(codes) == OTHER)], np.uint64)

@@ -1,0 +1,1 @@
+"""Private: the parameters that users may set, the presets, and their checks."""

@@ -1,0 +1,227 @@
+"""The parameters that users may set, the presets, and their translation for the core."""
+
+import math
+import numbers
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xcsmix._limits import MAX_RULES
+from xcsmix.core.data import records
+
+
+class Range(NamedTuple):
+    kind: type
+    low: float
+    high: float = math.inf
+    excludes_low: bool = False
+
+
+_PROBABILITY = Range(float, 0, 1)
+_RATE = Range(float, 0, 1, excludes_low=True)
+_POSITIVE = Range(float, 0, 1e30, excludes_low=True)
+_COUNT = Range(int, 0, 10**12)
+
+_DEGREES = {"constant": records.CONSTANT, "linear": records.LINEAR, "quadratic": records.QUADRATIC}
+_UPDATE_RULES = {
+    "rls": records.LEAST_SQUARES,
+    "delta": records.DELTA_RULE,
+    "nlms": records.NORMALISED_DELTA_RULE,
+}
+
+PARAMETERS: dict[str, Range | tuple[Any, ...]] = {
+    "condition": ("box", "ellipsoid", "ternary"),
+    "local_model": tuple(_DEGREES),
+    "max_rules": Range(int, 1, MAX_RULES),
+    "update": tuple(_UPDATE_RULES),
+    "step_size": _RATE,
+    "forgetting": _RATE,
+    "slope_prior": _POSITIVE,
+    "window": Range(int, 2, 10**7),
+    "outlier_limit": Range(float, 0, 1e6),
+    "learning_rate": _RATE,
+    "error_threshold": Range(float, 0, 1e150, excludes_low=True),
+    "accuracy_falloff": _RATE,
+    "accuracy_power": Range(float, 0, 100),
+    "initial_fitness": _RATE,
+    "cover_radius": _POSITIVE,
+    "wildcard_probability": _PROBABILITY,
+    "ga_interval": Range(float, 0),
+    "selection": ("roulette", "tournament"),
+    "tournament_size": _RATE,
+    "crossover_probability": _PROBABILITY,
+    "mutation_probability": _PROBABILITY,
+    "mutation_size": _POSITIVE,
+    "fitness_reduction": _RATE,
+    "ga_subsumption": (True, False),
+    "set_subsumption": (True, False),
+    "subsumption_experience": _COUNT,
+    "deletion_experience": _COUNT,
+    "deletion_fitness": _PROBABILITY,
+}
+
+# A preset also holds settings of the core that are no parameter; `records.SETTINGS` has them.
+CLASSIC: dict[str, Any] = {
+    "mixing": "fitness",
+    "condition": "box",
+    "local_model": "linear",
+    "max_rules": 2000,
+    "update": "rls",
+    "step_size": 0.2,
+    "forgetting": 1.0,
+    "slope_prior": 10.0,
+    "window": 4096,
+    "learning_rate": 0.1,
+    "error_threshold": 0.0,
+    "accuracy_falloff": 0.1,
+    "accuracy_power": 5.0,
+    "initial_fitness": 0.01,
+    "cover_radius": 0.7,
+    "wildcard_probability": 0.5,
+    "ga_interval": 100.0,
+    "selection": "tournament",
+    "tournament_size": 0.4,
+    "crossover_probability": 0.8,
+    "mutation_probability": 0.14,
+    "mutation_size": 0.2,
+    "fitness_reduction": 0.1,
+    "ga_subsumption": True,
+    "set_subsumption": False,
+    "subsumption_experience": 50,
+    "deletion_experience": 20,
+    "deletion_fitness": 0.1,
+    "evolves": True,
+    "relative_error_threshold": 0.04,
+    "feature_limit": 1e12,
+    "outlier_limit": 0.0,
+    "replay_rows": 0,
+    "tracks_drift": False,
+    "detects_change": False,
+    "power_rate": 0.0,
+    "max_match_set": MAX_RULES,
+    "youth": 0.0,
+    "cuts_at_data": False,
+    "min_match_set": 0,
+    "variance_decay": 0.99,
+    "variance_prior": 1.0,
+    "precision_power": 2,
+    "favours_specific": True,
+}
+
+ADAPTIVE = CLASSIC | {
+    "mixing": "precision",
+    "max_rules": 5000,
+    "slope_prior": 3.0,
+    "window": 10_000,
+    "learning_rate": 0.02,
+    "cover_radius": 1.0,
+    "tournament_size": 0.12,
+    "crossover_probability": 0.4,
+    "mutation_probability": 0.2,
+    "fitness_reduction": 1.0,
+    "relative_error_threshold": 0.01,
+    "feature_limit": 4.0,
+    "outlier_limit": 8.0,
+    "replay_rows": 200,
+    "tracks_drift": True,
+    "detects_change": True,
+    "power_rate": 0.45,
+    "cuts_at_data": True,
+    "min_match_set": 10,
+    "max_match_set": 45,
+    "youth": 2500.0,
+    "variance_prior": 1.5,
+}
+
+_EVOLUTION = (
+    "replay_rows",
+    "tracks_drift",
+    "cuts_at_data",
+    "min_match_set",
+    "learning_rate",
+    "cover_radius",
+    "crossover_probability",
+    "tournament_size",
+    "fitness_reduction",
+)
+
+# A flipped bit halves or doubles a rule, which is a far larger step than a moved bound.
+_TEXTBOOK_TERNARY = {
+    "mutation_probability": 0.04,
+    "ga_interval": 25.0,
+    "learning_rate": 0.2,
+    "wildcard_probability": 0.33,
+}
+
+PRESETS = {"adaptive": ADAPTIVE, "classic": CLASSIC}
+
+# Exact least squares, and the paper's ε₀.
+FIXED = CLASSIC | {
+    "mixing": "inverse_variance",
+    "evolves": False,
+    "slope_prior": 1e20,
+    "error_threshold": 0.01,
+    "relative_error_threshold": 0.0,
+}
+
+
+def check(name: str, value: Any, allowed: Range | tuple[Any, ...]) -> Any:
+    """Return `value` as a plain Python value, or raise an error that says what is allowed."""
+    if not isinstance(allowed, Range):
+        if isinstance(value, str | bool | np.bool_) and value in allowed:
+            return allowed[allowed.index(value)]
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
+    kind = "a whole number" if allowed.kind is int else "a number"
+    limits = f"{'above' if allowed.excludes_low else 'at least'} {allowed.low:g}"
+    if allowed.high < math.inf:
+        limits += f" and at most {allowed.high:g}"
+    message = f"{name} must be {kind} {limits}, not {value!r}"
+    wanted = numbers.Integral if allowed.kind is int else numbers.Real
+    if isinstance(value, bool) or not isinstance(value, wanted):
+        raise TypeError(message)
+    number: Any = value
+    if not allowed.low <= number <= allowed.high or (allowed.excludes_low and value == allowed.low):
+        raise ValueError(message)
+    return allowed.kind(value)
+
+
+def check_seed(seed: Any) -> int | None:
+    return None if seed is None else check("seed", seed, Range(int, 0))
+
+
+def choose(preset: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the preset with the user's choices checked and laid over it. None chooses nothing."""
+    for name in given.keys() - PARAMETERS.keys():
+        raise TypeError(f"there is no parameter {name!r}; there are: {', '.join(PARAMETERS)}")
+    chosen = {
+        name: check(name, value, PARAMETERS[name])
+        for name, value in given.items()
+        if value is not None
+    }
+    options = {**preset, **chosen}
+    if "error_threshold" in chosen:
+        options["relative_error_threshold"] = 0.0
+    if "forgetting" in chosen:
+        options["tracks_drift"] = False
+    if options["update"] != "rls":
+        # Replay is a least-squares fit, and the adaptive preset's evolution rests on it.
+        options |= {name: CLASSIC[name] for name in _EVOLUTION if name not in chosen}
+    if options["condition"] == "ternary" and not options["cuts_at_data"]:
+        options |= {name: value for name, value in _TEXTBOOK_TERNARY.items() if name not in chosen}
+    return options
+
+
+def to_settings(options: Mapping[str, Any]) -> np.ndarray:
+    """Return the core's record of `options`."""
+    values = {
+        **options,
+        "degree": _DEGREES[options["local_model"]],
+        "update_rule": _UPDATE_RULES[options["update"]],
+        "ellipsoids": options["condition"] == "ellipsoid",
+        "tournament_size": options["tournament_size"] * (options["selection"] == "tournament"),
+    }
+    settings = np.zeros((), records.SETTINGS)
+    for name in values.keys() & set(records.SETTINGS.names or ()):
+        settings[name] = values[name]
+    return settings

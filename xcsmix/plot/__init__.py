@@ -1,0 +1,8 @@
+"""Pictures of what a model has learned. They need the `plot` extra.
+
+Each function returns a matplotlib figure, to show or to save with ``savefig``.
+"""
+
+from xcsmix.plot.figures import fit, learning_curve, maze, mixers, rule_map
+
+__all__ = ["fit", "learning_curve", "maze", "mixers", "rule_map"]

@@ -1,0 +1,72 @@
+"""Samples a model's rules over a grid, for pictures. It suits every shape of condition."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import numpy as np
+
+from xcsmix.learners.supervised import SupervisedLearner
+from xcsmix.regressor import XCSFRegressor
+
+Grid = dict[Hashable, np.ndarray]
+
+
+def feature_names(model: SupervisedLearner) -> list[str]:
+    columns = model._columns
+    return [f"x{key}" if columns.names is None else str(key) for key in columns.keys]
+
+
+def can_draw(model: SupervisedLearner, features: int) -> bool:
+    has_one_output = not isinstance(model, XCSFRegressor) or model._targets.n_outputs == 1
+    return has_one_output and model._columns.numeric == (True,) * features
+
+
+def numeric_rows(model: SupervisedLearner, X: Any, features: int) -> np.ndarray:
+    """Return `X` as floats in the model's order, if the model is one that can be drawn."""
+    if model._state is None:
+        raise ValueError("the model has learned nothing yet")
+    if not can_draw(model, features):
+        raise ValueError(
+            f"this picture needs one output and exactly {features} numeric "
+            f"feature{'s' * (features > 1)}; the model has {', '.join(feature_names(model))}"
+        )
+    rows = model._columns.encode_rows(X, False)[0][0]
+    if np.isnan(rows).all(axis=0).any():
+        raise ValueError("X needs a value of each feature, to set the picture's range")
+    return rows
+
+
+def grid_over(model: SupervisedLearner, rows: np.ndarray, side: int) -> Grid:
+    """Return evenly spaced inputs that span the rows, `side` along each feature."""
+    lows, highs = np.nanmin(rows, axis=0), np.nanmax(rows, axis=0)
+    slack = np.where(lows < highs, 0, np.maximum(np.abs(highs), 1) / 2)
+    axes = np.meshgrid(*np.linspace(lows - slack, highs + slack, side).T)
+    return {key: axis.ravel() for key, axis in zip(model._columns.keys, axes, strict=True)}
+
+
+def survey(model: SupervisedLearner, grid: Grid, most: int) -> np.ndarray:
+    """Return the local predictions of the `most` leading rules, NaN where they do not match.
+
+    A rule leads where it has the largest weight, so these spread over the whole grid. The
+    result has a row for each rule and a column for each input.
+    """
+    with model._lock:
+        leaders = Counter(
+            slots[weights.argmax()] for slots, weights, _ in _match_sets(model, grid) if len(slots)
+        )
+        chosen = [slot for slot, _ in leaders.most_common(most)]
+        by_input = []
+        for slots, _, predictions in _match_sets(model, grid):
+            by_slot = dict(zip(slots.tolist(), predictions.tolist(), strict=True))
+            by_input.append([by_slot.get(slot, np.nan) for slot in chosen])
+    return np.array(by_input).T
+
+
+def _match_sets(model: SupervisedLearner, grid: Grid) -> Iterator[tuple[np.ndarray, ...]]:
+    """Yield each input's rules, weights and predictions, which the next input overwrites."""
+    state: Any = model._state
+    for values in zip(*grid.values(), strict=True):
+        model._predict_row(dict(zip(grid, values, strict=True)))
+        count = 0 if state.work.is_fallback else state.work.n_members
+        yield state.members[:count], state.mixing_weight[:count], state.prediction[:count, 0]

@@ -1,0 +1,1 @@
+"""Private: rules in the user's terms, as objects, text and JSON."""

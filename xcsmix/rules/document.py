@@ -1,0 +1,112 @@
+"""Rules as JSON, and a state seeded from that. Unlike a model file, it holds no rows of data."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from xcsmix.core.data.records import RULE
+from xcsmix.core.data.state import Sizes, State, blank
+from xcsmix.core.population import allocation
+from xcsmix.encoding.columns import Columns
+from xcsmix.encoding.labels import decode_label, encode_label
+from xcsmix.engine.packing import PER_RULE, Arrays, pack_state, require, unpack_state
+from xcsmix.rules.reader import RuleReader, symbol_names
+
+FORMAT = {"format": "xcsmix rules", "version": 1}
+
+_CONDITION = ("lower", "upper", "allowed")
+_MODEL = tuple(name for name in PER_RULE if name not in (*_CONDITION, "rules", "mixer_state"))
+_SCALES = (
+    "symbol_count",
+    "symbols_seen",
+    "span",
+    "target_mean",
+    "target_variance",
+    "output_weight",
+    "power_shift",
+    "power_squares",
+    "bin_edges",
+)
+# A seeded model's clocks start at zero, so times are stored from the moment of export.
+_CLOCKS = {"first_row": "time", "last_row": "time", "last_ga": "turns"}
+
+
+def describe_scales(reader: RuleReader) -> dict[str, Any]:
+    scales = {name: reader.arrays[name].tolist() for name in _SCALES}
+    totals = reader.arrays["totals"]
+    return scales | {
+        "pooled_variance": totals["target_variance"].item(),
+        "typical_loss": totals["typical_loss"].item(),
+        "age": max((totals["time"] - totals["changed_at"]).item(), 1),
+    }
+
+
+def describe_rule(reader: RuleReader, i: int) -> dict[str, Any]:
+    arrays = reader.arrays
+    tests: dict[int, dict[str, Any]] = {
+        j: {
+            name: bound
+            for name, bound in zip(("lower", "upper"), bounds, strict=True)
+            if math.isfinite(bound)
+        }
+        for j, bounds in reader.bounds(i).items()
+    }
+    tests |= {j: {"in": members} for j, members in reader.categories(i).items()}
+    statistics = {name: arrays["rules"][name][i].item() for name in RULE.names or ()}
+    for name, clock in _CLOCKS.items():
+        statistics[name] -= arrays["totals"][clock].item()
+    return {
+        "condition": [{"feature": encode_label(reader.keys[j])} | tests[j] for j in sorted(tests)],
+        "statistics": statistics,
+        "model": {name: arrays[name][i].tolist() for name in _MODEL if arrays[name].size},
+    }
+
+
+def seeded_state(
+    document: dict[str, Any], settings: np.ndarray, sizes: Sizes, columns: Columns, seed: int | None
+) -> State:
+    """Return a state that has seen no row and holds the document's rules."""
+    scales, rules = document["scales"], document["rules"]
+    packed = pack_state(allocation.new_state(settings, sizes, [0] * sizes.features, seed))
+    packed |= {name: np.array(scales[name], packed[name].dtype) for name in _SCALES}
+    packed |= {name: blank(name, (len(rules), *packed[name].shape[1:])) for name in PER_RULE}
+    packed["slots"] = np.arange(len(rules), dtype=np.int64)
+    for i, rule in enumerate(rules):
+        _read_rule(rule, packed, i, columns)
+    totals = packed["totals"]
+    totals["target_variance"] = scales["pooled_variance"]
+    totals["typical_loss"] = scales["typical_loss"]
+    # A past before row 0 tells the core that these rules are neither outdated nor first guesses.
+    totals["changed_at"] = totals["last_alarm"] = -scales["age"]
+    for name in ("numerosity", "fitness"):
+        totals[name] = packed["rules"][name].sum()
+    require(
+        totals["numerosity"] <= settings["max_rules"],
+        f"they need max_rules of at least {totals['numerosity']}",
+    )
+    return unpack_state(packed, sizes)
+
+
+def _read_rule(rule: dict[str, Any], packed: Arrays, i: int, columns: Columns) -> None:
+    for name in RULE.names or ():
+        packed["rules"][name][i] = rule["statistics"][name]
+    for name in (name for name in _MODEL if packed[name].size):
+        values = np.array(rule["model"][name], packed[name].dtype)
+        fits = values.shape == packed[name].shape[1:] and bool(np.isfinite(values).all())
+        require(fits, f"{name} of rule {i} must be finite and of shape {packed[name].shape[1:]}")
+        packed[name][i] = values
+    for test in rule["condition"]:
+        feature = decode_label(test["feature"])
+        require(feature in columns.positions, f"rule {i} tests the unknown feature {feature!r}")
+        j = columns.positions[feature]
+        names = symbol_names(columns, j, min(packed["symbol_count"][j], 64))
+        allowed = {"feature", "in"} if names else {"feature", "lower", "upper"}
+        require(test.keys() <= allowed, f"rule {i} may give {feature!r} only {sorted(allowed)}")
+        if names:
+            for member in test["in"]:
+                require(member in names, f"rule {i} has the unknown category {member!r}")
+            packed["allowed"][i, j] = sum(1 << names.index(member) for member in set(test["in"]))
+        else:
+            packed["lower"][i, j] = test.get("lower", -math.inf)
+            packed["upper"][i, j] = test.get("upper", math.inf)

@@ -1,0 +1,79 @@
+"""What `explain` returns."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from xcsmix.core.data.state import State
+from xcsmix.rules.sequence import Rules
+
+if TYPE_CHECKING:
+    from xcsmix.learners.base import Learner
+
+_SHOWN = 5
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Explanation:
+    """How one prediction came about: ``weights @ predictions`` is `value`.
+
+    Attributes
+    ----------
+    prediction
+        What `predict_one` returns; of the agent, the action's value.
+    value : float or ndarray
+        The mixed output. Of a classifier, the probabilities of `classes_`.
+    rules : Rules
+        The matching rules, heaviest first.
+    predictions, weights : ndarray
+        Each rule's own output, and its mixing weight.
+    is_fallback : bool
+        No rule matched, so the nearest one answered.
+    """
+
+    prediction: Any
+    value: Any
+    rules: Rules
+    predictions: np.ndarray
+    weights: np.ndarray
+    is_fallback: bool
+
+    def __repr__(self) -> str:
+        count = len(self.rules)
+        source = f"{count} matching rule{'s' * (count != 1)}"
+        if self.is_fallback and count:
+            source = "the nearest rule, since none matches"
+        lines = [f"{_brief(self.prediction)}, from {source}"]
+        for weight, value, rule in zip(
+            self.weights, self.predictions, self.rules[:_SHOWN], strict=False
+        ):
+            lines.append(f"  {weight:.3f} * {_brief(value)}  {rule.condition}")
+        if count > _SHOWN:
+            lines.append(f"  {self.weights[_SHOWN:].sum():.3f} on the other {count - _SHOWN}")
+        return "\n".join(lines)
+
+
+def explain_set(
+    model: "Learner", state: State | None, prediction: Any, outputs: Any = 0
+) -> Explanation:
+    """Describe the set that `state` has just mixed. `outputs` picks and orders its outputs."""
+    if state is None:
+        nothing = np.empty(0)
+        return Explanation(prediction, 0.0, model._rules_in([]), nothing, nothing, True)
+    order = np.argsort(-np.abs(state.mixing_weight[: state.work.n_members]), kind="stable")
+    value = state.mixed[outputs]
+    return Explanation(
+        prediction,
+        value.copy() if value.ndim else value.item(),
+        model._rules_in(state.members[order]),
+        state.prediction[order][:, outputs],
+        state.mixing_weight[order],
+        bool(state.work.is_fallback),
+    )
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"[{', '.join(f'{part:.4g}' for part in value)}]"
+    return f"{value:.6g}" if isinstance(value, float) else repr(value)

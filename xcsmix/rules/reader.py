@@ -1,0 +1,135 @@
+"""A copy of some rules, read in the user's terms: names, categories and original units."""
+
+import math
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xcsmix.core.data.state import ALL_SYMBOLS, State
+from xcsmix.encoding.columns import OTHER, Columns
+from xcsmix.engine.packing import pack_state
+
+
+class Vocabulary(NamedTuple):
+    """What a learner calls its features, outputs and actions."""
+
+    columns: Columns
+    outputs: tuple[str, ...]
+    actions: tuple[Hashable, ...] | None = None
+
+
+class Polynomial(NamedTuple):
+    """A local model in the variables v = x − origin. A symbolic x is its indicator, 0 or 1."""
+
+    origins: list[float]
+    terms: list[tuple[int, ...]]  # the variables that each term multiplies
+    coefficients: np.ndarray  # (outputs, terms)
+
+
+class RuleReader:
+    """Rule i is the one that stood in `slots[i]`."""
+
+    def __init__(self, state: State, slots: np.ndarray, vocabulary: Vocabulary) -> None:
+        self.arrays = pack_state(state, slots)
+        self.vocabulary = vocabulary
+        self.keys = vocabulary.columns.keys
+        self.generality = generality(self.arrays["rules"], state.totals.time)
+
+    def bounds(self, i: int) -> dict[int, tuple[float, float]]:
+        lower, upper = self.arrays["lower"][i], self.arrays["upper"][i]
+        bounded = np.flatnonzero((lower > -np.inf) | (upper < np.inf))
+        return {j: (lower.item(j), upper.item(j)) for j in bounded.tolist()}
+
+    def categories(self, i: int) -> dict[int, list[Any]]:
+        allowed = self.arrays["allowed"][i]
+        limited = np.flatnonzero(allowed != ALL_SYMBOLS)
+        return {j: self.members(j, allowed[j]) for j in limited.tolist()}
+
+    def members(self, j: int, symbols: np.uint64) -> list[Any]:
+        """Name the members of a set of symbols."""
+        names = symbol_names(self.vocabulary.columns, j, self.arrays["symbol_count"][j])
+        return [name for code, name in enumerate(names) if int(symbols) >> code & 1]
+
+    def is_symbolic(self, j: int) -> bool:
+        return bool(self.arrays["symbol_count"][j])
+
+    def clamps(self, i: int) -> dict[int, tuple[float, float]]:
+        limit = float(self.arrays["settings"]["feature_limit"])
+        frame = zip(self.arrays["centre"][i], self.arrays["inverse_scale"][i], strict=True)
+        return {
+            j: (float(centre - limit / inverse), float(centre + limit / inverse))
+            for j, (centre, inverse) in enumerate(frame)
+            if inverse > 0 and not self.is_symbolic(j)
+        }
+
+    def polynomial(self, i: int) -> Polynomial:
+        """Undo the rule's frame, z = offset + slope·v, by substituting it in (1, z)'Q(1, z)."""
+        weights = self.arrays["weights"][i]
+        size = 1 + self.arrays["centre"].shape[1]
+        origins, substitution = [], np.eye(size)
+        for j in range(size - 1):
+            origin, substitution[1 + j, 0], substitution[1 + j, 1 + j] = self._unframe(i, j)
+            origins.append(origin)
+        pairs = [(0, b) for b in range(size)]
+        if weights.shape[1] > size:
+            pairs += [(a, b) for b in range(1, size) for a in range(1, b + 1)]
+        left, right = np.array(pairs).T
+        form = np.zeros((len(weights), size, size))
+        form[:, left, right] = weights
+        form = substitution.T @ form @ substitution
+        coefficients = form[:, left, right] + (left != right) * form[:, right, left]
+        terms = [tuple(place - 1 for place in pair if place) for pair in pairs]
+        return Polynomial(origins, terms, coefficients)
+
+    def short_bound(self, j: int, bound: float, is_lower: bool) -> float:
+        """Return the shortest number near `bound` that lets in the same rows of the window."""
+        values, side = self._sorted_window[j], "left" if is_lower else "right"
+        tolerance = 1e-4 * self.arrays["span"][j]
+        for digits in range(1, 17):
+            short = float(f"{bound:.{digits}g}")
+            if abs(short - bound) <= tolerance:
+                places = values.searchsorted([short, bound], side)  # type: ignore[call-overload]
+                if places[0] == places[1]:
+                    return short
+        return bound
+
+    @cached_property
+    def _sorted_window(self) -> np.ndarray:
+        return np.sort(self.arrays["window_x"])
+
+    def _unframe(self, i: int, j: int) -> tuple[float, float, float]:
+        """Return the origin, offset and slope of feature j."""
+        centre, inverse = self.arrays["centre"].item(i, j), self.arrays["inverse_scale"].item(i, j)
+        if inverse == 0:
+            return 0.0, 0.0, 0.0
+        if self.is_symbolic(j):
+            limit = float(self.arrays["settings"]["feature_limit"])
+            absent, present = np.clip((np.array([0, 1]) - centre) * inverse, -limit, limit)
+            return 0.0, absent, present - absent
+        origin = rounded(centre, 0.01 / inverse)
+        return origin, (origin - centre) * inverse, inverse
+
+
+def generality(rules: np.ndarray, time: int) -> np.ndarray:
+    """Return the share of the stream that each rule has matched."""
+    return np.minimum((rules["experience"] + 1) / (time - rules["first_row"] + 1), 1)
+
+
+def usefulness(rules: np.ndarray, time: int) -> np.ndarray:
+    """Return the share of the stream that each rule answers for: fitness × generality."""
+    return rules["fitness"] * generality(rules, time)
+
+
+def symbol_names(columns: Columns, j: int, count: int) -> list[Any]:
+    """Return what each code of feature j stands for; None is every category past the limit."""
+    known = columns.categories[j]
+    return [*known, None][: len(known) + (len(known) == OTHER)] if known else list(range(count))
+
+
+def rounded(value: float, resolution: float) -> float:
+    """Drop the decimal digits that are finer than `resolution`."""
+    if not 0 < resolution < math.inf:
+        return value
+    return round(value, -math.floor(math.log10(resolution))) + 0.0

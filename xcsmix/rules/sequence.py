@@ -1,0 +1,136 @@
+"""What `rules()` returns."""
+
+import json
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, overload
+
+from xcsmix.rules.document import FORMAT, describe_rule, describe_scales
+from xcsmix.rules.reader import RuleReader, Vocabulary
+from xcsmix.rules.text import condition_text, formula_text
+
+__all__ = ["Rule", "Rules", "Vocabulary"]
+
+_STATISTICS = ("numerosity", "experience", "error", "fitness", "generality")
+_SHOWN = 5
+
+
+@dataclass(frozen=True, repr=False)
+class Rule:
+    """One rule, with feature names and in original units.
+
+    Attributes
+    ----------
+    condition, formula : str
+        Rounded for reading. In a formula, ``[test]`` is 1 if the test holds and otherwise 0.
+    action
+        The agent's action, or None.
+    numerosity, experience, error, fitness, generality
+        Its copies, the rows it has learned, its mean absolute error, its XCS fitness, and the
+        share of the stream that it matches.
+    bounds : dict
+        The exact closed ``(lower, upper)`` of each bounded feature. Of an ellipsoid, its box.
+    categories : dict
+        The categories that it accepts of each limited feature.
+    clamps : dict
+        The formula takes a feature outside its ``(lower, upper)`` to be at the nearer end.
+    """
+
+    condition: str = field(compare=False)  # its rounding depends on the window
+    action: Hashable
+    formula: str
+    numerosity: int
+    experience: int
+    error: float
+    fitness: float
+    generality: float
+    bounds: dict[Hashable, tuple[float, float]]
+    categories: dict[Hashable, frozenset[Any]]
+    clamps: dict[Hashable, tuple[float, float]]
+
+    def __repr__(self) -> str:
+        action = "" if self.action is None else f"action {self.action}: "
+        return (
+            f"{'' if self.condition == 'always' else 'if '}{self.condition}\n"
+            f"  then {action}{self.formula}\n"
+            f"  (matches {100 * self.generality:.3g}%, error {self.error:.3g}, fitness "
+            f"{self.fitness:.3g}, numerosity {self.numerosity}, experience {self.experience})"
+        )
+
+
+class Rules(Sequence[Rule]):
+    """A copy of a model's rules. Print it, slice it, or export it."""
+
+    def __init__(self, reader: Any, order: Sequence[int], heading: dict[str, Any]) -> None:
+        # A model that has learned nothing has no reader.
+        self._reader, self._order, self._heading = reader, order, heading
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    @overload
+    def __getitem__(self, index: int) -> Rule: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Rules": ...
+    def __getitem__(self, index: int | slice) -> "Rule | Rules":
+        if isinstance(index, slice):
+            return Rules(self._reader, self._order[index], self._heading)
+        return read_rule(self._reader, self._order[index])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __str__(self) -> str:
+        return "\n".join(map(repr, self)) or "no rules"
+
+    def __repr__(self) -> str:
+        return str(self[:_SHOWN]) + (f"\n... {len(self)} rules in all" * (len(self) > _SHOWN))
+
+    def to_records(self) -> list[dict[str, Any]]:
+        """Return a flat dict for each rule, which pandas and polars make a data frame of.
+
+        Examples
+        --------
+        >>> from xcsmix import XCSFRegressor
+        >>> model = XCSFRegressor.from_boxes([[0]], [[9]], local_model="constant")
+        >>> record = model.fit([[1], [2]], [1.0, 4.0]).rules().to_records()[0]
+        >>> record["condition"], record["formula"], record["experience"]
+        ('0 <= x0 <= 9', 'y = 2.5', 2)
+        """
+        has_actions = bool(self) and self._reader.vocabulary.actions is not None
+        names = ("condition", *["action"] * has_actions, "formula", *_STATISTICS)
+        return [{name: getattr(rule, name) for name in names} for rule in self]
+
+    def to_json(self) -> str:
+        """Return the rules at full precision, a line each, for `from_rules` to read.
+
+        Examples
+        --------
+        >>> import json
+        >>> from xcsmix import XCSFRegressor
+        >>> model = XCSFRegressor.from_boxes([[0]], [[9]]).fit([[1], [2]], [1.0, 4.0])
+        >>> json.loads(model.rules().to_json())["rules"][0]["condition"]
+        [{'feature': 0, 'lower': 0.0, 'upper': 9.0}]
+        """
+        reader = self._reader
+        heading = FORMAT | self._heading | {"scales": reader and describe_scales(reader)}
+        lines = ",".join("\n" + json.dumps(describe_rule(reader, i)) for i in self._order)
+        opening = json.dumps(heading, default=lambda part: part.to_json()).removesuffix("}")
+        return f'{opening}, "rules": [{lines}\n]}}'
+
+
+def read_rule(reader: RuleReader, i: int) -> Rule:
+    record, keys, actions = reader.arrays["rules"][i], reader.keys, reader.vocabulary.actions
+    return Rule(
+        condition=condition_text(reader, i),
+        action=None if actions is None else actions[record["action"]],
+        formula=formula_text(reader, i),
+        numerosity=int(record["numerosity"]),
+        experience=int(record["experience"]),
+        error=float(record["error"]),
+        fitness=float(record["fitness"]),
+        generality=float(reader.generality[i]),
+        bounds={keys[j]: bounds for j, bounds in reader.bounds(i).items()},
+        categories={keys[j]: frozenset(names) for j, names in reader.categories(i).items()},
+        clamps={keys[j]: clamp for j, clamp in reader.clamps(i).items()},
+    )

@@ -1,0 +1,154 @@
+"""Splits lines into rows of cells, and keeps only the rows that hold data."""
+
+import csv
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from xcsmix.tables.csv.header import Header
+from xcsmix.tables.csv.lines import MAX_LINE_CHARACTERS, Lines
+from xcsmix.tables.names import folded, tidy
+from xcsmix.tables.options import TableError, quoted
+
+_TOTALS = {"total", "totals", "grand total", "sum"}
+
+
+class Block(NamedTuple):
+    """Rows that arrived together, and the line on which each starts."""
+
+    rows: list[list[str]]
+    lines: Sequence[int]
+
+    def between(self, start: int, stop: int | None) -> "Block":
+        return Block(self.rows[start:stop], self.lines[start:stop])
+
+
+def read_blocks(
+    lines: Lines, header: Header, refuse: Callable[[str], None], notify: Callable[[str], None]
+) -> Iterator[Block]:
+    """Yield rows as wide as the header. `refuse` gets the fault of each row that is not."""
+    blocks = _split(lines, header.delimiter)
+    return _without_totals(_data_rows(blocks, header, refuse), notify)
+
+
+def _split(lines: Lines, delimiter: str) -> Iterator[Block]:
+    while texts := lines.take():
+        first = lines.count - len(texts) + 1
+        if rows := _split_each_line(texts, delimiter):
+            yield Block(rows, range(first, first + len(texts)))
+        else:
+            yield _split_across_lines(deque(texts), lines, delimiter)
+
+
+def _split_each_line(texts: list[str], delimiter: str) -> list[list[str]] | None:
+    """Split all the lines at once, unless a row goes on past its line."""
+    if delimiter != " " and '"' not in "".join(texts):
+        return [text.split(delimiter) for text in texts]  # Three times as fast as csv.
+    try:
+        # An open quote would swallow the extra line, so the count tells if there was one.
+        rows = list(csv.reader([*texts, ""], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        return None
+    return rows[:-1] if len(rows) > len(texts) else None
+
+
+def _split_across_lines(texts: deque[str], lines: Lines, delimiter: str) -> Block:
+    """Split row by row, where quoted cells hold line breaks."""
+    rows: list[list[str]] = []
+    starts: list[int] = []
+    last = lines.count
+    while (start := lines.count - len(texts) + 1) <= last:
+        used: list[str] = []
+        try:
+            feed = _feed(texts, lines, used)
+            rows.append(next(csv.reader(feed, delimiter=delimiter, skipinitialspace=True)))
+            if len(used) > 1:  # Two stray quotes must not hide the rows between them.
+                next(csv.reader(used, delimiter=delimiter, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            if starts:  # Deliver the sound rows first; the next call meets this one again.
+                lines.put_back([text[:-1] for text in used] + list(texts))
+                return Block(rows[: len(starts)], starts)
+            raise TableError(
+                f"line {start} has a quote that is not closed, or a quoted cell longer than the "
+                f"limit of {csv.field_size_limit():,} characters"
+            ) from error
+        starts.append(start)
+    lines.put_back(list(texts))
+    return Block(rows, starts)
+
+
+def _feed(texts: deque[str], lines: Lines, used: list[str]) -> Iterator[str]:
+    length = 0
+    while length <= MAX_LINE_CHARACTERS:
+        if not texts:
+            texts.extend(lines.take())
+        if not texts:
+            break
+        used.append(texts.popleft() + "\n")
+        length += len(used[-1])
+        yield used[-1]
+    raise csv.Error("the row does not end")
+
+
+def _data_rows(
+    blocks: Iterator[Block], header: Header, refuse: Callable[[str], None]
+) -> Iterator[Block]:
+    """Drop blank rows and repeats of the header, and even out empty cells at a row's end."""
+    width = len(header.names)
+    named_width = max(place for place, name in enumerate(header.names) if name) + 1
+    for block in blocks:
+        if set(map(len, block.rows)) == {width}:
+            first_cells = {row[0].strip() for row in block.rows}
+            if first_cells.isdisjoint(("", header.names[0])):
+                yield block
+                continue
+        rows: list[list[str]] = []
+        lines: list[int] = []
+        for row, line in zip(*block, strict=True):
+            if not "".join(row).strip() or _repeats(row, header.names):
+                continue
+            if len(row) >= named_width and not "".join(row[width:]).strip():
+                rows.append((row + [""] * (width - len(row)))[:width])
+                lines.append(line)
+            else:
+                yield Block(rows, lines)
+                rows, lines = [], []
+                refuse(_describe_ragged(row, line, header))
+        yield Block(rows, lines)
+
+
+def _repeats(row: list[str], names: list[str]) -> bool:
+    same_start = row[0].strip() == names[0]
+    return same_start and list(map(tidy, row)) == names and not names[-1].isdigit()
+
+
+def _describe_ragged(row: list[str], line: int, header: Header) -> str:
+    fault = f"line {line} has {len(row)} cell{'s' * (len(row) > 1)}"
+    fault += f" where the header has {len(header.names)}: {quoted(header.delimiter.join(row))}"
+    if len(row) > len(header.names):
+        fault += f"; a cell that holds {header.delimiter!r} needs quotes"
+    return fault
+
+
+def _without_totals(blocks: Iterator[Block], notify: Callable[[str], None]) -> Iterator[Block]:
+    """Drop a last row that starts with "Total", unless that is a category of the first rows."""
+    categories: set[str] = set()
+    rows_seen = 0
+    held = None
+    for block in blocks:
+        if block.rows:
+            if held:
+                categories.add(_label(held.rows[0]))
+                block, held = Block(held.rows + block.rows, [*held.lines, *block.lines]), None
+            if rows_seen < 1000:
+                categories |= _TOTALS.intersection(map(_label, block.rows[:-1]))
+                rows_seen += len(block.rows)
+            if _label(block.rows[-1]) in _TOTALS - categories:
+                block, held = block.between(0, -1), block.between(-1, None)
+        yield block
+    if held:
+        notify(f"line {held.lines[0]} holds totals, so it is left out")
+
+
+def _label(row: list[str]) -> str:
+    return folded(next(filter(str.strip, row), "")).rstrip(":")

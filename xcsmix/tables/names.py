@@ -1,0 +1,58 @@
+"""Column names, matched as a person would match them."""
+
+import difflib
+import unicodedata
+from collections.abc import Sequence
+
+from xcsmix.tables.options import TableError, quoted
+
+
+def tidy(cell: str) -> str:
+    """Remove padding, and give accented letters one spelling."""
+    return unicodedata.normalize("NFC", cell.strip().strip("\0").strip())
+
+
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", tidy(name)).casefold()
+
+
+def find_column(name: str, header: Sequence[str]) -> int | None:
+    """Find a column by its exact name, or else by its name in another letter case."""
+    if name and header.count(name) == 1:
+        return header.index(name)
+    for spell in (tidy, folded):
+        wanted = spell(name)
+        places = [place for place, other in enumerate(header) if other and spell(other) == wanted]
+        if len(places) > 1:
+            first, second = places[:2]
+            raise TableError(
+                f"columns {first + 1} ({quoted(header[first])}) and {second + 1} "
+                f"({quoted(header[second])}) both answer to {quoted(name)}; rename one"
+            )
+        if places:
+            return places[0]
+    return None
+
+
+def require_column(name: str, header: Sequence[str], role: str) -> int:
+    place = find_column(name, header)
+    if place is not None:
+        return place
+    names = {folded(other): other for other in header if other}
+    close = difflib.get_close_matches(folded(name), names, n=1)
+    listed = ", ".join(map(quoted, list(names.values())[:12])) + (", ..." * (len(names) > 12))
+    hint = f"did you mean {quoted(names[close[0]])}?" if close else f"the columns are {listed}"
+    if len(names) == 1:
+        hint = f"the only column is {listed} (is --delimiter needed?)"
+    raise TableError(f"there is no column {quoted(name)} {role}; {hint}")
+
+
+def find_places(wanted: Sequence[str], header: Sequence[str], role: str) -> set[int]:
+    """Find columns given one by one or as "a,b". A name that several columns share means all."""
+    places = set()
+    for item in wanted:
+        is_one_name = item in header or find_column(item, header) is not None
+        for name in [item] if is_one_name else filter(None, item.split(",")):
+            exact = {place for place, other in enumerate(header) if other == name}
+            places |= exact or {require_column(name, header, role)}
+    return places

@@ -1,0 +1,66 @@
+"""What was decided about a table's columns. It travels with the model, so that it keeps holding."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from xcsmix.tables.dates import DATE_ORDERS
+from xcsmix.tables.numbers import DECIMAL_MARKS
+
+TASKS = ("regression", "classification")
+# The notations in which each kind of column can be written. The last two are still to be
+# recognised: "empty" has had no value yet, and "numeric" is any kind but text.
+NOTATIONS: dict[str, tuple[str, ...]] = {
+    "number": DECIMAL_MARKS,
+    "date": DATE_ORDERS,
+    "time": ("",),
+    "boolean": ("",),
+    "text": (),
+    "empty": (),
+    "numeric": (),
+}
+MEANINGS = {"date": "seconds since 1970", "time": "seconds after midnight"}
+
+
+@dataclass
+class Column:
+    name: str  # Empty if the model knows its features only by position.
+    kind: str = "empty"
+    notation: str | None = None  # None until a cell has settled it.
+    unit: str = ""
+
+
+@dataclass
+class Schema:
+    features: list[Column]
+    target: Column | None = None
+    task: str = "regression"
+    task_was_guessed: bool = False
+    ignored: list[str] = field(default_factory=list)
+    missing: list[str] = field(default_factory=list)
+    delimiter: str = ","
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, record: Any) -> "Schema":
+        """Rebuild a schema from a model file, which may be damaged."""
+        try:
+            schema = cls(**record)
+            schema.features = [Column(**column) for column in record["features"]]
+            schema.target = None if schema.target is None else Column(**record["target"])
+            if schema._is_sound():
+                return schema
+        except (TypeError, KeyError):
+            pass
+        raise ValueError("the model's record of its columns is damaged")
+
+    def _is_sound(self) -> bool:
+        columns = self.features + ([self.target] if self.target else [])
+        words = self.ignored + self.missing + [self.delimiter]
+        words += [word for column in columns for word in (column.name, column.unit)]
+        return (
+            self.task in TASKS
+            and all(isinstance(word, str) for word in words)
+            and all(column.notation in (None, *NOTATIONS[column.kind]) for column in columns)
+        )
