@@ -12,6 +12,7 @@ import numpy as np
 
 from benchmarks.report import print_table
 from benchmarks.streams import Stream, add_data_option, geometric_mean, load_streams
+from xcsmix.learners.base import parts_of
 from xcsmix.parameters.supervised import CLASSIC
 
 
@@ -21,18 +22,18 @@ def textbook(*names: str) -> dict:
 
 WITHOUT = {
     "Nothing: the defaults": {},
-    "Replay, and the evolution that rests on it": textbook("replay_rows"),
+    "Replay, and the evolution that rests on it": textbook("evolution"),
     "Sparse boxes cut at data": textbook("cuts_at_data"),
     "Quick breeding while young or thin": textbook("youth", "min_match_set"),
     "Thinning the niche": textbook("max_match_set"),
     "The ridge and clipping of a rule's frame": textbook("slope_prior", "feature_limit"),
-    "Feedback: learned powers, regret, drift": textbook("power_rate"),
+    "Feedback: learned powers, regret, drift": textbook("learns_from_mix"),
     "`precision`, for `fitness`": textbook("mixing"),
     "`precision`, for `inverse_variance`": {"mixing": "inverse_variance"},
     "Wandering intercepts": textbook("tracks_drift"),
     "Change detection": textbook("detects_change"),
     "The outlier limit": textbook("outlier_limit"),
-    'Everything: `preset="classic"`': CLASSIC,
+    'Everything: `preset="classic"`': textbook(*CLASSIC.keys() - {"one_hot"}),
 }
 
 
@@ -40,7 +41,7 @@ def ratio(stream: Stream, changes: dict) -> float:
     errors = []
     for seed in (1, 2):
         model = stream.learner(seed=seed, mixing=changes.get("mixing"))
-        model._options |= changes
+        parts_of(model).engine.options |= changes
         errors.append(stream.error(model.learn_many(stream.X, stream.y)))
     return float(np.mean(errors)) / stream.best_peer_error
 

@@ -12,6 +12,7 @@ import numpy as np
 import xcsmix
 from xcsmix import XCSAgent
 from xcsmix.envs import Maze
+from xcsmix.learners.base import parts_of
 
 CHECK_EVERY = 25  # episodes, each of at most 50 steps
 CHECKS_IN_A_ROW = 5
@@ -50,7 +51,7 @@ def solve(agent: XCSAgent, maze: Maze, limit: int, at_least: int = 0) -> Run:
     It is solved at the first of five checks in a row at which the frozen greedy policy is
     exactly optimal from every start cell.
     """
-    truth = maze.optimal_q_values(agent._options["gamma"])
+    truth = maze.optimal_q_values(parts_of(agent).engine.options["gamma"])
     steps, q_errors, solved_at, streak, episodes = [], [], math.inf, 0, 0
     while episodes < at_least or (math.isinf(solved_at) and (episodes < limit or streak)):
         agent.train(maze, CHECK_EVERY, progress=False)

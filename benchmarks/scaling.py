@@ -17,6 +17,7 @@ from benchmarks.functions import friedman
 from benchmarks.report import print_table, seconds
 from benchmarks.streams import rmse
 from xcsmix import XCSFRegressor
+from xcsmix.learners.base import parts_of
 
 CHUNK = 10_000
 USUAL = {"rows": 30_000, "rules": 2000, "features": 10, "outputs": 1}
@@ -63,7 +64,7 @@ def soak(rows: int) -> None:
             began = time.process_time()
             errors.append(rmse(model.learn_many(X, y), y))
             elapsed += time.process_time() - began
-        state = model._state
+        state = parts_of(model).engine.state
         live = state.rules["numerosity"] > 0
         values = [errors, state.weights[live], state.factor[live], *state.rules[live].tolist()]
         is_finite = all(np.isfinite(array).all() for array in values)

@@ -17,6 +17,7 @@ from benchmarks.report import print_table, seconds
 from xcsmix import XCSFRegressor
 from xcsmix.core.compiler.jit import compile_function
 from xcsmix.core.supervised.step import evolve, find_set, predict, update
+from xcsmix.learners.base import parts_of
 
 ROWS = 50_000
 
@@ -66,13 +67,15 @@ def profile(name, problem, preset, flop_rate, byte_rate):
     Y, ticks = y[:, None], np.zeros(4, np.int64)
     model = XCSFRegressor(preset=preset, max_rules=2000, seed=1)
     model.learn_many(X[:1], y[:1])
-    timed_steps(model._state, X[1:2], Y[1:2], ticks.copy())
+    timed_steps(parts_of(model).engine.state, X[1:2], Y[1:2], ticks.copy())
     members = []
-    elapsed = seconds(lambda: members.append(timed_steps(model._state, X[2:], Y[2:], ticks)))
+    elapsed = seconds(
+        lambda: members.append(timed_steps(parts_of(model).engine.state, X[2:], Y[2:], ticks))
+    )
     terms = X.shape[1] + 1
     # A rule projects and updates its triangle, and reads and writes it, its weights and its record.
     flops = 3 * terms**2 + 16 * terms
-    size = 8 * (terms * (terms + 1) + 5 * terms) + 2 * model._state.rules.itemsize
+    size = 8 * (terms * (terms + 1) + 5 * terms) + 2 * parts_of(model).engine.state.rules.itemsize
     floor = members[0] * max(flops / flop_rate, size / byte_rate)
     shares = [f"{share:.0%}" for share in ticks / ticks.sum()]
     return (

@@ -93,7 +93,10 @@ def test_every_mixer_runs_and_its_explanation_adds_up(kind, mixing):
     assert why.value == values[1] == pytest.approx(why.weights @ why.predictions)
     assert {rule.action for rule in why.rules} == {1}
     assert agent.explain(observation).value == values.max()
-    assert agent._state.mixer_state.size == 0 or agent._state.mixer_state.any()
+    assert (
+        agent._parts.engine.state.mixer_state.size == 0
+        or agent._parts.engine.state.mixer_state.any()
+    )
 
 
 @pytest.mark.parametrize(
@@ -113,7 +116,9 @@ def test_other_models_learn_that_a_puddle_is_worse_than_the_goal(parameters):
     agent = agent_for(world, exploration=1, **parameters)
     agent.train(world, steps=2500)
     puddle, near_goal = q_table(agent, [[0.45, 0.7], [0.9, 0.9]]).mean(axis=1)
-    assert agent._state.totals.numerosity <= agent._state.settings.max_rules
+    assert (
+        agent._parts.engine.state.totals.numerosity <= agent._parts.engine.state.settings.max_rules
+    )
     assert puddle < near_goal or ("max_rules" in parameters and np.isfinite(puddle))
 
 
@@ -164,7 +169,7 @@ def test_a_damaged_file_is_refused_or_works(tmp_path_factory, data):
     agent = agent_for(maze, max_rules=50, window=20)
     agent.train(maze, 3)
     agent.save(path)
-    header, arrays = read_model_file(path)
+    _, header, arrays = read_model_file(path)
     part = data.draw(st.sampled_from(["observations", "actions", "options", "sizes"]))
     damage_json(data, header[part])
     try:

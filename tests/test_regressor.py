@@ -175,7 +175,7 @@ def test_a_periodic_feature_gets_its_whole_span():
     X = (np.arange(4096) % 16)[:, None]
     model = XCSFRegressor(preset="classic", seed=1)
     model.learn_many(X, np.sin(X[:, 0]))
-    assert model._state.span[0] == 15
+    assert model._parts.engine.state.span[0] == 15
 
 
 @pytest.mark.parametrize("level", [0, 7.7, 1013.25])
@@ -210,4 +210,4 @@ def test_a_batch_that_would_outgrow_the_limit_changes_nothing():
 def test_a_model_copied_during_fit_still_detects_change():
     copies = []
     XCSFRegressor(seed=1).fit(*waves(50), callback=lambda model, _: copies.append(copy(model)))
-    assert copies[0]._state.settings.detects_change
+    assert copies[0]._parts.engine.state.settings.detects_change

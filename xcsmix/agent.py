@@ -6,20 +6,18 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from xcsmix._limits import MAX_MAGNITUDE
-from xcsmix.core.data.state import Sizes, State
-from xcsmix.core.population import allocation
-from xcsmix.core.prediction.mix import UnusableWeightsError
-from xcsmix.core.reinforcement import transitions
-from xcsmix.core.reinforcement.step import REFUSED, choose_action, form_action_set, learn_step
+from xcsmix.encoding.labels import Encode
 from xcsmix.encoding.spaces import Actions, Observations
-from xcsmix.engine.agent_compaction import compact_rules
-from xcsmix.engine.packing import Arrays, require, require_within, typed
-from xcsmix.learners.base import Learner, blame
-from xcsmix.mixing import Mixer
-from xcsmix.parameters.agent import check_stored_options, choose_options
-from xcsmix.parameters.supervised import Range, check, to_settings
+from xcsmix.encoding.targets import Numbers
+from xcsmix.engine.reinforcement import AgentEngine
+from xcsmix.learners.base import Learner, chosen_mixer, loadable
+from xcsmix.learners.parts import Parts
+from xcsmix.mixing import Mixer, _resolve
+from xcsmix.parameters.agent import choose_options
+from xcsmix.parameters.checks import Range, check, require
 from xcsmix.rules.explanation import Explanation, explain_set
-from xcsmix.rules.sequence import Vocabulary
+from xcsmix.rules.reader import Vocabulary
+from xcsmix.storage.model_file import Arrays, Header
 
 __all__ = ["History", "XCSAgent"]
 
@@ -33,6 +31,13 @@ class History(NamedTuple):
     steps: np.ndarray
 
 
+class _AgentParts(Parts[AgentEngine, Numbers]):
+    def __init__(self, engine: AgentEngine, observations: Observations, actions: Actions) -> None:
+        super().__init__(engine, observations.columns(), Numbers(()))
+        self.observations, self.actions = observations, actions
+
+
+@loadable
 class XCSAgent(Learner):
     """XCS: Q-learning by a population of rules, for Gymnasium environments with discrete actions.
 
@@ -66,7 +71,7 @@ class XCSAgent(Learner):
     True
     """
 
-    _state: State
+    _parts: _AgentParts
 
     def __init__(
         self,
@@ -80,18 +85,13 @@ class XCSAgent(Learner):
         seed: int | None = None,
         **parameters: Any,
     ) -> None:
-        self._observations = Observations.of(observation_space)
-        self._actions = Actions.of(action_space)
+        observations, actions = Observations.of(observation_space), Actions.of(action_space)
         parameters |= {"gamma": gamma, "max_rules": max_rules}
-        options = choose_options(preset, self._observations, parameters)
-        if options["max_rules"] < self._actions.count:
-            raise ValueError(f"max_rules must be at least {self._actions.count}, one an action")
-        super().__init__(options, mixing, seed)
-        symbols = self._observations.symbol_count
-        sizes = Sizes(len(symbols), actions=self._actions.count, window=options["window"])
-        state = allocation.new_state(to_settings(options), sizes, symbols, self._seed)
-        self._memory = transitions.new_transitions(state, options)
-        self._adopt(state, self._mixer)
+        symbols = observations.symbol_count.tolist()
+        options = choose_options(preset, observations.is_discrete, len(symbols), parameters)
+        mixer = chosen_mixer(mixing, options)
+        engine = AgentEngine.new(options, mixer, seed, symbols, actions.count)
+        self._parts = _AgentParts(engine, observations, actions)
 
     def act(self, observation: Any, explore: bool = True) -> int:
         """Choose an action. With ``explore=False`` it is the greedy one, and nothing changes.
@@ -104,13 +104,8 @@ class XCSAgent(Learner):
         >>> agent.act(0, explore=False)
         1
         """
-        with self._lock:
-            try:
-                if explore and not self._mixer._built_in:
-                    self._choose(self._state, observation, False)  # fail before a random draw
-                return self._actions.start + self._choose(self._state, observation, bool(explore))
-            except UnusableWeightsError as error:
-                raise blame(self._mixer, error) from None
+        with self._parts.lock:
+            return self._parts.actions.start + self._choose(observation, bool(explore))
 
     def learn(
         self, observation: Any, action: int, reward: float, next_observation: Any, terminated: bool
@@ -129,18 +124,13 @@ class XCSAgent(Learner):
         >>> agent.q_values(0)
         array([0., 5.])
         """
-        index, reward = self._actions.index(action), _check_reward(reward)
-        with self._lock:
-            memory, observations = self._memory, self._observations
-            observations.write(observation, memory.observation, "the observation")
-            observations.write(next_observation, memory.next_observation, "the next observation")
-            try:
-                if not self._mixer._built_in:
-                    self._choose(self._state, observation, False)  # fail before any change
-                is_learned = learn_step(self._state, memory, index, reward, bool(terminated))
-            except UnusableWeightsError as error:
-                raise blame(self._mixer, error) from None
-            if not is_learned:
+        parts = self._parts
+        index, reward = parts.actions.index(action), _check_reward(reward)
+        with parts.lock:
+            step, observations = parts.engine.transitions, parts.observations
+            observations.write(observation, step.observation, "the observation")
+            observations.write(next_observation, step.next_observation, "the next observation")
+            if not parts.engine.learn(index, reward, bool(terminated)):
                 observations.check(observation, "the observation")
                 observations.check(next_observation, "the next observation")
 
@@ -156,10 +146,10 @@ class XCSAgent(Learner):
         >>> XCSAgent(Discrete(3), Discrete(2)).q_values(0)
         array([0., 0.])
         """
-        with self._mixing_by(mixing) as state:
-            assert state is not None
-            self._choose(state, observation, False)
-            return self._memory.q_values.copy()
+        engine = self._parts.engine
+        with self._parts.lock, engine.mixing_by(None if mixing is None else _resolve(mixing)):
+            self._choose(observation, False)
+            return engine.q_values()
 
     def explain(self, observation: Any, action: int | None = None) -> Explanation:
         """Return the rules behind an action's value, by default the greedy action's.
@@ -175,11 +165,12 @@ class XCSAgent(Learner):
         >>> why.rules[0].action, float(why.weights @ why.predictions)
         (1, 5.0)
         """
-        with self._mixing_by(None):
-            greedy = self._choose(self._state, observation, False)
-            index = greedy if action is None else self._actions.index(action)
-            value = form_action_set(self._state, self._memory, index)
-            return explain_set(self, self._state if self._state.work.n_members else None, value)
+        parts = self._parts
+        with parts.lock, parts.engine.mixing_by(None):
+            greedy = self._choose(observation, False)
+            index = greedy if action is None else parts.actions.index(action)
+            value = parts.engine.q_values()[index].item()
+            return explain_set(parts.engine.action_set(index), self._rules_in, value)
 
     def compact(self) -> Self:
         """Keep only the rules needed for the Q values at the observations in the window.
@@ -195,8 +186,8 @@ class XCSAgent(Learner):
         >>> agent.compact().n_rules
         16
         """
-        with self._mixing_by(None):
-            compact_rules(self._state, self._memory)
+        with self._parts.lock:
+            self._parts.engine.compact()
         return self
 
     def train(
@@ -256,16 +247,18 @@ class XCSAgent(Learner):
                     break
         return History(np.array(returns), np.array(lengths, dtype=np.int64))
 
-    def _choose(self, state: State, observation: Any, explores: bool) -> int:
-        self._observations.write(observation, self._memory.observation, "the observation")
-        index = choose_action(state, self._memory, explores)
-        if index == REFUSED:
-            self._observations.check(observation, "the observation")
+    def _choose(self, observation: Any, explores: bool) -> int:
+        engine, observations = self._parts.engine, self._parts.observations
+        observations.write(observation, engine.transitions.observation, "the observation")
+        index = engine.choose(explores)
+        if index is None:
+            observations.check(observation, "the observation")
+        assert index is not None
         return index
 
     def _run_episode(self, env: Any, most_steps: float) -> tuple[float, int]:
-        learned = int(self._memory.progress.steps)
-        seed = None if self._seed is None else (self._seed << 40) + learned
+        engine = self._parts.engine
+        seed = None if engine.seed is None else (engine.seed << 40) + engine.steps
         observation, _ = env.reset(seed=seed)
         gained, length, is_over = 0.0, 0, False
         while not is_over and length < most_steps:
@@ -281,47 +274,29 @@ class XCSAgent(Learner):
     def _check_spaces(self, env: Any) -> None:
         if not hasattr(env, "observation_space"):
             raise TypeError(f"env must be an environment, as gymnasium.make returns, not {env!r}")
-        if Observations.of(env.observation_space).describe() != self._observations.describe():
+        if Observations.of(env.observation_space).describe() != self._parts.observations.describe():
             raise ValueError(f"the agent was not made for observations in {env.observation_space}")
-        if Actions.of(env.action_space).describe() != self._actions.describe():
+        if Actions.of(env.action_space).describe() != self._parts.actions.describe():
             raise ValueError(f"the agent was not made for actions in {env.action_space}")
 
     def _vocabulary(self) -> Vocabulary:
-        first, count = self._actions.start, self._actions.count
-        return Vocabulary(self._observations.columns(), ("Q",), tuple(range(first, first + count)))
+        first, count = self._parts.actions.start, self._parts.actions.count
+        return Vocabulary(self._parts.columns, ("Q",), tuple(range(first, first + count)))
 
-    def _to_parts(self) -> tuple[dict[str, Any], Arrays]:
-        header, arrays = super()._to_parts()
-        header["observations"] = self._observations.describe()
-        header["actions"] = self._actions.describe()
-        return header, arrays | _used_parts(self._state, self._memory)
+    def _describe_terms(self, encode: Encode) -> Header:
+        parts = self._parts
+        return {"observations": parts.observations.describe(), "actions": parts.actions.describe()}
 
-    def _from_parts(self, header: dict[str, Any], arrays: Arrays, mixer: Mixer) -> None:
-        self._observations = Observations(**header["observations"])
-        self._actions = Actions(**header["actions"])
-        check_stored_options(header["options"])
-        require(header["sizes"] is not None, "the rules are missing")
-        super()._from_parts(header, arrays, mixer)
-        state = self._state
+    def _build_parts(self, header: Header, arrays: Arrays, mixer: Mixer) -> _AgentParts:
+        observations, actions = Observations(**header["observations"]), Actions(**header["actions"])
+        engine = AgentEngine.from_parts(header, arrays, mixer)
+        sizes = engine.state.sizes
         require(
-            np.array_equal(state.symbol_count, self._observations.symbol_count)
-            and (state.sizes.outputs, state.sizes.actions) == (1, self._actions.count),
+            np.array_equal(engine.state.symbol_count, observations.symbol_count)
+            and (sizes.outputs, sizes.actions) == (1, actions.count),
             "the spaces do not fit the rules",
         )
-        self._memory = transitions.new_transitions(state, self._options)
-        for name, part in _used_parts(state, self._memory).items():
-            part[...] = typed(arrays, name, part.dtype, part.shape)
-        require_within("the count of steps", self._memory.progress.steps, 0, 2**60)
-        require_within("a frequency", self._memory.frequency[: state.totals.time], 1e-100, 1e9)
-        require_within("an action", self._memory.progress.held_action, 0, self._actions.count - 1)
-
-
-def _used_parts(state: State, memory: transitions.Transitions) -> Arrays:
-    """Return views of what a model file holds of the memory."""
-    return {
-        name: memory.arrays[name][slice(state.totals.time) if axes else ...]
-        for name, (_, axes) in transitions.SAVED.items()
-    }
+        return _AgentParts(engine, observations, actions)
 
 
 def _check_reward(reward: Any) -> float:

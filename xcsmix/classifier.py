@@ -4,14 +4,20 @@ from typing import Any
 
 import numpy as np
 
+from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.targets import Classes
+from xcsmix.engine.supervised import SupervisedEngine
+from xcsmix.learners.base import chosen_mixer, loadable
+from xcsmix.learners.parts import Parts
 from xcsmix.learners.supervised import SupervisedLearner
 from xcsmix.mixing import Mixer
-from xcsmix.parameters.supervised import PRESETS, check, choose
+from xcsmix.parameters.checks import check
+from xcsmix.parameters.supervised import FOR_LABELS, PRESETS, choose
 
 __all__ = ["XCSClassifier"]
 
 
+@loadable
 class XCSClassifier(SupervisedLearner):
     """XCSF on one-hot targets: each rule gives class probabilities, and the mixer combines them.
 
@@ -32,7 +38,7 @@ class XCSClassifier(SupervisedLearner):
     'opposite'
     """
 
-    _targets: Classes
+    _parts: Parts[SupervisedEngine, Classes]
 
     def __init__(
         self,
@@ -46,16 +52,14 @@ class XCSClassifier(SupervisedLearner):
         **parameters: Any,
     ) -> None:
         parameters |= {"condition": condition, "local_model": local_model, "max_rules": max_rules}
-        options = choose(PRESETS[check("preset", preset, tuple(PRESETS))], parameters)
-        if parameters.get("outlier_limit"):
-            raise ValueError("outlier_limit is for regression: a label cannot be an outlier")
-        super().__init__(options | {"one_hot": True, "outlier_limit": 0.0}, mixing, seed)
-        self._targets = Classes()
+        options = choose(PRESETS[check("preset", preset, tuple(PRESETS))] | FOR_LABELS, parameters)
+        engine = SupervisedEngine(options, chosen_mixer(mixing, options), seed)
+        self._parts = Parts(engine, Columns(), Classes())
 
     @property
     def classes_(self) -> np.ndarray:
         """The labels seen so far, as `predict_proba` orders them: sorted, if they can be."""
-        targets = self._targets
+        targets = self._parts.targets
         return targets.array[targets.sorted_order]
 
     def predict_one(self, x: Any) -> Any:
@@ -68,8 +72,8 @@ class XCSClassifier(SupervisedLearner):
         >>> model.predict_one([2.0])
         'cat'
         """
-        with self._lock:
-            outputs, targets = self._predict_row(x), self._targets
+        with self._parts.lock:
+            outputs, targets = self._predict_row(x), self._parts.targets
             if outputs is None:
                 return None
             return targets.labels[max(targets.sorted_order, key=outputs.item)]
@@ -83,7 +87,7 @@ class XCSClassifier(SupervisedLearner):
         >>> XCSClassifier(seed=1).fit(X, [0, 0, 1, 1] * 10).predict([[0.5], [8.5]])
         array([0, 1])
         """
-        outputs, _, targets = self._predict_rows(X, mixing, threads)
+        (outputs, _), targets = self._predict_rows(X, mixing, threads)
         return targets.decode(outputs)
 
     def predict_proba(
@@ -97,7 +101,7 @@ class XCSClassifier(SupervisedLearner):
         >>> XCSClassifier(seed=1).fit(X, [0, 0, 1, 1] * 10).predict_proba([[9.0]]).round()
         array([[0., 1.]])
         """
-        outputs, _, targets = self._predict_rows(X, mixing, threads)
+        (outputs, _), targets = self._predict_rows(X, mixing, threads)
         assert isinstance(targets, Classes)
         # A linear mixer's weights need not be positive or sum to one.
         outputs = np.maximum(outputs[:, targets.sorted_order], 1e-300)

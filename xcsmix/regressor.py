@@ -5,19 +5,21 @@ from typing import Any
 import numpy as np
 
 from xcsmix._limits import MAX_FEATURES
-from xcsmix.core.data.state import State
-from xcsmix.core.population import allocation
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.targets import Numbers
 from xcsmix.engine.calibration import deviation_scale, interval_scale
+from xcsmix.engine.supervised import SupervisedEngine
+from xcsmix.learners.base import chosen_mixer, loadable, made_of
+from xcsmix.learners.parts import Parts
 from xcsmix.learners.supervised import SupervisedLearner
 from xcsmix.mixing import Mixer
-from xcsmix.parameters import supervised as _parameters
-from xcsmix.parameters.supervised import PRESETS, Range, check, choose
+from xcsmix.parameters.checks import Range, check
+from xcsmix.parameters.supervised import FIXED, PRESETS, choose
 
 __all__ = ["XCSFRegressor"]
 
 
+@loadable
 class XCSFRegressor(SupervisedLearner):
     """XCSF: a population of local models, evolved and mixed, that learns row by row.
 
@@ -46,7 +48,7 @@ class XCSFRegressor(SupervisedLearner):
     1.0
     """
 
-    _targets: Numbers
+    _parts: Parts[SupervisedEngine, Numbers]
 
     def __init__(
         self,
@@ -61,8 +63,8 @@ class XCSFRegressor(SupervisedLearner):
     ) -> None:
         parameters |= {"condition": condition, "local_model": local_model, "max_rules": max_rules}
         options = choose(PRESETS[check("preset", preset, tuple(PRESETS))], parameters)
-        super().__init__(options, mixing, seed)
-        self._targets = Numbers()
+        engine = SupervisedEngine(options, chosen_mixer(mixing, options), seed)
+        self._parts = Parts(engine, Columns(), Numbers())
 
     @classmethod
     def from_boxes(
@@ -94,13 +96,10 @@ class XCSFRegressor(SupervisedLearner):
         for name in parameters.keys() & {"condition", "max_rules"}:
             raise TypeError(f"from_boxes takes no {name}: the boxes decide it")
         parameters |= {"local_model": local_model, "max_rules": len(lower)}
-        options = choose(_parameters.FIXED, parameters)
+        options = choose(FIXED, parameters)
         options["boxes"] = [lower.tolist(), upper.tolist()]
-        model = cls.__new__(cls)
-        SupervisedLearner.__init__(model, options, mixing, seed)
-        model._targets = Numbers()
-        model._start_afresh()
-        return model
+        engine = SupervisedEngine(options, chosen_mixer(mixing, options), seed)
+        return made_of(cls, Parts(engine, Columns.positional(lower.shape[1]), Numbers()))
 
     def predict_one(self, x: Any) -> Any:
         """Predict one input: a float, or an array for several outputs; 0.0 before any learning.
@@ -110,11 +109,11 @@ class XCSFRegressor(SupervisedLearner):
         >>> XCSFRegressor().predict_one([1.0, 2.0])
         0.0
         """
-        with self._lock:
+        with self._parts.lock:
             outputs = self._predict_row(x)
             if outputs is None:
                 return 0.0
-            return outputs.copy() if self._targets.shape else outputs.item()
+            return outputs.copy() if self._parts.targets.shape else outputs.item()
 
     def predict(
         self,
@@ -143,11 +142,12 @@ class XCSFRegressor(SupervisedLearner):
         (array([4.]), array([3.46410162]))
         """
         if not return_std:
-            means, _, targets = self._predict_rows(X, mixing, threads)
+            (means, _), targets = self._predict_rows(X, mixing, threads)
             return targets.decode(means)
-        with self._lock:
-            means, spreads, targets = self._predict_rows(X, mixing, threads, with_spread=True)
-            return targets.decode(means), targets.decode(spreads * deviation_scale(self._state))
+        with self._parts.lock:
+            (means, spreads), targets = self._predict_rows(X, mixing, threads, spread=True)
+            deviations = spreads * deviation_scale(self._parts.engine.state)
+        return targets.decode(means), targets.decode(deviations)
 
     def predict_interval(self, X: Any, coverage: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """Return the ends of intervals that hold a new target with probability `coverage`.
@@ -168,27 +168,10 @@ class XCSFRegressor(SupervisedLearner):
         """
         if check("coverage", coverage, Range(float, 0, 1, excludes_low=True)) == 1:
             raise ValueError("coverage must be below 1")
-        with self._lock:
-            means, spreads, targets = self._predict_rows(X, None, 1, with_spread=True)
-            reach = spreads * interval_scale(self._state, coverage)
+        with self._parts.lock:
+            (means, spreads), targets = self._predict_rows(X, None, 1, spread=True)
+            reach = spreads * interval_scale(self._parts.engine.state, coverage)
         return targets.decode(means - reach), targets.decode(means + reach)
-
-    def _start_afresh(self) -> None:
-        super()._start_afresh()
-        if "boxes" in self._options:
-            self._columns = Columns.positional(len(self._options["boxes"][0][0]))
-
-    def _populate(self, state: State, first: np.ndarray) -> None:
-        if "boxes" in self._options:
-            lower, upper = np.array(self._options["boxes"])
-            allocation.place_boxes(state, lower, upper, first)
-
-    @property
-    def n_rules(self) -> int:
-        """The number of distinct rules; one with several copies counts once."""
-        if self._state is None and "boxes" in self._options:
-            return len(self._options["boxes"][0])
-        return super().n_rules
 
 
 def _check_boxes(lower: Any, upper: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import xcsmix
 from xcsmix._extras import require
+from xcsmix.learners.base import parts_of
 
 require("river", extra="river")
 
@@ -83,7 +84,7 @@ class _Estimator(base.Estimator):
 
     def _known(self, x: Mapping[Hashable, Any]) -> Mapping[Hashable, Any]:
         """In river a row of nothing but new features is no mistake: all the others are missing."""
-        return {} if self.model._columns.positions.keys().isdisjoint(x) else x
+        return {} if parts_of(self.model).columns.positions.keys().isdisjoint(x) else x
 
     def _known_columns(self, X: Any) -> Any:
         return self._known(_by_name(X)) or [{}] * len(X)

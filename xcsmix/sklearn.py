@@ -1,5 +1,7 @@
 """The regressor and the classifier as scikit-learn estimators. Needs the `sklearn` extra."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, Self
 
@@ -50,35 +52,35 @@ class _Estimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Start afresh, and learn the table in several shuffled passes."""
-        fresh = self._unfitted()
-        X, y = fresh._check_table(X, y, reset=True)
-        fresh.model_ = fresh._new_model().fit(X, y, passes=self.passes)
-        return self._take_over(fresh, y)
+        with self._unchanged_on_error():
+            X, y = self._check_table(X, y, reset=True)
+            self.model_ = self._new_model().fit(X, y, passes=self.passes)
+        return self
 
     def partial_fit(self, X: Any, y: Any) -> Self:
         """Learn the rows once, in order, on top of what has been learned."""
         is_new = not hasattr(self, "model_")
-        learner = self._unfitted() if is_new else self
-        X, y = learner._check_table(X, y, reset=is_new)
-        if is_new:
-            learner.model_ = learner._new_model()
-        learner._fitted_model().learn_many(X, y)
-        return self._take_over(learner, y)
+        with self._unchanged_on_error():
+            X, y = self._check_table(X, y, reset=is_new)
+            if is_new:
+                self.model_ = self._new_model()
+            self.model_.learn_many(X, y)
+        return self
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
 
-    def _unfitted(self) -> Self:
-        """Return a stand-in to fit, so that a refused call leaves this estimator as it was."""
-        return type(self)(**self.get_params(deep=False))
-
-    def _take_over(self, fitted: Self, y: np.ndarray) -> Self:
-        learned = {name: value for name, value in vars(fitted).items() if name.endswith("_")}
-        self.__dict__.pop("feature_names_in_", None)
-        self.__dict__.update(learned)
-        return self
+    @contextmanager
+    def _unchanged_on_error(self) -> Iterator[None]:
+        """Checking a table sets attributes, which a refused call must not leave behind."""
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
 
     def _new_model(self) -> Any:
         seed = self.random_state
@@ -194,8 +196,5 @@ class XCSClassifier(ClassifierMixin, _Estimator):
         check_classification_targets(y)
         if not reset:
             unique_labels(self.classes_, y)  # refuses a mix of text and numbers
+        self.classes_ = np.unique(y if reset else np.concatenate([self.classes_, y]))
         return X, y
-
-    def _take_over(self, fitted: Self, y: np.ndarray) -> Self:
-        fitted.classes_ = np.unique(np.concatenate([getattr(fitted, "classes_", y[:0]), y]))
-        return super()._take_over(fitted, y)

@@ -31,4 +31,6 @@ def evolved(kind, seed=0, rows=700, **options):
     """Return a trained model's state, and fresh inputs as the core takes them."""
     model = XCSFRegressor(seed=seed, **{"max_rules": 150} | KINDS[kind] | options)
     model.learn_many(*table(kind, rows, seed))
-    return model._state, model._columns.encode_rows(table(kind, 25, seed + 1)[0], False)[0][0]
+    return model._parts.engine.state, model._parts.columns.encode_rows(
+        table(kind, 25, seed + 1)[0], False
+    )[0][0]

@@ -34,7 +34,7 @@ def test_gradient_updates_reach_the_papers_convergence_points(seed):
     accuracy = holds * naive.accuracy(error, 0.01)
     fitness = (accuracy / accuracy.sum(axis=1, keepdims=True)).sum(axis=0) / holds.sum(axis=0)
     set_size = (holds * holds.sum(axis=1, keepdims=True)).sum(axis=0) / holds.sum(axis=0)
-    rules = model._state.rules[:4]
+    rules = model._parts.engine.state.rules[:4]
     np.testing.assert_allclose(rules["error"], error, rtol=0.01)
     np.testing.assert_allclose(rules["fitness"], fitness, rtol=0.03)
     np.testing.assert_allclose(rules["set_size"], set_size, rtol=0.01)
@@ -45,7 +45,9 @@ def test_the_first_errors_are_averaged():
     y = np.array([4.0, 0.0, 5.0, 1.0, 9.0])
     misses = abs(y - [0, 4, 2, 3, 2.5])
     model.learn_many(np.zeros((5, 1)), y)
-    assert model._state.rules[0].error == pytest.approx(0.75 * misses[:4].mean() + 0.25 * misses[4])
+    assert model._parts.engine.state.rules[0].error == pytest.approx(
+        0.75 * misses[:4].mean() + 0.25 * misses[4]
+    )
 
 
 def predicted(state, x):

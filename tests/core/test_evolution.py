@@ -162,7 +162,7 @@ def test_guided_cuts_prefer_the_feature_that_matters():
     X = np.random.default_rng(0).uniform(size=(600, 20))
     model = XCSFRegressor(local_model="constant", seed=0)
     model.learn_many(X, X[:, 7])
-    state = model._state
+    state = model._parts.engine.state
     bounded = np.isfinite(state.lower) | np.isfinite(state.upper)
     counts = bounded[naive.live(state)].sum(axis=0)
     assert counts[7] > 2 * np.delete(counts, 7).max()
@@ -184,7 +184,7 @@ def test_a_child_becomes_a_copy_of_its_twin_or_of_a_parent_that_subsumes_it(is_a
 def test_set_subsumption_folds_contained_rules_into_the_most_general():
     model = XCSFRegressor.from_boxes([[2], [0], [1], [-1]], [[4], [9], [5], [4]])
     model.learn_many(np.full((60, 1), 3.0), np.zeros(60))
-    state = model._state
+    state = model._parts.engine.state
     compiled(subsume_set)(state)
     assert state.rules["numerosity"][:4].tolist() == [0, 3, 0, 1]
     assert naive.members(state).tolist() == [1, 3]

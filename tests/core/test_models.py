@@ -22,7 +22,7 @@ seeds = st.integers(0, 10**6)
 def one_rule(X, y, **options):
     model = XCSFRegressor.from_boxes([X.min(axis=0)], [X.max(axis=0)], **options)
     model.learn_many(X, y)
-    state = model._state
+    state = model._parts.engine.state
     return state, np.array([naive.terms(state, 0, x) for x in X])
 
 
@@ -161,14 +161,14 @@ def test_a_drifting_rule_goes_on_as_a_kalman_filter():
     X, y = random.uniform(size=(120, 1)), random.normal(size=120).cumsum()
     model = XCSFRegressor.from_boxes([[0.0], [0.0]], [[0.5], [1.0]], slope_prior=2)
     model.learn_one([0.25], 0.0)
-    model._state.rules[0].drift = 0.3
+    model._parts.engine.state.rules[0].drift = 0.3
     model.learn_many(X, y)
     X, y = np.r_[[[0.25]], X], np.r_[0.0, y]
     times = np.flatnonzero(X[:, 0] <= 0.5)
-    design = np.array([naive.terms(model._state, 0, x) for x in X[times]])
+    design = np.array([naive.terms(model._parts.engine.state, 0, x) for x in X[times]])
     weights, covariance, _ = naive.kalman(design, y[times], times, 0.3, 2)
-    np.testing.assert_allclose(model._state.weights[0, 0], weights)
-    np.testing.assert_allclose(naive.covariance(model._state, 0), covariance)
+    np.testing.assert_allclose(model._parts.engine.state.weights[0, 0], weights)
+    np.testing.assert_allclose(naive.covariance(model._parts.engine.state, 0), covariance)
 
 
 @pytest.mark.parametrize("local_model", ["linear", "quadratic"])

@@ -16,7 +16,7 @@ from xcsmix.envs import Maze, PuddleWorld
 
 
 def latest_target(agent):
-    return agent._state.window_y[0, agent._state.totals.time - 1]
+    return agent._parts.engine.state.window_y[0, agent._parts.engine.state.totals.time - 1]
 
 
 def action_set(state, observation, action):
@@ -30,7 +30,7 @@ def test_the_prediction_array_is_the_fitness_weighted_mean_when_classic():
     maze = Maze("maze4")
     agent = agent_for(maze, preset="classic")
     agent.train(maze, 40)
-    state = agent._state
+    state = agent._parts.engine.state
     for observation in maze.observations:
         sets = [action_set(state, observation, action) for action in range(8)]
         twin = [np.average(state.weights[k, 0, 0], weights=state.rules["fitness"][k]) for k in sets]
@@ -42,7 +42,7 @@ def test_a_classic_step_is_the_textbooks(gradient):
     maze = Maze("maze4")
     agent = agent_for(maze, preset="classic", gradient=gradient, max_rules=20_000)
     agent.train(maze, 60)
-    state = agent._state
+    state = agent._parts.engine.state
     for observation, action, reward, after, terminated in random_steps(maze, 200):
         target = reward + (0 if terminated else 0.71 * agent.q_values(after).max())
         members = action_set(state, observation, action)
@@ -93,7 +93,7 @@ def test_a_lookahead_sums_rewards_to_the_episodes_end(lookahead, endings):
     """A step continues, terminates, or is followed by a jump: a truncation."""
     agent = XCSAgent(Box(0, 99, (1,)), Discrete(1), lookahead=lookahead, gamma=0.5, window=8)
     agent.mixing = "uniform"
-    agent._memory.plan.replays = 0
+    agent._parts.engine.transitions.settings.replays = 0
     for time, ending in enumerate(endings):
         after = [time + (0.5 if ending == "j" else 1)]
         first = last = max(time + 1 - lookahead, 0)
@@ -104,15 +104,15 @@ def test_a_lookahead_sums_rewards_to_the_episodes_end(lookahead, endings):
         rewards = sum((t + 1) * 0.5 ** (t - first) for t in range(first, last + 1))
         agent.learn([time], 0, time + 1, after, ending == "t")
         expected = rewards + 0.5 ** (last + 1 - first) * future
-        assert agent._state.window_y[0, first % 8] == pytest.approx(expected)
+        assert agent._parts.engine.state.window_y[0, first % 8] == pytest.approx(expected)
 
 
 def test_a_bootstrap_stays_within_what_the_rewards_can_add_up_to():
     world = PuddleWorld()
     agent = agent_for(world, gamma=0.9, lookahead=1)
     agent.train(world, steps=200)
-    agent._state.weights[:, 0, 0] = 1e6
-    agent._memory.plan.replays = 0
+    agent._parts.engine.state.weights[:, 0, 0] = 1e6
+    agent._parts.engine.transitions.settings.replays = 0
     agent.learn([0.1, 0.1], 0, -1.0, [0.1, 0.15], False)
     assert latest_target(agent) == -1
 
@@ -126,7 +126,7 @@ def test_repeats_are_stored_once_and_share_their_mean_target(steps):
         counts = frequencies.setdefault((observation, action), np.zeros(3))
         counts *= 0.98
         counts[reward] += 1
-    state = agent._state
+    state = agent._parts.engine.state
     assert state.totals.time == len(set(steps))
     for place in range(state.totals.time):
         counts = frequencies[state.window_x[0, place], state.window_action[place]]

@@ -18,12 +18,12 @@ def specified(X, actions, targets, is_fixed):
     """Return which features rule 0, of action 0, fixes once it is specified at the first row."""
     space = MultiDiscrete([3] * X.shape[1])
     agent = XCSAgent(space, Discrete(2), seed=1, window=len(X) + 1, error_threshold=0.5)
-    state = agent._state
+    state = agent._parts.engine.state
     state.window_x[:, : len(X)], state.totals.time = X.T, len(X)
     state.window_action[: len(X)], state.window_y[0, : len(X)] = actions, targets
     symbols = np.uint64(1) << X[0].astype(np.uint64)
     state.allowed[0] = np.where(is_fixed, symbols, ALL_SYMBOLS)
-    run_specify(state, agent._memory, X[0].astype(float), float(targets[0]))
+    run_specify(state, agent._parts.engine.transitions, X[0].astype(float), float(targets[0]))
     is_fixed = state.allowed[0] != ALL_SYMBOLS
     assert (state.allowed[0] == symbols)[is_fixed].all()
     return is_fixed

@@ -15,7 +15,7 @@ def test_the_targets_moments_and_the_features_spans():
     X, Y = random.uniform(0, [1, 50], (128, 2)), random.normal([0, 9], [1, 30], (128, 2))
     model = XCSFRegressor(preset="classic", seed=0)
     model.learn_many(X, Y)
-    state, ordered = model._state, np.sort(X, axis=0)
+    state, ordered = model._parts.engine.state, np.sort(X, axis=0)
     np.testing.assert_allclose(state.target_mean, Y.mean(axis=0))
     np.testing.assert_allclose(state.target_variance, Y.var(axis=0))
     np.testing.assert_allclose(state.output_weight @ Y.var(axis=0), Y[:, 0].var())
@@ -47,7 +47,7 @@ def test_a_wild_target_enters_the_window_tamed(limit, stored):
     model = XCSFRegressor(outlier_limit=limit, seed=0)
     model.learn_many(random.normal(size=(1000, 1)), random.normal(size=1000))
     model.learn_one([0.0], -1e9)
-    assert model._state.window_y[0, 1000] == pytest.approx(stored, rel=0.15)
+    assert model._parts.engine.state.window_y[0, 1000] == pytest.approx(stored, rel=0.15)
 
 
 def test_a_rare_spike_is_learned_where_it_can_be_foreseen():
@@ -73,9 +73,9 @@ def test_an_abrupt_change_is_dated_and_a_steady_stream_raises_no_alarm(tail):
     X, noise = random.uniform(size=(5000, 3)), 0.05 * random.standard_t(tail, 5000)
     model = XCSFRegressor(seed=0)
     model.learn_many(X[:4000], np.sin(6 * X[:4000, 0]) + noise[:4000])
-    assert model._state.totals.changed_at == 0
+    assert model._parts.engine.state.totals.changed_at == 0
     before = model.learn_many(X[4000:], np.cos(6 * X[4000:, 1]) + noise[4000:])
-    assert abs(model._state.totals.changed_at - 4000) < 50
+    assert abs(model._parts.engine.state.totals.changed_at - 4000) < 50
     assert np.median(abs(before - np.cos(6 * X[4000:, 1]))[-500:]) < 0.04
 
 
@@ -87,7 +87,7 @@ def test_intercepts_wander_only_when_the_rows_are_in_time_order():
     errors, order = ordered.learn_many(X, y) - y, random.permutation(2000)
     shuffled.learn_many(X[order], y[order])
     assert rmse(errors[500:]) < 1.3  # each step of the walk is 1
-    assert not shuffled._state.rules["drift"].any()
+    assert not shuffled._parts.engine.state.rules["drift"].any()
 
 
 def test_a_classifier_follows_labels_that_swap():

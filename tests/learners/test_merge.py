@@ -22,7 +22,7 @@ def trained(X, y, kind=XCSFRegressor, seed=1, **parameters):
 def test_four_shards_come_near_one_model(order):
     parts = [np.sort(part) for part in np.split(order, 4)]
     merged = merge(trained(X[part], Y[part], seed=seed) for seed, part in enumerate(parts))
-    assert merged._state.totals.numerosity <= 200
+    assert merged._parts.engine.state.totals.numerosity <= 200
     assert rmse(merged.predict(TEST_X), TEST_Y) < 1.15 * rmse(trained(X, Y).predict(TEST_X), TEST_Y)
 
 
@@ -36,7 +36,7 @@ def test_the_result_is_repeatable_within_budget_and_goes_on(parameters):
     assert saved_bytes(merged) == saved_bytes(merge(models, max_rules=30))
     assert list(map(saved_bytes, models)) == before
     assert rmse(merged.learn_many(X, Y), Y) < 0.6 * Y.std()
-    assert merged._state.totals.numerosity <= 30
+    assert merged._parts.engine.state.totals.numerosity <= 30
 
 
 @pytest.mark.parametrize(
@@ -48,21 +48,26 @@ def test_alignment_keeps_every_score_and_leverage(parameters):
     model = trained(frame, labels, XCSClassifier, **parameters)
     row = {"wind": 1.0, "extra": 1.0, "season": "monsoon", "load": 1.0}
     other = trained(pd.DataFrame([row, row | {"season": "winter"}]), ["new", "low"], XCSClassifier)
-    columns = joint_columns([other._columns, model._columns])
-    targets = joint_targets([other._targets, model._targets])
+    columns = joint_columns([other._parts.columns, model._parts.columns])
+    targets = joint_targets([other._parts.targets, model._parts.targets])
     matched = [x for x in rows[:60] if not model.explain(x).is_fallback]
 
     def local_results():
         for x in matched:
             model.predict_one(x)
-            state, count = model._state, model._state.work.n_members
-            weights = state.weights[state.members[:count], model._targets.labels.index("high")]
+            state, count = model._parts.engine.state, model._parts.engine.state.work.n_members
+            weights = state.weights[
+                state.members[:count], model._parts.targets.labels.index("high")
+            ]
             yield np.c_[(weights * state.terms[:count]).sum(axis=1), state.leverage[:count]]
 
     expected = np.vstack(list(local_results()))
-    sizes = model._state.sizes._replace(features=4, outputs=4)
-    model._adopt(unpack_state(aligned(model, columns, targets), sizes), model._mixer)
-    model._columns, model._targets = columns, targets
+    sizes = model._parts.engine.state.sizes._replace(features=4, outputs=4)
+    settings = model._parts.engine.state.arrays["settings"]
+    model._parts.engine.adopt(
+        unpack_state(aligned(model._parts, columns, targets), settings, sizes)
+    )
+    model._parts.columns, model._parts.targets = columns, targets
     assert_allclose(np.vstack(list(local_results())), expected, rtol=1e-6, atol=1e-9)
 
 
@@ -118,3 +123,22 @@ def test_other_mistakes_are_named():
         merge(XCSFRegressor())
     with pytest.raises(TypeError, match="regressors or classifiers"):
         merge(["model.xcs"])
+
+
+@pytest.mark.parametrize("preset", ["adaptive", "classic"])
+@pytest.mark.parametrize(
+    "sizes", [(120, 5), (120,), (101, 99), (100, 100), (250, 3, 1), (1,)], ids=str
+)
+def test_shards_of_any_sizes_fill_the_window_with_distinct_rows(sizes, preset):
+    shards = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
+    merged = merge(trained(X[rows], Y[rows], window=100, preset=preset) for rows in shards)
+    state = merged._parts.engine.state
+    stored = state.window_x[0, : state.totals.time]
+    assert state.totals.time == sum(sizes)
+    assert len(set(stored)) == min(sum(sizes), 100) and set(stored) <= set(X[: sum(sizes), 0])
+    assert np.isfinite(merged.predict(TEST_X)).all()
+
+
+def test_a_short_shards_rules_outlast_the_review_of_the_first_rows():
+    model = trained(X[:30], Y[:30], preset="classic")
+    assert merge([model]).n_rules >= model.n_rules > 1

@@ -129,9 +129,9 @@ class Promises(RuleBasedStateMachine):
 
     @invariant()
     def the_population_is_sound(self):
-        state = self.model._state
+        state = self.model._parts.engine.state
         packed = pack_state(state)
-        rebuilt = unpack_state(packed, state.sizes)  # checks every count, vote and interval
+        rebuilt = unpack_state(packed, state.arrays["settings"], state.sizes)  # which checks it
         assert_array_equal(state.alive, rebuilt.alive)
         assert_array_equal(state.block_votes, rebuilt.block_votes)
         assert_array_equal(state.index & state.alive, rebuilt.index)
@@ -140,7 +140,7 @@ class Promises(RuleBasedStateMachine):
 
     @invariant()
     def memory_is_bounded(self):
-        state = self.model._state
+        state = self.model._parts.engine.state
         assert 1 <= self.model.n_rules <= state.totals.numerosity <= MAX_RULES
         assert (len(state.rules), state.sizes.window) == (MAX_RULES + SPARE_SLOTS, WINDOW)
 

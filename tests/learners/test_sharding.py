@@ -69,7 +69,7 @@ def test_workers_read_their_own_files(tmp_path):
     model = learn_shards(
         XCSClassifier(max_rules=200, seed=1), files, target="y", ignore=["id"], n_jobs=1
     )
-    assert set(model._columns.names) == {"load", "season", "wind"}
+    assert set(model._parts.columns.names) == {"load", "season", "wind"}
     assert np.mean(model.predict(frames[1]) == frames[1].y) > 0.8
 
 

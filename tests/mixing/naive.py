@@ -15,7 +15,7 @@ def matched(model, x, mixing=None):
     """Return a copy of what the mixer is given at x, and the weights that the engine makes."""
     x = np.asarray(x, float)
     model.predict([x], mixing=mixing)
-    state = model._state
+    state = model._parts.engine.state
     rules = getattr(describe_set, "py_func", describe_set)(state, x)
     rules = MatchedRules(*(np.copy(field) for field in rules))
     return rules, state.mixing_weight[: len(rules.slot)].copy()

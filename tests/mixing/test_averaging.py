@@ -29,7 +29,9 @@ def test_the_papers_heuristics_equal_their_batch_formulas(boxes):
 @given(problems, st.sampled_from([0.01, 0.2, 0.4]))
 def test_fitness_is_fitted_to_its_convergence_point(boxes, threshold):
     model = boxes.model("fitness", error_threshold=threshold).fit_mixing(boxes.X, boxes.Y)
-    assert_allclose(model._state.rules["fitness"][:6], boxes.fitness(threshold), rtol=1e-8)
+    assert_allclose(
+        model._parts.engine.state.rules["fitness"][:6], boxes.fitness(threshold), rtol=1e-8
+    )
     assert_allclose(model.predict(boxes.X), boxes.average(boxes.fitness(threshold)), atol=1e-9)
 
 
@@ -37,10 +39,10 @@ def test_fitted_fitness_keeps_the_total_and_the_deletion_votes_true():
     X, y = wave(2000)
     model = XCSFRegressor("fitness", preset="classic", max_rules=200, seed=1)
     model.learn_many(X, y)
-    state = model._state
+    state = model._parts.engine.state
     live = state.rules["numerosity"] > 0
     before, weights = state.rules[live], state.weights.copy()
-    rules = model.fit_mixing(X, y)._state.rules[live]
+    rules = model.fit_mixing(X, y)._parts.engine.state.rules[live]
 
     assert not np.allclose(rules["fitness"], before["fitness"])
     assert_array_equal(state.weights, weights)
@@ -60,7 +62,7 @@ def test_precision_and_fitness_equal_their_twins_under_evolution(preset):
     X, y = wave(1000)
     model = XCSFRegressor(preset=preset, max_rules=200, seed=1)
     model.learn_many(X, y)
-    state, power = model._state, model._state.settings.precision_power
+    state, power = model._parts.engine.state, model._parts.engine.state.settings.precision_power
     powers = np.array([power, power, 1, 0, 0]) + state.power_shift
     assert state.power_shift.any() == (preset == "adaptive")
     for x in X[-20:]:

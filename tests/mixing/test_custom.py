@@ -64,7 +64,7 @@ def test_state_is_born_inherited_and_deleted_with_each_rule(preset):
     model = XCSFRegressor(track_record, preset=preset, seed=1, **options)
     X, y = wave(1500)
     model.learn_many(X[:20], y[:20])
-    state, seen = model._state, {"covered": 0, "bred": 0, "in a used slot": 0}
+    state, seen = model._parts.engine.state, {"covered": 0, "bred": 0, "in a used slot": 0}
     for x, target in zip(X[20:], y[20:], strict=True):
         is_covered = model.explain(x).is_fallback
         members = [] if is_covered else state.members[: state.work.n_members].copy()
@@ -95,7 +95,7 @@ def test_the_state_size_may_follow_from_the_number_of_features():
     sized = xcsmix.mixer(track_record._weigh, learn=tally, state_size=lambda features: features + 1)
     model = XCSFRegressor(sized, max_rules=50)
     model.learn_many(*wave(20, n_features=3))
-    assert model._state.mixer_state.shape[1] == 4
+    assert model._parts.engine.state.mixer_state.shape[1] == 4
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ def trained(mixing):
 def taught(model, x, y):
     """Return what the mixer is given at x after it alone has learned (x, y)."""
     model = copy.deepcopy(model)
-    teach(model._state, x[None], y[None], [0])
+    teach(model._parts.engine.state, x[None], y[None], [0])
     return matched(model, x)[0]
 
 
@@ -42,7 +42,7 @@ def taught(model, x, y):
 def test_the_gate_equals_its_twin_and_steps_down_the_gradient(x, y):
     model = trained("gate")
     assume(not model.explain(x).is_fallback)  # a stand-in rule is not mixed, so nothing is learned
-    base, pooling = matched(model, x, "precision")[1], model._state.output_weight
+    base, pooling = matched(model, x, "precision")[1], model._parts.engine.state.output_weight
     rules, weights = matched(model, x)
     vectors, terms = vectors_and_terms(rules)
     assert_allclose(weights, naive.gate(base, vectors, terms), atol=1e-12)
@@ -62,7 +62,7 @@ def test_the_gate_equals_its_twin_and_steps_down_the_gradient(x, y):
 @given(inputs, targets)
 def test_referees_equal_their_twin_and_step_down_the_gradient(x, y):
     model = trained("referee")
-    base, pooling = matched(model, x, "precision")[1], model._state.output_weight
+    base, pooling = matched(model, x, "precision")[1], model._parts.engine.state.output_weight
     rules, weights = matched(model, x)
     vectors, terms = vectors_and_terms(rules)
     order = np.argsort(-base * naive.beliefs(vectors, terms) ** 8, kind="stable")
@@ -85,7 +85,7 @@ def test_a_rules_frame_follows_its_inputs_past_missing_values_and_offsets():
     x = np.random.default_rng(0).uniform(size=1500)
     X = np.c_[x, np.where(np.arange(1500) < 300, np.nan, 1e9 + x)]
     model = XCSFRegressor.from_boxes([[-np.inf] * 2], [[np.inf] * 2], mixing="gate")
-    _, centre, spread = model.fit(X, x)._state.mixer_state[0, 4:].reshape(3, 2)
+    _, centre, spread = model.fit(X, x)._parts.engine.state.mixer_state[0, 4:].reshape(3, 2)
     assert_allclose(centre - [0, 1e9], 0.5, atol=0.05)
     assert_allclose(spread, 0.25, atol=0.03)
 
@@ -111,7 +111,7 @@ def test_the_batch_gate_reaches_the_minimum_that_scipy_finds(outputs, monkeypatc
     monkeypatch.setattr(_gate_irls, "ROUNDS", 100)
     boxes = Boxes(3, outputs=outputs)
     model = boxes.model("gate")
-    base, pooling = np.zeros(boxes.match.shape), model._state.output_weight
+    base, pooling = np.zeros(boxes.match.shape), model._parts.engine.state.output_weight
     for row, x in enumerate(boxes.X):
         rules, weights = matched(model, x, "precision")
         base[row, rules.slot] = weights
@@ -137,7 +137,7 @@ def test_the_batch_gate_helps_an_evolved_population_on_new_rows(max_numbers, mon
     X[::7, 1] = np.nan
     model = XCSFRegressor(local_model="constant", max_rules=200, seed=1)
     model.learn_many(X, y)
-    before, rules = rmse(model.predict(X_new), y_new), model._state.rules.copy()
+    before, rules = rmse(model.predict(X_new), y_new), model._parts.engine.state.rules.copy()
     model.mixing = "gate"
     assert rmse(model.fit_mixing(X, y).predict(X_new), y_new) < 0.95 * before
-    assert_array_equal(model._state.rules, rules)
+    assert_array_equal(model._parts.engine.state.rules, rules)

@@ -16,7 +16,7 @@ problems = st.builds(Boxes, seeds, local_models, st.integers(1, 3))
 
 def least_squares(boxes, model, mixing):
     design = boxes.design(with_features=mixing == "least_squares_features")
-    scale = np.tile(np.sqrt(model._state.output_weight), len(boxes.X))
+    scale = np.tile(np.sqrt(model._parts.engine.state.output_weight), len(boxes.X))
     solution = np.linalg.lstsq(design * scale[:, None], boxes.Y.ravel() * scale, 1e-10)[0]
     return (design @ solution).reshape(boxes.Y.shape)
 
@@ -30,7 +30,7 @@ def test_the_batch_fit_is_the_least_squares_solution(boxes, mixing):
 @given(problems, st.sampled_from(LINEAR))
 def test_row_by_row_reaches_the_batch_solution_but_for_its_ridge(boxes, mixing):
     model = boxes.model(mixing)
-    state, n_bases = model._state, boxes.terms.shape[1] if "features" in mixing else 1
+    state, n_bases = model._parts.engine.state, boxes.terms.shape[1] if "features" in mixing else 1
     teach(state, boxes.X, boxes.Y, range(len(boxes.X)))
 
     scale = np.sqrt(state.output_weight)
@@ -63,7 +63,7 @@ def test_a_stream_carries_on_from_a_fit_made_in_blocks(mixing, monkeypatch):
     model = boxes.model(mixing).fit_mixing(boxes.X[:300], boxes.Y[:300])
     expected = least_squares(boxes, model, mixing)
     assert rmse(model.predict(boxes.X), expected) > 0.01
-    teach(model._state, boxes.X, boxes.Y, range(300, 600))
+    teach(model._parts.engine.state, boxes.X, boxes.Y, range(300, 600))
     assert rmse(model.predict(boxes.X), expected) < 0.001
 
 
@@ -107,7 +107,7 @@ def test_k1_on_fixed_rules_equals_its_twin(boxes):
     for z, y in zip(boxes.design(with_features=False), boxes.Y[:, 0], strict=True):
         twin = k1_step(*twin, z, y)
     model = boxes.model("k1").fit_mixing(boxes.X, -boxes.Y).fit_mixing(boxes.X, boxes.Y)
-    assert_allclose(model._state.mixer_state[:6, :3].T, twin, atol=1e-9)
+    assert_allclose(model._parts.engine.state.mixer_state[:6, :3].T, twin, atol=1e-9)
     assert_allclose(model.predict(boxes.X)[:, 0], boxes.design(False) @ twin[0], atol=1e-9)
 
 
@@ -124,6 +124,6 @@ def test_k1_under_evolution_equals_its_twin():
         scale = 2 / np.sqrt(base @ rules.recent_variance + (y[row] - weights @ local) ** 2 / 4)
         z, target = scale * base * (local - base @ local), scale * (y[row] - base @ local)
         alpha, beta, trace = k1_step(*rules.state[:, :3].T, z, target)
-        teach(model._state, X, y[:, None], [row])
+        teach(model._parts.engine.state, X, y[:, None], [row])
         twin = [np.clip(alpha * (1 - 0.02 * base), -10, 10), beta, trace]
-        assert_allclose(model._state.mixer_state[rules.slot, :3].T, twin, atol=1e-9)
+        assert_allclose(model._parts.engine.state.mixer_state[rules.slot, :3].T, twin, atol=1e-9)

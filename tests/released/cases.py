@@ -94,6 +94,12 @@ def woods():
     return Maze("woods1")
 
 
+def costly_lake():
+    """It has more states than a feature has symbols."""
+    lake = gymnasium.make("FrozenLake-v1", map_name="8x8")
+    return gymnasium.wrappers.TransformReward(lake, lambda reward: reward - 1)
+
+
 def shards():
     return [streamed(XCSFRegressor(**SMALL), weather, seed=seed) for seed in (3, 4)]
 
@@ -127,7 +133,7 @@ CASES = {
     "maze-agent": agent_case(woods, max_rules=24),
     "classic-agent": agent_case(woods, max_rules=24, preset="classic"),
     "box-agent": agent_case(lambda: gymnasium.make("CartPole-v1"), local_model="linear"),
-    "spelled-agent": agent_case(lambda: gymnasium.make("FrozenLake-v1", map_name="8x8")),
+    "spelled-agent": agent_case(costly_lake),
 }
 
 

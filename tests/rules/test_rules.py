@@ -171,7 +171,7 @@ def test_a_condition_can_be_edited(exported):
         ({"feature": "lode", "upper": 1}, "unknown feature 'lode'"),
         ({"feature": "season", "in": ["fall"]}, "unknown category 'fall'"),
         ({"feature": "season", "upper": 1}, "may give 'season' only"),
-        ({"feature": "load", "lower": 83, "upper": 13}, "interval is empty"),
+        ({"feature": "load", "lower": 83, "upper": 13}, "no value of"),
     ],
 )
 def test_a_bad_condition_is_named(exported, test, message):

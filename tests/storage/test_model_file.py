@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from xcsmix.storage.model_file import read_model_file, write_model_file
+from xcsmix.storage.upgrades import FORMAT_VERSION
 
 RECORD = np.dtype([("alive", "?"), ("weights", "f8", (2,)), ("count", "i4")], align=True)
 HEADER = {"kind": "test", "numbers": [1, 0.1, None]}
@@ -27,8 +28,8 @@ def path(tmp_path):
 
 
 def test_round_trip(path):
-    header, arrays = read_model_file(path)
-    assert header == HEADER
+    version, header, arrays = read_model_file(path)
+    assert (version, header) == (FORMAT_VERSION, HEADER)
     assert arrays.keys() == ARRAYS.keys()
     for name, array in arrays.items():
         assert np.array_equal(array, ARRAYS[name])
@@ -73,7 +74,7 @@ def handmade(layout, data=b"", version=1, data_bytes=None):
         (b"", "empty"),
         (pickle.dumps({"a": 1}), "not an xcsmix model"),
         (b"a,b\n1,2\n", "not an xcsmix model"),
-        (handmade([], version=2), "newer"),
+        (handmade([], version=FORMAT_VERSION + 1), "newer"),
         (handmade([], data_bytes=2**60), "over the limit"),
         (handmade([["a", "<f8", [10**9]]], bytes(8)), "do not add up"),
         (handmade([["a", "<f8", [-1, -1]]], bytes(8)), "unreadable"),
@@ -99,7 +100,7 @@ def test_an_interrupted_save_leaves_the_previous_file(path, monkeypatch):
     monkeypatch.setattr(os, "fsync", interrupt)
     with pytest.raises(KeyboardInterrupt):
         write_model_file(path, {"kind": "new"}, {})
-    assert read_model_file(path)[0] == HEADER
+    assert read_model_file(path)[1] == HEADER
     assert list(path.parent.iterdir()) == [path]
 
 
@@ -108,7 +109,7 @@ def test_a_save_keeps_links_and_permissions(path):
     link = path.with_name("link")
     link.symlink_to(path)
     write_model_file(link, {"kind": "new"}, {})
-    assert read_model_file(path)[0] == {"kind": "new"}
+    assert read_model_file(path)[1] == {"kind": "new"}
     assert path.stat().st_mode & 0o777 == 0o600
 
 

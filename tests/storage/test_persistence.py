@@ -91,7 +91,7 @@ def parts(path):
         model = make()
         model.learn_many(rows, y)
         model.save(path)
-        found[case] = read_model_file(path)
+        found[case] = read_model_file(path)[1:]
     return found
 
 
@@ -107,14 +107,15 @@ def parts(path):
         ("totals", "time", -1, "clock"),
         ("totals", "time", 5, "shape"),
         ("symbol_count", ..., 65, "symbols"),
-        ("settings", "degree", 2, "shape"),
-        ("settings", "max_rules", 10**9, "max_rules"),
+        ("options", "local_model", "quadratic", "shape"),
+        ("options", "max_rules", 10**9, "max_rules"),
+        ("options", "one_hot", False, "one_hot"),
         ("lower", ..., np.nan, "interval"),
     ],
 )
 def test_a_bad_index_is_named(parts, path, array, field, value, message):
     header, arrays = copy.deepcopy(parts["classes"])
-    arrays[array][field] = value
+    (header | arrays)[array][field] = value
     write_model_file(path, header, arrays)
     with pytest.raises(ValueError, match=f"cannot load.*{message}"):
         xcsmix.load(path)
@@ -156,9 +157,13 @@ def test_a_damaged_model_is_refused_or_runs_soundly(parts, path, data):
     try:
         model = xcsmix.load(path)
         model.learn_many(rows[:40], y[:40])
-        predictions = model.predict(rows[:5])
+        predictions = getattr(model, "predict_proba", model.predict)(rows[:5])
     except ValueError as error:
         assert str(error).startswith(("cannot load", "the mixer", "row ", "X has"))
     else:
-        assert len(predictions) == 5
-        assert model.n_rules <= model._state.totals.numerosity <= model._state.settings.max_rules
+        assert len(predictions) == 5 and np.isfinite(predictions).all()
+        assert (
+            model.n_rules
+            <= model._parts.engine.state.totals.numerosity
+            <= model._parts.engine.state.settings.max_rules
+        )

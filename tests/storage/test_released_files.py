@@ -1,76 +1,172 @@
-"""Model files of every released format version still open whole.
-
-Never rewrite these files. A new format version adds its own folder, with
-`python -m tests.test_released_files`.
-"""
+"""All that a released format wrote still opens, answers as it did and goes on learning."""
 
 import json
+import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import xcsmix
-from tests.streams import as_labels, wave, weather
+from tests.agents import q_table
+from tests.released.cases import CASES, answers, inputs_of, learn_more, others
+from tests.released.write import write_case
+from tests.streams import as_labels, saved_bytes, wave, weather
 from xcsmix.envs import Maze
-from xcsmix.storage.model_file import FORMAT_VERSION
+from xcsmix.storage.model_file import read_model_file
+from xcsmix.storage.upgrades import FORMAT_VERSION, STEPS, upgrade, upgrade_rules
 
 RELEASED = Path(__file__).parent.parent / "released"
-SMALL = {"max_rules": 20, "window": 64, "seed": 1}
+PRESENT = RELEASED / f"format-{FORMAT_VERSION}"
 
 
-def trained_models():
-    (rows, y), maze = weather(200), Maze("woods1")
-    tables = {
-        "regressor": (xcsmix.XCSFRegressor("gate", **SMALL), rows, y),
-        "classic": (
-            xcsmix.XCSFRegressor(preset="classic", condition="ellipsoid", **SMALL),
-            rows,
-            y,
-        ),
-        "classifier": (xcsmix.XCSClassifier(**SMALL), rows, as_labels(y)),
-        "boxes": (xcsmix.XCSFRegressor.from_boxes([[0, 0]], [[1, np.inf]], window=64), *wave(200)),
-    }
-    for name, (model, X, targets) in tables.items():
-        model.learn_many(X, targets)
-        yield name, model
-    agent = xcsmix.XCSAgent(maze.observation_space, maze.action_space, **SMALL | {"max_rules": 40})
-    agent.train(maze, episodes=20)
-    yield "agent", agent
+def each(pattern):
+    paths = sorted(path for name in CASES for path in RELEASED.glob(f"*/{name}/{pattern}"))
+    return pytest.mark.parametrize("path", paths, ids=lambda path: "/".join(path.parts[-3:]))
 
 
-def answers(name, model):
-    if name == "agent":
-        return np.array([model.q_values(view) for view in Maze("woods1").observations])
-    X = wave(8, seed=1)[0] if name == "boxes" else weather(8, seed=1)[0]
-    return model.predict_proba(X) if name == "classifier" else np.array(model.predict(X, True))
+def expected(path):
+    return json.loads(path.with_name("expected.json").read_text())
 
 
-def learn_more(name, model):
-    if name == "agent":
-        model.train(Maze("woods1"), episodes=2)
+def unpickled(path):
+    return pickle.loads(path.read_bytes())
+
+
+def assert_same(found, wanted):
+    assert not np.isnan(np.array(found, float)).any()
+    np.testing.assert_allclose(found, wanted, rtol=1e-9, atol=1e-12)
+
+
+def assert_answers_and_learns_on(case, model, wanted):
+    found = answers(case, model)
+    for name in wanted:
+        assert_same(found[name], wanted[name])
+    again = pickle.loads(pickle.dumps(model))
+    assert answers(case, again) == found
+    learn_more(case, model)
+    later = answers(case, model)
+    assert later != found and all(np.isfinite(values).all() for values in later.values())
+
+
+@each("model.*")
+def test_a_model(path):
+    case = CASES[path.parent.name]
+    model = xcsmix.load(path, mixing=case.mixing) if path.suffix == ".xcs" else unpickled(path)
+    assert model.n_rules == len(expected(path)["rules"])
+    assert_answers_and_learns_on(case, model, expected(path)["answers"])
+
+
+@each("model.xcs")
+def test_a_file_and_its_pickle_are_one_model(path):
+    model = xcsmix.load(path, mixing=CASES[path.parent.name].mixing)
+    assert saved_bytes(unpickled(path.with_suffix(".pickle"))) == saved_bytes(model)
+
+
+@each("rules.json")
+def test_exported_rules(path):
+    case, kind = CASES[path.parent.name], getattr(xcsmix, json.loads(path.read_text())["kind"])
+    if kind is xcsmix.XCSAgent:  # whose rules cannot be read back
+        assert upgrade_rules(json.loads(path.read_text()))["version"] == FORMAT_VERSION
+        return
+    model = kind.from_rules(path.read_text(), mixing=case.mixing)
+    assert_answers_and_learns_on(case, model, expected(path)["answers_from_rules"])
+
+
+@each("rules.pickle")
+def test_pickled_rules_and_explanations(path):
+    case, model = CASES[path.parent.name], unpickled(path.with_name("model.pickle"))
+    rules, first, why = unpickled(path)
+    assert rules.to_records() == model.rules().to_records() == expected(path)["rules"]
+    assert first == list(rules[:1]) and pickle.loads(pickle.dumps(rules)) == rules
+    assert not case.has_file or json.loads(rules.to_json()) == json.loads(model.rules().to_json())
+    assert str(why) == expected(path)["explanation"]["text"]
+    assert_same(model.explain(inputs_of(case, model)[0]).weights, why.weights)
+
+
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/others/*.pickle")), ids=lambda p: p.stem)
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_adapters_and_other_pickles(path):
+    thing, (_, question) = unpickled(path), others()[path.stem]
+    assert_same(question(thing), expected(path)[path.stem])
+    if path.stem.startswith(("sklearn", "river")):
+        X, y = wave(30, seed=5) if "sklearn" in path.stem else weather(30, seed=5)
+        y = as_labels(y) if "classifier" in path.stem else y
+        for x, target in zip(X, y, strict=True):
+            thing.partial_fit([x], [target]) if "sklearn" in path.stem else thing.learn_one(
+                x, target
+            )
+        later = np.array(question(thing))
+        assert np.isfinite(later).all() and not np.allclose(later, expected(path)[path.stem])
+
+
+@pytest.mark.parametrize("path", sorted(RELEASED.glob("format-1/*.xcs")), ids=lambda p: p.stem)
+def test_the_larger_files_of_format_1(path):
+    model, record = xcsmix.load(path), json.loads(path.with_suffix(".json").read_text())
+    X = (wave if path.stem == "boxes" else weather)(8, seed=1)[0]
+    if path.stem == "agent":
+        found = q_table(model, Maze("woods1").observations)
     else:
-        X, y = (wave if name == "boxes" else weather)(50, seed=2)
-        model.learn_many(X, as_labels(y) if name == "classifier" else y)
+        found = model.predict_proba(X) if path.stem == "classifier" else model.predict(X, True)
+    assert model.n_rules == record["rules"]
+    assert_same(found, record["answers"])
 
 
-def test_the_present_format_has_its_files():
-    assert len(list((RELEASED / f"format-{FORMAT_VERSION}").glob("*.xcs"))) >= 5
+@pytest.mark.parametrize(
+    ("name", "budget"), [("woods1.xcs", 24), ("woods1.pickle", 24), ("maze4.xcs", 300)]
+)
+def test_an_agent_past_its_budget_opens_whole_and_sheds_the_excess_when_it_learns(name, budget):
+    path = RELEASED / "format-1" / "over-budget" / name
+    agent, maze = xcsmix.load(path) if path.suffix == ".xcs" else unpickled(path), Maze(path.stem)
+    agent = pickle.loads(pickle.dumps(agent))
+    assert sum(rule.numerosity for rule in agent.rules()) == budget + 1
+    assert_same(q_table(agent, maze.observations), expected(path)[path.stem]["q_values"])
+    agent.train(maze, steps=1)
+    assert sum(rule.numerosity for rule in agent.rules()) <= budget
 
 
-@pytest.mark.parametrize("path", sorted(RELEASED.glob("*/*.xcs")), ids=lambda path: path.stem)
-def test_a_released_file_gives_the_same_answers_and_learns_on(path):
-    model, expected = xcsmix.load(path), json.loads(path.with_suffix(".json").read_text())
-    assert model.n_rules == expected["rules"]
-    np.testing.assert_allclose(answers(path.stem, model), expected["answers"], rtol=1e-9)
-    learn_more(path.stem, model)
-    assert not np.allclose(answers(path.stem, model), expected["answers"], rtol=1e-9)
+@pytest.mark.parametrize("name", ["rules.pickle", "model.pickle"])
+def test_an_old_pickle_opens_before_xcsmix_is_imported(name):
+    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer))"
+    pickled = (RELEASED / "format-1" / "maze-agent" / name).read_bytes()
+    done = subprocess.run([sys.executable, "-c", code], input=pickled, capture_output=True)
+    assert b"rules" in done.stdout, done.stderr
 
 
-if __name__ == "__main__":
-    folder = RELEASED / f"format-{FORMAT_VERSION}"
-    folder.mkdir(parents=True)
-    for name, model in trained_models():
-        model.save(folder / f"{name}.xcs")
-        record = {"rules": model.n_rules, "answers": answers(name, model).tolist()}
-        (folder / f"{name}.json").write_text(json.dumps(record) + "\n")
+@each("model.pickle")
+def test_the_switches_and_a_subclasss_attributes_are_kept(path):
+    model, name = unpickled(path), path.parent.name
+    state = model._parts.engine.state
+    assert getattr(model, "label", None) == ("plant 4" if name == "subclass" else None)
+    assert bool(state and state.totals.limit_lifted) == (name == "limit-lifted")
+    assert name == "merged" or bool(state and state.totals.is_seeded) == (name == "seeded")
+
+
+def fields_in(value, path=""):
+    """Return the name and type of everything that a saved thing holds."""
+    if isinstance(value, np.ndarray):
+        kinds = {name: value.dtype[name] for name in value.dtype.names or ()} or {"": value.dtype}
+        return {f"{path}.{name}: {value.ndim}-D {kind}" for name, kind in kinds.items()}
+    if isinstance(value, dict):
+        return {path}.union(*(fields_in(part, f"{path}.{name}") for name, part in value.items()))
+    return {path}
+
+
+def saved_fields(folder):
+    """Return the fields of a case's file and rules, once they are upgraded."""
+    header, arrays = upgrade(*read_model_file(folder / "model.xcs"))
+    document = upgrade_rules(json.loads((folder / "rules.json").read_text()))
+    document["rules"] = document["rules"] and document["rules"][0]
+    return fields_in({"header": header, "arrays": arrays, "document": document})
+
+
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.has_file])
+def test_no_saved_field_changes_without_a_new_version_and_its_step(name, tmp_path):
+    """To pass: raise FORMAT_VERSION, add its step, and run `python -m tests.released.write`."""
+    assert sorted(STEPS) == list(range(1, FORMAT_VERSION))
+    assert read_model_file(PRESENT / name / "model.xcs")[0] == FORMAT_VERSION
+    write_case(tmp_path / name, CASES[name])
+    for folder in RELEASED.glob(f"*/{name}"):
+        assert saved_fields(folder) == saved_fields(tmp_path / name)

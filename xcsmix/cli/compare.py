@@ -2,13 +2,13 @@
 
 import argparse
 
-from xcsmix import mixing
 from xcsmix.cli import arguments, pictures
 from xcsmix.cli.console import print_json, say
 from xcsmix.cli.files import check_picture
 from xcsmix.cli.models import Model, new_model
 from xcsmix.cli.signals import StopRequest
 from xcsmix.cli.stream import Stream, refuse_no_rows, tell_task
+from xcsmix.mixing import _names
 from xcsmix.tables.table import open_table
 
 
@@ -25,9 +25,7 @@ def run(args: argparse.Namespace) -> int:
         raise ValueError("name the column to predict with --target")
     if args.plot:
         check_picture(args.plot, args.file)
-    names = [name for item in args.mixing for name in item.split(",")] or mixing._names(
-        evolves=True
-    )
+    names = [name for item in args.mixing for name in item.split(",")] or _names(evolves=True)
     _models(args.task or "regression", names, args)  # Refuse a mistake before any waiting.
     with StopRequest() as stop:
         options = arguments.read_options(args, stop=stop)
@@ -49,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         stream.print_heading(table)
         stream.print_scores("mixer")
-        left_out = [name for name in mixing._BUILT_IN if name not in names]
+        left_out = [name for name in _names(evolves=False) if name not in names]
         if left_out and not args.mixing:
             print(f"\nLeft out, since they need a fixed population: {', '.join(left_out)}.")
     return stop.exit_status

@@ -4,10 +4,11 @@ import argparse
 
 import numpy as np
 
-from xcsmix import mixing
 from xcsmix.cli import maze
 from xcsmix.cli.models import new_model
 from xcsmix.cli.stream import Stream
+from xcsmix.learners.base import parts_of
+from xcsmix.mixing import _names
 
 _ROWS = 5000
 _NOISE = 5.0
@@ -19,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     options = {"seed": args.seed}
-    models = {name: new_model("regression", name, options) for name in mixing._names(evolves=True)}
+    models = {name: new_model("regression", name, options) for name in _names(evolves=True)}
     print(
         f"A made-up stream of {_ROWS:,} rows: a building's power use, from the temperature, the\n"
         "hour and the kind of day. Each row is predicted and then learned, once with each way of\n"
@@ -30,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
     stream.learn(*_power_use(np.random.default_rng(args.seed)))
     stream.print_scores("mixer")
     model = next(iter(models.values()))
-    model._notes["target"] = "power"
+    parts_of(model).notes["target"] = "power"
     print(f"\nThe most useful of its {model.n_rules:,} rules:\n\n{model.rules()[:3]}\n", flush=True)
     maze.demo(args.seed)
     print("\nNext, on a file of your own: xcsmix learn FILE --target COLUMN")

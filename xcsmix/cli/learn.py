@@ -14,6 +14,7 @@ from xcsmix.cli.files import check_picture, check_writable
 from xcsmix.cli.models import Model, load_model, new_model, schema_of
 from xcsmix.cli.signals import StopRequest
 from xcsmix.cli.stream import Stream, refuse_no_rows, target_name, tell_task
+from xcsmix.learners.base import parts_of
 from xcsmix.tables.options import ReadOptions, TableError
 from xcsmix.tables.table import Batch, Table, open_table
 
@@ -62,15 +63,19 @@ def _start(args: argparse.Namespace, table: Table) -> Model:
     tell_task(table)
     options = arguments.model_options(args)
     model = new_model(table.schema.task, args.mixing, options)
-    model._notes["options"] = {"seed": 0, "preset": "adaptive"} | options
+    parts_of(model).notes["options"] = {"seed": 0, "preset": "adaptive"} | options
     return model
 
 
 def _resume(args: argparse.Namespace) -> Model:
     """Load the model. Options may be repeated from the first run, but only the mixer changed."""
     model = load_model(args.resume)
-    noted = model._notes.get("options")
-    earlier = {**model._options, "seed": model._seed, "task": schema_of(model).task}
+    noted = parts_of(model).notes.get("options")
+    earlier = {
+        **parts_of(model).engine.options,
+        "seed": parts_of(model).engine.seed,
+        "task": schema_of(model).task,
+    }
     earlier |= noted if isinstance(noted, dict) else {}
     for name, value in (arguments.model_options(args) | {"task": args.task}).items():
         if value is not None and value != earlier.get(name):
@@ -93,13 +98,13 @@ def _how_to_open(args: argparse.Namespace, resumed: Model | None) -> dict[str, A
 def _rows_to_pass_over(
     args: argparse.Namespace, model: Model, source: dict[str, Any], options: ReadOptions
 ) -> int:
-    if "unfinished" not in model._notes:
+    if "unfinished" not in parts_of(model).notes:
         return 0
     if args.file == "-" or not os.path.isfile(args.file):
         say("the saved run was unfinished; a pipe is learned from its first row all the same")
         return 0
     with open_table(args.file, **source, options=replace(options, notify=lambda _: None)) as table:
-        done = rows_learned_already(table, model._notes["unfinished"])
+        done = rows_learned_already(table, parts_of(model).notes["unfinished"])
     if done:
         say(f"going on after the {done:,} rows of this file that are learned already")
     elif not options.stop():
@@ -147,7 +152,7 @@ class _Lesson:
                 break
 
     def _save(self, path: str, finished: bool) -> None:
-        notes = self._model._notes
+        notes = parts_of(self._model).notes
         notes["table"] = self._table.schema.to_dict()
         notes["target"] = target_name(self._table)
         notes.pop("unfinished", None)
@@ -172,7 +177,7 @@ class _Lesson:
             pictures.draw_lesson(args.plot, stream, self._model, self._table, self._sample)
         summary = stream.summary(self._table)
         if args.json:
-            own = {"rules": self._model.n_rules, "mixing": self._model._mixer.name}
+            own = {"rules": self._model.n_rules, "mixing": parts_of(self._model).engine.mixer.name}
             print_json(summary | own | stream.scores["xcsmix"].measures())
             return
         stream.print_heading(self._table)

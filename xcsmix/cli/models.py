@@ -5,6 +5,7 @@ from typing import Any
 
 import xcsmix
 from xcsmix.classifier import XCSClassifier
+from xcsmix.learners.base import parts_of
 from xcsmix.regressor import XCSFRegressor
 from xcsmix.tables.schema import Column, Schema
 
@@ -23,17 +24,17 @@ def load_model(path: str) -> Model:
     model = xcsmix.load(path)
     if not isinstance(model, Model):
         raise ValueError(f"{path} holds an agent, which does not read tables")
-    if not model._columns.n_features:
+    if not parts_of(model).columns.n_features:
         raise ValueError(f"{path} holds a model that has learned nothing")
     return model
 
 
 def schema_of(model: Model) -> Schema:
     """Return what `learn` decided, or else what a model made in Python shows of its columns."""
-    columns = model._columns
+    columns = parts_of(model).columns
     names = [name if isinstance(name, str) else "" for name in columns.keys]
-    if "table" in model._notes:
-        schema = Schema.from_dict(model._notes["table"])
+    if "table" in parts_of(model).notes:
+        schema = Schema.from_dict(parts_of(model).notes["table"])
         # Python may have taught the model other columns since.
         if sorted(column.name for column in schema.features) == sorted(names):
             return schema
@@ -50,7 +51,7 @@ def schema_of(model: Model) -> Schema:
 
 def categories_of(model: Model) -> dict[str, Sequence[str]]:
     """Return the categories that the model knows of each column, its target's included."""
-    columns, target = model._columns, schema_of(model).target
+    columns, target = parts_of(model).columns, schema_of(model).target
     known: dict[str, Sequence[str]] = dict(
         zip(map(str, columns.keys), columns.categories, strict=True)
     )

@@ -10,6 +10,7 @@ from xcsmix.cli import arguments
 from xcsmix.cli.console import Progress, say, use_utf8
 from xcsmix.cli.models import Model, load_model, schema_of
 from xcsmix.cli.stream import blame_lines
+from xcsmix.learners.base import parts_of
 from xcsmix.tables.csv.output import write_rows
 from xcsmix.tables.table import open_table
 
@@ -28,9 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     model = load_model(args.model)
     if args.mixing:
-        trained = model._memory_owner
+        trained = parts_of(model).engine.memory_owner
         model.mixing = args.mixing
-        if model._memory_owner != trained:
+        if parts_of(model).engine.memory_owner != trained:
             say(f"{args.mixing} learns, and is untrained here; give it to learn instead")
     names = _output_names(model, args)
     use_utf8()
@@ -62,7 +63,7 @@ def _output_names(model: Model, args: argparse.Namespace) -> list[str]:
     if args.interval is not None and not 0 < args.interval < 1:
         raise ValueError(f"--interval needs a share between 0 and 1, not {args.interval:g}")
     names = ["prediction"] + ["std"] * args.std + ["low", "high"] * (args.interval is not None)
-    outputs = model._targets.n_outputs
+    outputs = parts_of(model).targets.n_outputs
     return names if outputs == 1 else [f"{name}_{i}" for name in names for i in range(outputs)]
 
 

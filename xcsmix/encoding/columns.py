@@ -21,7 +21,7 @@ from xcsmix.encoding.inputs import (
     read_table,
     refuse_too_many_features,
 )
-from xcsmix.encoding.labels import decode_label, encode_label
+from xcsmix.encoding.labels import Encode, decode_label, encode_label
 
 # Categories after the first 62 share this code, which bounds the memory of an id-like column.
 OTHER = 62
@@ -112,9 +112,9 @@ class Columns:
             row, position = np.argwhere(np.atleast_2d(huge))[0]
             raise self._huge_error(row, position, np.atleast_2d(rows)[row, position])
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, encode: Encode = encode_label) -> dict[str, Any]:
         return {
-            "names": None if self.names is None else [encode_label(name) for name in self.names],
+            "names": None if self.names is None else list(map(encode, self.names)),
             "numeric": list(self.numeric),
             "categories": [list(known) for known in self.categories],
             "ordered": self.ordered,
@@ -153,7 +153,7 @@ class Columns:
         return x.astype(_FLOAT) if x.dtype.kind in NUMERIC_KINDS else None
 
     def _encode_numbers(self, array: np.ndarray) -> np.ndarray:
-        self._check_positional("X", array.shape)
+        self.check_positional("X", array.shape)
         block = np.require(array, _FLOAT, ["C", "A", "W"])
         self.refuse_infinite(block)
         return block
@@ -162,7 +162,9 @@ class Columns:
         columns, sources = self._align(table, learning, "x", (len(table.columns),))
         row = [math.nan] * columns.n_features
         for position, source in sources.items():
-            row[position], columns = columns._encode(table.columns[source], 0, position, learning)
+            row[position], columns = columns.encode_cell(
+                table.columns[source], 0, position, learning
+            )
         return np.array(row), columns
 
     def _encode_table(self, table: Table, learning: bool) -> list[tuple[np.ndarray, Columns]]:
@@ -173,13 +175,13 @@ class Columns:
                 first_rows[position] = table.first_rows[sources[position]]
         encoded = np.full((table.n_rows, columns.n_features), np.nan)
         for position, source in sources.items():
-            encoded[:, position], columns = columns._encode_column(
+            encoded[:, position], columns = columns.encode_column(
                 table.columns[source], position, learning
             )
         columns.refuse_infinite(encoded)
         return [(encoded, self)] if columns is self else self._split(encoded, columns, first_rows)
 
-    def _encode_column(
+    def encode_column(
         self, values: np.ndarray, position: int, learning: bool
     ) -> tuple[Any, Columns]:
         if values.dtype.kind in NUMERIC_KINDS and not self.categories[position]:
@@ -187,11 +189,13 @@ class Columns:
             return values, self._with_number(position) if settles else self
         columns, encoded = self, []
         for row, value in enumerate(values.tolist()):
-            number, columns = columns._encode(value, row, position, learning)
+            number, columns = columns.encode_cell(value, row, position, learning)
             encoded.append(number)
         return encoded, columns
 
-    def _encode(self, value: Any, row: int, position: int, learning: bool) -> tuple[float, Columns]:
+    def encode_cell(
+        self, value: Any, row: int, position: int, learning: bool
+    ) -> tuple[float, Columns]:
         """Return one value as a float, and the columns after it."""
         try:
             cell = read_cell(value)
@@ -231,7 +235,7 @@ class Columns:
         if table.names is None or self._goes_by_position(table):
             width = shape[-1]
             columns = self if self.n_features else _unsettled(width)
-            columns._check_positional(what, shape)
+            columns.check_positional(what, shape)
             return columns, {position: position for position in range(width)}
         columns = self._with_new_names(table) if learning else self
         positions = columns.positions
@@ -313,7 +317,7 @@ class Columns:
         if len(table.columns) and 0 in (table.first_rows or [0]):
             (self._encode_cells if single else self._encode_table)(table, learning=True)
 
-    def _check_positional(self, what: str, shape: tuple[int, ...]) -> None:
+    def check_positional(self, what: str, shape: tuple[int, ...]) -> None:
         if shape[-1] != self.n_features:
             raise self._shape_error(what, shape)
         if not self.ordered and self.keys != tuple(range(self.n_features)):
@@ -376,6 +380,6 @@ def _describes_columns(record: Any) -> bool:
 def _are_categories(known: Any) -> bool:
     return (
         isinstance(known, list)
-        and all(isinstance(text, str) for text in known)
+        and all(isinstance(name, str | int) for name in known)  # an agent's are numbers
         and len(set(known)) == len(known) <= OTHER
     )

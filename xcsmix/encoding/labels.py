@@ -3,10 +3,12 @@
 import datetime
 import json
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
+
+Encode = Callable[[Hashable], Any]
 
 _TIMES: dict[str, Any] = {
     "datetime": datetime.datetime,  # first, because it is a date too
@@ -42,8 +44,13 @@ def encode_label(label: Hashable) -> Any:
     )
 
 
+def keep_label(label: Hashable) -> Any:
+    """Stand in for `encode_label` in a pickle, which can hold any label as it is."""
+    return {"object": label}
+
+
 def decode_label(record: Any) -> Hashable:
-    """Undo `encode_label`, or raise `ValueError`."""
+    """Undo `encode_label` or `keep_label`, or raise `ValueError`."""
     try:
         return _decode(record)
     except (TypeError, ValueError, OverflowError, RecursionError) as error:
@@ -54,6 +61,8 @@ def _decode(record: Any) -> Any:
     match record:
         case None | str() | int() | float():
             return record
+        case {"object": Hashable() as label}:
+            return label
         case {"float": str(text)}:
             return float(text)
         case {"bytes": str(text)}:

@@ -10,8 +10,8 @@ import numpy as np
 
 from xcsmix._limits import MAX_MAGNITUDE, MAX_OUTPUTS
 from xcsmix.core.data.records import Floats
-from xcsmix.encoding.labels import decode_label, encode_label
-from xcsmix.parameters.supervised import Range, check
+from xcsmix.encoding.labels import Encode, decode_label, encode_label
+from xcsmix.parameters.checks import Range, check
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Numbers:
     def decode(self, outputs: Floats, unanswered: int = 0) -> np.ndarray:
         return outputs if self.shape else outputs[:, 0]
 
-    def to_json(self) -> Any:
+    def to_json(self, encode: Encode = encode_label) -> Any:
         return None if self.shape is None else list(self.shape)
 
     @classmethod
@@ -100,13 +100,13 @@ class Classes:
         return np.fromiter(self.labels, object, len(self.labels))
 
     @cached_property
-    def _outputs(self) -> dict[Hashable, int]:
+    def output_of(self) -> dict[Hashable, int]:
         return {label: output for output, label in enumerate(self.labels)}
 
     def encode_one(self, y: Any) -> tuple[Floats, "Classes"]:
-        known = self._including(y, 0)
+        known = self.including(y, 0)
         target = np.zeros((1, known.n_outputs))
-        target[0, known._outputs[y]] = 1.0
+        target[0, known.output_of[y]] = 1.0
         return target, known
 
     def encode_many(self, y: Any) -> list[tuple[Floats, "Classes"]]:
@@ -114,16 +114,16 @@ class Classes:
         runs: list[tuple[list[int], Classes]] = [([], self)]
         outputs, known = runs[0]
         for row, label in enumerate(_as_labels(y)):
-            grown = known._including(label, row)
+            grown = known.including(label, row)
             if grown is not known:
                 outputs, known = [], grown
                 runs.append((outputs, known))
-            outputs.append(known._outputs[label])
+            outputs.append(known.output_of[label])
         return [(_one_hot(outputs, known.n_outputs), known) for outputs, known in runs]
 
     def encode_known(self, y: Any) -> Floats:
         """Return one-hot rows; an unknown class gets a row of zeros."""
-        Y = _one_hot([self._outputs.get(label, -1) for label in _as_labels(y)], self.n_outputs + 1)
+        Y = _one_hot([self.output_of.get(label, -1) for label in _as_labels(y)], self.n_outputs + 1)
         return np.ascontiguousarray(Y[:, :-1])
 
     def decode(self, outputs: Floats, unanswered: int = 0) -> np.ndarray:
@@ -137,8 +137,8 @@ class Classes:
             labels[:unanswered] = None
         return labels
 
-    def to_json(self) -> Any:
-        return [encode_label(label) for label in self.labels]
+    def to_json(self, encode: Encode = encode_label) -> Any:
+        return list(map(encode, self.labels))
 
     @classmethod
     def from_json(cls, record: Any) -> "Classes":
@@ -147,9 +147,9 @@ class Classes:
             raise ValueError("the list of classes is damaged")
         return cls(labels)
 
-    def _including(self, label: Any, row: int) -> "Classes":
+    def including(self, label: Any, row: int) -> "Classes":
         try:
-            if label in self._outputs:
+            if label in self.output_of:
                 return self
         except TypeError:
             raise TypeError(f"the label in row {row} is not hashable: {label!r}") from None
@@ -166,6 +166,10 @@ class Classes:
 
 
 Targets = Numbers | Classes
+
+
+def targets_from_json(record: Any, one_hot: bool) -> Targets:
+    return Classes.from_json(record) if one_hot else Numbers.from_json(record)
 
 
 def _as_floats(y: Any) -> Floats:

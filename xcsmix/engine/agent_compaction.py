@@ -62,14 +62,14 @@ class Subset:
         return np.where(total > 0, loss, UNMATCHED_LOSS)
 
 
-def compact_rules(state: State, memory: Transitions) -> None:
+def compact_rules(state: State, transitions: Transitions) -> None:
     """For each action, add rules greedily, and then drop those that later ones made needless."""
     observations = _stored_observations(state)
     scale = float(np.sqrt(state.totals.target_variance))
     tolerance = state.settings.error_threshold + state.settings.relative_error_threshold * scale
     is_kept = np.zeros(len(state.rules), bool)
     for action in np.unique(state.rules["action"][state.rules["numerosity"] > 0]).tolist():
-        matches, values = _survey(state, memory, observations, action)
+        matches, values = _survey(state, transitions, observations, action)
         if len(matches.slot):
             subset = Subset(matches, values, tolerance, scale)
             while subset.add_best():
@@ -85,12 +85,12 @@ def _stored_observations(state: State) -> Floats:
 
 
 def _survey(
-    state: State, memory: Transitions, observations: Floats, action: int
+    state: State, transitions: Transitions, observations: Floats, action: int
 ) -> tuple[Matches, Floats]:
     values, entries = np.zeros(len(observations)), []
     for row, observation in enumerate(observations):
-        memory.observation[:] = observation
-        values[row] = form_action_set(state, memory, action)
+        transitions.observation[:] = observation
+        values[row] = form_action_set(state, transitions, action)
         members = slice(state.work.n_members)
         # Even a rule that has no say now decides once it is left alone.
         weights = np.maximum(np.abs(state.mixing_weight[members]), 1e-100)

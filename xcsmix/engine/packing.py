@@ -14,32 +14,34 @@ from xcsmix.core.data.state import MISSING_BIN, SAVED, Sizes, State, shapes
 from xcsmix.core.population import allocation
 from xcsmix.core.population.deletion import MAX_VOTE
 from xcsmix.core.population.slots import rebuild_tables
-from xcsmix.parameters.supervised import CLASSIC, PARAMETERS, Range, check, to_settings
-
-Arrays = dict[str, np.ndarray]
+from xcsmix.parameters.checks import Range, check, require, require_within
+from xcsmix.storage.model_file import Arrays
 
 PER_RULE = tuple(name for name, field in SAVED.items() if field.axes[:1] == ("slots",))
 PER_ROW = tuple(name for name, field in SAVED.items() if field.axes[-1:] == ("window",))
 
 _LONGEST_STREAM = 2**60
+_LARGEST_VALUE = 1e250  # of what goes straight into a prediction
 _SIZES = {
     "features": Range(int, 1, MAX_FEATURES),
     "outputs": Range(int, 1, MAX_OUTPUTS),
     "actions": Range(int, 1, MAX_RULES),
     "window": Range(int, 1, 10**8),
 }
-_SETTINGS = {
-    "degree": Range(int, records.CONSTANT, records.QUADRATIC),
-    "update_rule": Range(int, records.LEAST_SQUARES, records.NORMALISED_DELTA_RULE),
-    "replay_rows": Range(int, 0, 10**6),
-    "precision_power": Range(float, 0, 100),
-    "error_threshold": Range(float, 0),
-    "tournament_size": Range(float, 0, 1),
-}
 
 
 def live_slots(state: State) -> np.ndarray:
     return np.flatnonzero(state.rules["numerosity"])
+
+
+def generality(rules: np.ndarray, time: int) -> np.ndarray:
+    """Return the share of the stream that each rule has matched."""
+    return np.minimum((rules["experience"] + 1) / (time - rules["first_row"] + 1), 1)
+
+
+def usefulness(rules: np.ndarray, time: int) -> np.ndarray:
+    """Return the share of the stream that each rule answers for: fitness × generality."""
+    return rules["fitness"] * generality(rules, time)
 
 
 def pack_state(state: State, slots: np.ndarray | None = None) -> Arrays:
@@ -55,12 +57,15 @@ def pack_state(state: State, slots: np.ndarray | None = None) -> Arrays:
     return packed | {"slots": slots}
 
 
-def unpack_state(packed: Mapping[str, np.ndarray], sizes: Sizes) -> State:
-    """Undo `pack_state`, or raise `ValueError`. No array is kept."""
+def unpack_state(
+    packed: Mapping[str, np.ndarray], settings: np.ndarray, sizes: Sizes, overdraft: int = 0
+) -> State:
+    """Undo `pack_state`, or raise `ValueError`. No array is kept.
+
+    The rules' copies may pass the budget by `overdraft`.
+    """
     for name, size in sizes._asdict().items():
         check(name, size, _SIZES.get(name, Range(int, 0)))
-    settings = typed(packed, "settings", records.SETTINGS, ())
-    _check_settings(settings)
     totals = typed(packed, "totals", records.TOTALS, ())
     require_within("the clock", [totals["time"], totals["turns"]], 0, _LONGEST_STREAM)
     planned = shapes(settings, sizes)
@@ -72,7 +77,7 @@ def unpack_state(packed: Mapping[str, np.ndarray], sizes: Sizes) -> State:
         name: typed(packed, name, field.dtype, tuple(map(used.get, field.axes, planned[name])))
         for name, field in SAVED.items()
     }
-    _check_population(arrays, sizes)
+    _check_population(arrays, sizes, int(settings["max_rules"]), overdraft)
     state = allocation.new_state(settings, sizes, arrays["symbol_count"], seed=0)
     for name, array in arrays.items():
         state.arrays[name][_used_part(name, slots, int(totals["time"]))] = array
@@ -81,50 +86,20 @@ def unpack_state(packed: Mapping[str, np.ndarray], sizes: Sizes) -> State:
 
 
 def typed(arrays: Mapping[str, np.ndarray], name: str, dtype: Any, shape: tuple) -> np.ndarray:
-    """Return `arrays[name]` if it has this shape and type; a record's padding may differ."""
+    """Return `arrays[name]` if it has this shape and type; a record's layout may differ."""
     require(name in arrays, f"the array {name} is missing")
     array, dtype = arrays[name], np.dtype(dtype)
     require(array.shape == shape, f"{name} has shape {array.shape} instead of {shape}")
     require(_fields(array.dtype) == _fields(dtype), f"{name} has the wrong type")
-    return array.astype(dtype, copy=False)
+    return (array[list(dtype.names)] if dtype.names else array).astype(dtype, copy=False)
 
 
-def check_options(options: Mapping[str, Any], preset: Mapping[str, Any] = CLASSIC) -> None:
-    """Check stored options, which must have all that `preset` has."""
-    for name, default in preset.items():
-        if name in PARAMETERS and options[name] != default:
-            check(name, options[name], _SETTINGS.get(name, PARAMETERS[name]))
-        else:
-            kind = str if isinstance(default, str) else int | float
-            require(isinstance(options[name], kind), f"the option {name} is damaged")
-    check("window", options["window"], _SIZES["window"])
-    _check_settings(to_settings(options))
-
-
-def _check_settings(settings: np.ndarray) -> None:
-    for name in settings.dtype.names or ():
-        allowed = _SETTINGS.get(name, PARAMETERS.get(name))
-        if isinstance(allowed, Range):
-            check(name, settings[name].item(), allowed)
-        else:
-            require(not np.isnan(settings[name]), f"the setting {name} is not a number")
-
-
-def require(condition: Any, fault: str) -> None:
-    if not condition:
-        raise ValueError(fault)
-
-
-def require_within(what: str, values: Any, low: float, high: float) -> None:
-    values = np.asarray(values)
-    require(bool(((low <= values) & (values <= high)).all()), f"{what} is out of range")
-
-
-def _check_population(arrays: Arrays, sizes: Sizes) -> None:
+def _check_population(arrays: Arrays, sizes: Sizes, budget: int, overdraft: int) -> None:
     """Check all that a kernel turns into an index or the length of a loop."""
-    rules, totals, budget = arrays["rules"], arrays["totals"], int(arrays["settings"]["max_rules"])
-    require_within("a numerosity", rules["numerosity"], 1, budget)
-    require_within("the number of rules", totals["numerosity"], 0, budget)
+    rules, totals = arrays["rules"], arrays["totals"]
+    require_within("the number of rules", len(rules), 0, budget)
+    require_within("a numerosity", rules["numerosity"], 1, budget + overdraft)
+    require_within("the number of rules", totals["numerosity"], 0, budget + overdraft)
     require(rules["numerosity"].sum() == totals["numerosity"], "the numerosities do not add up")
     require_within("an action", rules["action"], 0, sizes.actions - 1)
     require_within("an action", arrays["window_action"], 0, sizes.actions - 1)
@@ -135,11 +110,19 @@ def _check_population(arrays: Arrays, sizes: Sizes) -> None:
     require_within("the total fitness", totals["fitness"], -1, 1e18)
     for name in ("last_calm", "last_alarm", "changed_at"):
         require_within(f"the time {name}", totals[name], -_LONGEST_STREAM, int(totals["time"]))
-    require(bool((np.diff(arrays["bin_edges"]) >= 0).all()), "the bins are out of order")
+    edges = arrays["bin_edges"]
+    require(bool((edges[:, :-1] <= edges[:, 1:]).all()), "the bins are out of order")
     require_within("an experience", rules["experience"], 0, _LONGEST_STREAM)
     for name, clock in (("first_row", "time"), ("last_row", "time"), ("last_ga", "turns")):
         require_within(f"a rule's {name}", rules[name], -_LONGEST_STREAM, int(totals[clock]))
     require(bool((arrays["lower"] <= arrays["upper"]).all()), "an interval is empty")
+    require_within("a forgetting factor", rules["forgetting"], 1e-300, 1)
+    terms = np.arange(arrays["weights"].shape[2])
+    require_within("a covariance", arrays["factor"][:, terms * (terms + 3) // 2], 0, np.inf)
+    for name in ("drift", "slope_prior", "count"):
+        require_within(f"a rule's {name}", rules[name], 0, _LARGEST_VALUE)
+    for name in ("weights", "factor", "centre", "inverse_scale", "window_y", "target_mean"):
+        require_within(f"a value of {name}", arrays[name], -_LARGEST_VALUE, _LARGEST_VALUE)
 
 
 def _used_part(name: str, slots: np.ndarray, time: int) -> Any:
@@ -149,4 +132,4 @@ def _used_part(name: str, slots: np.ndarray, time: int) -> Any:
 
 
 def _fields(dtype: np.dtype) -> Any:
-    return [(name, dtype[name]) for name in dtype.names] if dtype.names else dtype.str
+    return {name: dtype[name] for name in dtype.names} if dtype.names else dtype.str

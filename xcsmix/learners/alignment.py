@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 from xcsmix._limits import MAX_OUTPUTS
-from xcsmix.core.data.state import ALL_SYMBOLS, MISSING_BIN, SAVED
+from xcsmix.core.data.state import ALL_SYMBOLS, SAVED
 from xcsmix.core.population import allocation
 from xcsmix.encoding.columns import OTHER, Columns
 from xcsmix.encoding.inputs import refuse_too_many_features
 from xcsmix.encoding.targets import Classes, Targets
-from xcsmix.engine.packing import Arrays, pack_state, require
+from xcsmix.engine.packing import pack_state
+from xcsmix.learners.parts import Parts
+from xcsmix.parameters.checks import require
+from xcsmix.storage.model_file import Arrays
 
 
 def joint_columns(all_columns: Sequence[Columns]) -> Columns:
@@ -50,16 +53,16 @@ def joint_targets(all_targets: Sequence[Any]) -> Targets:
     return first
 
 
-def aligned(model: Any, columns: Columns, targets: Targets) -> Arrays:
+def aligned(parts: Parts, columns: Columns, targets: Targets) -> Arrays:
     """Return a packed copy of the model's state that predicts the same in the joint terms."""
-    own_columns, own_targets = model._columns, model._targets
+    own_columns, own_targets = parts.columns, parts.targets
     features = _places(own_columns.keys, columns.keys)
     outputs = np.arange(targets.n_outputs)
     if isinstance(own_targets, Classes) and isinstance(targets, Classes):
         outputs = _places(own_targets.labels, targets.labels)
-    symbol_count = np.full(len(features), 2 if model._options["condition"] == "ternary" else 0)
-    symbol_count[features[np.array(columns.categorical)]] = MISSING_BIN
-    packed = pack_state(allocation.grown(model._state, symbol_count, len(outputs)))
+    symbol_count = np.zeros(len(features), np.int64)
+    symbol_count[features] = parts.engine.count_symbols(columns.categorical)
+    packed = pack_state(allocation.grown(parts.engine.state, symbol_count, len(outputs)))
     _reorder(packed, features, outputs)
     for j, place in enumerate(features):
         if place < own_columns.n_features and own_columns.categorical[place]:

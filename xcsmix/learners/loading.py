@@ -1,15 +1,21 @@
-"""Loading a saved model. Each learner lists its own parts, in `_to_parts` and `_from_parts`."""
+"""Making a learner from a file, or from exported rules."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import xcsmix
-from xcsmix.engine.packing import require
-from xcsmix.learners.base import KINDS
+from xcsmix.core.data.state import Sizes
+from xcsmix.encoding.columns import Columns
+from xcsmix.encoding.targets import targets_from_json
+from xcsmix.learners.base import KINDS, Learner, kind_of, parts_of
 from xcsmix.mixing import Mixer, _resolve
-from xcsmix.storage.model_file import read_model_file
+from xcsmix.parameters.checks import check_seed, require
+from xcsmix.parameters.stored import check_options
+from xcsmix.parameters.supervised import choose, to_settings
+from xcsmix.rules.document import parse_document, seeded_arrays
+from xcsmix.rules.sequence import Rules
+from xcsmix.storage.model_file import Arrays, Header, read_model_file
 
 
 def load(path: str | os.PathLike[str], *, mixing: str | Mixer | None = None) -> Any:
@@ -44,16 +50,53 @@ def load(path: str | os.PathLike[str], *, mixing: str | Mixer | None = None) -> 
     'cat'
     """
     mixer = None if mixing is None else _resolve(mixing)
-    header, arrays = read_model_file(path)
-    with reading(f"cannot load {os.fspath(path)}"):
+    version, header, arrays = read_model_file(path)
+    with _reading(f"cannot load {os.fspath(path)}"):
         require(header["kind"] in KINDS, f"it holds an unknown learner, {header['kind']!r:.60}")
-        kind = getattr(xcsmix, header["kind"])
-        model = kind.__new__(kind)
-        model._from_parts(header, arrays, mixer or saved_mixer(header))
+        return _build(KINDS[header["kind"]], version, header, arrays, mixer)
+
+
+def seeded_model(
+    learner: type,
+    rules: Rules | str,
+    mixing: str | Mixer | None,
+    seed: int | None,
+    parameters: dict[str, Any],
+) -> Any:
+    """The body of `from_rules`."""
+    for name in parameters.keys() & {"condition", "local_model", "preset"}:
+        raise TypeError(f"from_rules takes no {name}: the rules decide it")
+    seed, mixer = check_seed(seed), None if mixing is None else _resolve(mixing)
+    with _reading("cannot read the rules"):
+        document = parse_document(rules.to_json() if isinstance(rules, Rules) else rules)
+        kind, wanted = document["kind"], kind_of(learner)
+        require(kind == wanted, f"they are of an {kind}, not of an {wanted}")
+        check_options(document["options"])
+    options = choose(document["options"], parameters)  # a bad argument is not the rules' fault
+    with _reading("cannot read the rules"):
+        header = document | {"options": options, "seed": seed, "notes": {}, "memory_owner": None}
+        header |= {"features": document["features"] or Columns().to_json(), "sizes": None}
+        arrays: Arrays = {}
+        if document["rules"]:
+            columns = Columns.from_json(document["features"])
+            outputs = targets_from_json(document["targets"], options["one_hot"]).n_outputs
+            sizes = Sizes(columns.n_features, outputs, window=options["window"])
+            arrays = seeded_arrays(document, to_settings(options), sizes, columns, seed)
+            arrays["totals"]["limit_lifted"] &= parameters.get("outlier_limit") is None
+            header["sizes"] = sizes._asdict()
+        model = _build(learner, document["version"], header, arrays, mixer)
+    parts_of(model).engine.note_boxes()
     return model
 
 
-def saved_mixer(header: dict[str, Any]) -> Mixer:
+def _build(learner: Any, version: int, header: Header, arrays: Arrays, mixer: Mixer | None) -> Any:
+    model, mixer = learner.__new__(learner), mixer or _saved_mixer(header)
+    saved = {"version": version, "header": header, "arrays": arrays}
+    Learner.__setstate__(model, saved | {"mixing": mixer, "attributes": {}})
+    return model
+
+
+def _saved_mixer(header: Header) -> Mixer:
     require(
         not header["mixing_is_users"],
         f"it was made with the user's mixer {header['mixing']!r:.60}, whose code is not stored. "
@@ -63,7 +106,7 @@ def saved_mixer(header: dict[str, Any]) -> Mixer:
 
 
 @contextmanager
-def reading(failure: str) -> Iterator[None]:
+def _reading(failure: str) -> Iterator[None]:
     """Turn every way in which foreign JSON can be malformed into one `ValueError`."""
     try:
         yield

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from xcsmix._extras import require
+from xcsmix.learners.base import kind_of, parts_of
 from xcsmix.learners.merge import merge
 from xcsmix.learners.supervised import SupervisedLearner
 
@@ -56,25 +57,26 @@ def learn_shards(
     shards = _checked_shards(shards, target)
     files = [shard for shard in shards if isinstance(shard, str)]
     ignore = [ignore] if isinstance(ignore, str) else list(ignore)
-    seeds = np.random.SeedSequence(model._seed).generate_state(len(shards)).tolist()
+    seed, kind = parts_of(model).engine.seed, kind_of(type(model))
+    seeds = np.random.SeedSequence(seed).generate_state(len(shards)).tolist()
     with joblib.Parallel(n_jobs=n_jobs) as parallel:
         # Read alike, a column cannot be a number in one shard and text in another.
         schema = None
         if files:
-            [schema] = parallel([joblib.delayed(_recognise)(files[0], target, model._kind, ignore)])
+            [schema] = parallel([joblib.delayed(_recognise)(files[0], target, kind, ignore)])
         # Dask would scatter an array or a model passed bare, and lose it with its worker.
         jobs = [(i, model, seeds[i], shard, target, schema) for i, shard in enumerate(shards)]
         merged = merge(parallel(joblib.delayed(_learn_shard)(job) for job in jobs))
-    merged._seed = model._seed
+    parts_of(merged).engine.seed = seed
     if schema is not None:
-        merged._notes |= {"table": schema.to_dict(), "target": schema.target.name}
+        parts_of(merged).notes |= {"table": schema.to_dict(), "target": schema.target.name}
     return merged
 
 
 def _check_untrained(model: Any) -> None:
     if not isinstance(model, SupervisedLearner):
         raise TypeError(f"model must be an XCSFRegressor or an XCSClassifier, not {model!r:.80}")
-    if model._state is not None:
+    if parts_of(model).engine.state is not None:
         raise ValueError(
             "the model has learned already, and each shard would count that again. "
             "Pass a new one, and merge the result with this"
@@ -114,7 +116,7 @@ def _learn_shard(job: tuple[Any, ...]) -> Any:
 
     index, template, seed, shard, target, schema = job
     model = copy.copy(template)
-    model._seed = seed
+    parts_of(model).engine.seed = seed
     try:
         if isinstance(shard, str):
             with open_table(shard, target=target, schema=schema) as table:

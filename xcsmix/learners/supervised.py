@@ -1,43 +1,63 @@
 """The streaming loop of the regressor and the classifier, which differ only in their targets."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 
-from xcsmix.core.compiler import jit
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import MISSING_BIN, Sizes, State
-from xcsmix.core.population import allocation
-from xcsmix.core.prediction.mix import UnusableWeightsError
-from xcsmix.core.supervised.step import learn_rows, predict_rows
 from xcsmix.encoding.columns import Columns
-from xcsmix.encoding.targets import Targets
-from xcsmix.engine.compaction import rules_to_keep
-from xcsmix.engine.fitting import CHUNK, fit_table
-from xcsmix.learners.base import blame
-from xcsmix.learners.table_model import TableModel
-from xcsmix.mixing import Mixer
-from xcsmix.parameters.supervised import PARAMETERS, Range, check, to_settings
+from xcsmix.encoding.labels import Encode
+from xcsmix.encoding.targets import Classes, Targets, targets_from_json
+from xcsmix.engine import fitting
+from xcsmix.engine.supervised import Prediction, SupervisedEngine
+from xcsmix.learners import batches
+from xcsmix.learners.base import Learner, kind_of
+from xcsmix.learners.loading import seeded_model
+from xcsmix.learners.parts import Parts
+from xcsmix.mixing import Mixer, _resolve
+from xcsmix.parameters.checks import Range, check, require
+from xcsmix.parameters.supervised import PARAMETERS
+from xcsmix.rules.explanation import Explanation, explain_set
+from xcsmix.rules.reader import Vocabulary
+from xcsmix.rules.sequence import Rules
+from xcsmix.rules.text import word
+from xcsmix.storage.model_file import Arrays, Header
 
 Callback = Callable[[Any, int], Any]
 
 LONG_BATCH = 10_000
 
-_direct: dict[Callable[..., bool], Callable[..., bool]] = {}
 
+class SupervisedLearner(Learner):
+    _parts: Parts[SupervisedEngine, Any]
 
-class SupervisedLearner(TableModel):
-    _targets: Targets
+    @classmethod
+    def from_rules(
+        cls,
+        rules: Rules | str,
+        *,
+        mixing: str | Mixer | None = None,
+        seed: int | None = None,
+        **parameters: Any,
+    ) -> Self:
+        """Make a model that starts from these rules, and goes on with `learn_one` or `learn_many`.
 
-    def __init__(
-        self, options: dict[str, Any], mixing: str | Mixer | None, seed: int | None
-    ) -> None:
-        super().__init__(options, mixing, seed)
-        self._columns = Columns()
+        Parameters
+        ----------
+        rules : Rules or str
+            What `rules()` returned, a slice of that, or the text from its `to_json()`.
+        mixing, seed, **parameters
+            As for the constructor. Parameters and mixer default to the exporting model's.
+
+        Examples
+        --------
+        >>> from xcsmix import XCSFRegressor
+        >>> model = XCSFRegressor.from_boxes([[0]], [[4]]).fit([[1], [3]], [10.0, 14.0])
+        >>> XCSFRegressor.from_rules(model.rules().to_json()).predict([[2]])
+        array([12.])
+        """
+        return seeded_model(cls, rules, mixing, seed, parameters)
 
     def learn_one(self, x: Any, y: Any) -> None:
         """Learn one row.
@@ -57,18 +77,18 @@ class SupervisedLearner(TableModel):
         >>> model.predict_one({"load": 0.4, "season": "winter"})
         17.0
         """
-        with self._lock:
-            row, columns = self._columns.encode_row(x, True)
-            target, targets = self._targets.encode_one(y)
-            self._check_bits(row, columns)
-            state = self._state
-            if columns is not self._columns or targets is not self._targets or state is None:
+        parts = self._parts
+        with parts.lock:
+            row, columns = parts.columns.encode_row(x, True)
+            target, targets = parts.targets.encode_one(y)
+            batches.check_bits(parts, row, columns)
+            is_same = columns is parts.columns and targets is parts.targets
+            if not is_same or parts.engine.state is None:
                 columns.refuse_infinite(row)
                 Y = np.array(target, ndmin=2)
-                self._learn_blocks([(row[None], columns)], [(Y, targets)], None)
-                return
-            state.lone_x[0], state.lone_y[0] = row, target
-            self._run_lone(learn_rows, state, state.lone_y, state.lone_mean)
+                batches.learn_runs(parts, [(row[None], columns)], [(Y, targets)], self._progress())
+            elif not parts.engine.learn_one(row, target):
+                columns.refuse_infinite(row)
 
     def learn_many(self, X: Any, y: Any, *, callback: Callback | None = None) -> np.ndarray:
         """Learn rows in order, exactly as `learn_one` would.
@@ -92,10 +112,12 @@ class SupervisedLearner(TableModel):
         >>> XCSFRegressor(seed=1).learn_many([[0.0], [1.0]], [5.0, 7.0])
         array([0., 5.])
         """
-        with self._lock:
-            was_new = self._state is None
-            before = self._learn_blocks(*self._encode(X, y), callback)
-            return self._targets.decode(before, unanswered=int(was_new))
+        parts = self._parts
+        with parts.lock:
+            was_new = parts.engine.state is None
+            inputs, targets = batches.encode_runs(parts, X, y)
+            before = batches.learn_runs(parts, inputs, targets, self._progress(callback))
+            return parts.targets.decode(before, unanswered=int(was_new))
 
     def fit(
         self,
@@ -129,8 +151,19 @@ class SupervisedLearner(TableModel):
         >>> round(model.predict_one([0.5]), 1)
         1.5
         """
-        with self._lock:
-            fit_table(self, X, y, passes, validation, callback)
+        if passes is not None:
+            passes = check("passes", passes, Range(int, 1))
+        is_pair = isinstance(validation, tuple | list) and len(validation) == 2
+        if validation is not None and not is_pair:
+            raise TypeError("validation must be a pair (X, y)")
+        parts = self._parts
+        with parts.lock, batches.undone_on_error(parts):
+            batches.start_afresh(parts)
+            table = batches.encode_table(parts, X, y)
+            held_out = None if validation is None else batches.encode_known(parts, *validation)
+            if held_out is not None and len(held_out[0]) == 0:
+                raise ValueError("validation needs at least one row")
+            fitting.fit(parts.engine, table, passes, held_out, self._progress(callback))
         return self
 
     def fit_mixing(self, X: Any, y: Any) -> Self:
@@ -147,14 +180,14 @@ class SupervisedLearner(TableModel):
         >>> round(model.fit_mixing(X, y).predict_one([0.5]), 2)
         1.25
         """
-        with self._lock:
-            if self._state is None or not self._state.totals.time:
+        parts = self._parts
+        with parts.lock:
+            if not parts.engine.has_learned:
                 raise ValueError("fit_mixing needs trained rules: call fit or learn_many first")
-            rows, Y = self._encode_known(X, y)
+            rows, Y = batches.encode_known(parts, X, y)
             if len(rows):
-                with self._undone_on_error():
-                    self._mixer._fit(self._state, _writable(rows), Y)
-                self._state.work.is_reusable = False
+                with batches.undone_on_error(parts):
+                    parts.engine.fit_mixer(rows, Y)
         return self
 
     def compact(self, max_rules: int | None = None) -> Self:
@@ -178,199 +211,89 @@ class SupervisedLearner(TableModel):
         """
         if max_rules is not None:
             max_rules = check("max_rules", max_rules, PARAMETERS["max_rules"])
-        with self._mixing_by(None) as state:
-            if state is None or not state.totals.time:
+        with self._parts.lock:
+            if not self._parts.engine.has_learned:
                 raise ValueError("compact needs rows to judge the rules by: learn some first")
-            allocation.keep_rules(state, rules_to_keep(state, max_rules))
-            self._note_boxes()
-            if not self._mixer._follows_evolution:
-                self._memory_owner = None
-                self._adopt(state, self._mixer)
+            self._parts.engine.compact(max_rules)
         return self
 
-    def _start_afresh(self) -> None:
-        self._state = self._memory_owner = None
-        self._columns, self._targets = Columns(), type(self._targets)()
+    def explain(self, x: Any) -> Explanation:
+        """Return the rules that match one input, with their predictions and mixing weights.
 
-    def _populate(self, state: State, first: Floats) -> None:
-        """Put into a new state the rules that the model starts with, given its first input."""
-
-    def _encode(self, X: Any, y: Any) -> tuple[list, list]:
-        """Check a batch, and return its inputs and its targets as runs of unchanging shape."""
-        inputs, targets = self._columns.encode_rows(X, True), self._targets.encode_many(y)
-        _check_lengths(*(sum(len(block) for block, _ in runs) for runs in (inputs, targets)))
-        first_row = 0
-        for block, columns in inputs:
-            self._check_bits(block, columns, first_row)
-            first_row += len(block)
-        return inputs, targets
-
-    def _encode_known(self, X: Any, y: Any) -> tuple[Floats, Floats]:
-        """Encode rows to be scored, not learned."""
-        rows, Y = self._columns.encode_rows(X, False)[0][0], self._targets.encode_known(y)
-        _check_lengths(len(rows), len(Y))
-        return rows, Y
-
-    def _check_bits(self, rows: Floats, columns: Columns, first_row: int = 0) -> None:
-        if self._options["condition"] != "ternary":
-            return
-        rows = np.atleast_2d(rows)
-        for row, column in np.argwhere((rows != 0) & (rows != 1) & ~np.isnan(rows))[:1]:
-            raise ValueError(
-                f"ternary conditions need features of two values, 0 and 1, but row "
-                f"{first_row + row}, column {columns.keys[column]!r} is {rows[row, column]:g}"
+        Examples
+        --------
+        >>> from xcsmix import XCSFRegressor
+        >>> model = XCSFRegressor.from_boxes([[0], [0]], [[1], [2]], local_model="constant")
+        >>> model.fit([[0.5], [0.6], [1.5]], [1.0, 3.0, 5.0]).explain([0.5])
+        2.33333, from 2 matching rules
+          0.667 * 2  0 <= x0 <= 1
+          0.333 * 3  0 <= x0 <= 2
+        """
+        parts = self._parts
+        with parts.lock:
+            prediction, targets = self.predict_one(x), parts.targets
+            found = None if parts.engine.state is None else parts.engine.last_match_set()
+            if isinstance(targets, Classes):
+                return explain_set(found, self._rules_in, prediction, targets.sorted_order)
+            return explain_set(
+                found, self._rules_in, prediction, slice(None) if targets.shape else 0
             )
 
-    def _learn_blocks(self, inputs: list, targets: list, callback: Callback | None) -> Floats:
-        before = np.zeros((sum(len(block) for block, _ in inputs), targets[-1][1].n_outputs))
-        done = 0
-        # The rows have been checked, so only growth or a user's mixer can fail. A copy is not free.
-        may_fail = len(inputs) > 1 or len(targets) > 1 or not self._mixer._built_in
-        with self._undone_on_error(needed=may_fail):
-            for X, columns, Y, known in _chunks(inputs, targets):
-                self._shaped_for(columns, known, X[0])
-                before[done : done + len(X), : Y.shape[1]] = self._learn_chunk(X, Y, done)
-                done += len(X)
-                if callback is not None and callback(self, done):
-                    break
-        return before[:done, : self._targets.n_outputs]
+    def predict_one(self, x: Any) -> Any:
+        raise NotImplementedError
 
-    def _learn_chunk(self, X: Floats, Y: Floats, first_row: int | None = None) -> Floats:
-        state: Any = self._state
-        before = np.empty_like(Y)
-        try:
-            learn_rows(state, _writable(X), _writable(Y), before)
-        except UnusableWeightsError as error:
-            row = None if first_row is None else first_row + state.work.row
-            raise blame(self._mixer, error, row) from None
-        return before
-
-    def _predict_encoded(self, rows: Floats) -> Floats:
-        means = np.empty((len(rows), self._targets.n_outputs))
-        with self._mixing_by(None) as state:
-            assert state is not None
-            _predict_in_chunks(state, rows, means, means[:0])
-        return means
-
-    @contextmanager
-    def _undone_on_error(self, needed: bool = True) -> Iterator[None]:
-        """Put the model back if the block raises. Ctrl-C is no error: it keeps what was learned."""
-        checkpoint = self._checkpoint() if needed else None
-        try:
-            yield
-        except Exception:
-            if checkpoint is not None:
-                self.__dict__.update(checkpoint)
-            raise
-
-    def _checkpoint(self) -> dict[str, Any]:
-        return self.__dict__ | {"_state": self._state and allocation.snapshot(self._state)}
-
-    def _shaped_for(self, columns: Columns, targets: Targets, first: Floats) -> State:
-        """Return the state, after making or growing it to suit these columns and targets."""
-        state = self._state
-        if state is None or columns is not self._columns or targets is not self._targets:
-            numeric = 2 if self._options["condition"] == "ternary" else 0
-            symbols = [MISSING_BIN if is_text else numeric for is_text in columns.categorical]
-            outputs = targets.n_outputs
-            if state is None:
-                sizes = Sizes(len(symbols), outputs, window=self._options["window"])
-                state = allocation.new_state(to_settings(self._options), sizes, symbols, self._seed)
-                self._populate(state, first)
-            elif symbols != state.symbol_count.tolist() or outputs != state.sizes.outputs:
-                state = allocation.grown(state, symbols, outputs)
-            self._adopt(state, self._mixer)
-            self._columns, self._targets = columns, targets
-        assert self._state is not None
-        return self._state
+    def _progress(self, callback: Callback | None = None) -> Callable[[int], bool]:
+        return lambda rows: callback is not None and bool(callback(self, rows))
 
     def _predict_row(self, x: Any) -> Floats | None:
         """Return the mixed outputs for one input, or None before any learning.
 
         They are scratch, so the caller holds the lock until it has read them.
         """
-        row, state = self._columns.encode_row(x, False)[0], self._state
-        if state is None:
-            self._columns.refuse_infinite(row)
-            return None
-        state.lone_x[0] = row
-        self._run_lone(predict_rows, state, state.lone_mean, state.no_spreads)
-        return state.mixed
-
-    def _run_lone(
-        self, step: Callable[..., bool], state: State, one: Floats, other: Floats
-    ) -> None:
-        if step not in _direct:
-            _direct[step] = jit.direct(step, state, state.lone_x, one, other)
-        try:
-            if not _direct[step](state, state.lone_x, one, other):
-                self._columns.refuse_infinite(state.lone_x)
-        except UnusableWeightsError as error:
-            raise blame(self._mixer, error) from None
+        parts = self._parts
+        row = parts.columns.encode_row(x, False)[0]
+        outputs = None if parts.engine.state is None else parts.engine.predict_one(row)
+        if outputs is None:
+            parts.columns.refuse_infinite(row)
+        return outputs
 
     def _predict_rows(
-        self, X: Any, mixing: str | Mixer | None, threads: int, with_spread: bool = False
-    ) -> tuple[Floats, Floats, Targets]:
-        """Return the mixed outputs, their spreads if wanted, and the targets that they refer to."""
+        self, X: Any, mixing: str | Mixer | None, threads: int, spread: bool = False
+    ) -> tuple[Prediction, Targets]:
+        """Return the mixed outputs, with the targets that they refer to."""
         threads = check("threads", threads, Range(int, 1, 1024))
-        with self._mixing_by(mixing) as state:
-            rows, targets = self._columns.encode_rows(X, False)[0][0], self._targets
-            means = np.zeros((len(rows), targets.n_outputs))
-            spreads = np.full_like(means, np.inf) if with_spread else means[:0]
-            if state is None or len(rows) == 0:
-                return means, spreads, targets
+        parts, mixer = self._parts, None if mixing is None else _resolve(mixing)
+        with parts.lock, parts.engine.mixing_by(mixer):
+            rows, targets = parts.columns.encode_rows(X, False)[0][0], parts.targets
+            if parts.engine.state is None:
+                means = np.zeros((len(rows), targets.n_outputs))
+                return Prediction(means, np.full_like(means, np.inf)), targets
             if len(rows) < LONG_BATCH:
-                _predict_in_chunks(state, rows, means, spreads)
-                return means, spreads, targets
-            # Working on a copy frees the model for other threads.
-            state = allocation.snapshot(state)
+                return parts.engine.predict(rows, spread=spread), targets
+            twin = parts.engine.copy()  # which frees the model for other threads
+        with twin.mixing_by(None):
+            return twin.predict(rows, spread=spread, threads=threads), targets
 
-        starts = iter(range(0, len(rows), 4 * CHUNK))
+    def _vocabulary(self) -> Vocabulary:
+        columns, targets = self._parts.columns, self._parts.targets
+        if isinstance(targets, Classes):
+            return Vocabulary(columns, tuple(f"P({word(label)})" for label in targets.labels))
+        if targets.shape:
+            return Vocabulary(columns, tuple(f"y{i}" for i in range(targets.n_outputs)))
+        return Vocabulary(columns, (word(self._parts.notes.get("target", "y")),))
 
-        def predict_parts() -> None:
-            own = allocation.with_own_scratch(state)
-            for start in starts:  # shared, so that a quicker thread takes more
-                part = slice(start, start + 4 * CHUNK)
-                predict_rows(own, _writable(rows[part]), means[part], spreads[part])
+    def _rules_heading(self) -> Header:
+        return super()._rules_heading() | {"targets": self._parts.targets}
 
-        try:
-            with ThreadPoolExecutor(threads) as pool:
-                others = [pool.submit(predict_parts) for _ in range(threads - 1)]
-                try:
-                    predict_parts()
-                finally:
-                    deque(starts, maxlen=0)  # after an error or Ctrl-C, leave the others no work
-            for other in others:
-                other.result()
-        except UnusableWeightsError as error:
-            raise blame(mixing if isinstance(mixing, Mixer) else self._mixer, error) from None
-        return means, spreads, targets
+    def _describe_terms(self, encode: Encode) -> Header:
+        parts = self._parts
+        return {"features": parts.columns.to_json(encode), "targets": parts.targets.to_json(encode)}
 
-
-def _predict_in_chunks(state: State, rows: Floats, means: Floats, spreads: Floats) -> None:
-    for start in range(0, len(rows), 8 * CHUNK):
-        part = slice(start, start + 8 * CHUNK)
-        predict_rows(state, _writable(rows[part]), means[part], spreads[part])
-
-
-def _chunks(inputs: list, targets: list) -> Iterator[tuple[Floats, Columns, Floats, Targets]]:
-    """Cut two lists of runs at each other's ends, and into chunks."""
-    remaining = iter(targets)
-    Y, known = next(remaining)
-    for X, columns in inputs:
-        while len(X):
-            while not len(Y):
-                Y, known = next(remaining)
-            count = min(len(X), len(Y), CHUNK)
-            yield X[:count], columns, Y[:count], known
-            X, Y = X[count:], Y[count:]
-
-
-def _check_lengths(rows: int, targets: int) -> None:
-    if rows != targets:
-        raise ValueError(f"X has {rows} rows, but y has {targets}")
-
-
-def _writable(array: Floats) -> Floats:
-    """numba would compile everything again for a read-only array."""
-    return array if array.flags.carray else array.copy()
+    def _build_parts(self, header: Header, arrays: Arrays, mixer: Mixer) -> Parts[Any, Any]:
+        engine = SupervisedEngine.from_parts(header, arrays, mixer)
+        one_hot = kind_of(type(self)) == "XCSClassifier"
+        require(engine.options["one_hot"] == one_hot, "the option one_hot is damaged")
+        columns = Columns.from_json(header["features"])
+        targets = targets_from_json(header["targets"], one_hot)
+        engine.check_widths(columns.n_features, targets.n_outputs)
+        return Parts(engine, columns, targets)

@@ -16,7 +16,7 @@ _BUILT_IN = {mixer.name: mixer for mixer in _averaging.MIXERS + _LEARNED}
 
 def _names(evolves: bool) -> list[str]:
     """Return the built-in mixers that can run on such a population, the default first."""
-    return [name for name, mixer in _BUILT_IN.items() if mixer._follows_evolution or not evolves]
+    return [name for name, mixer in _BUILT_IN.items() if mixer.follows_evolution or not evolves]
 
 
 def _resolve(mixing: "str | Mixer") -> Mixer:

@@ -8,7 +8,7 @@ from xcsmix.mixing._contract import Mixer
 
 
 def precision(rules: MatchedRules, weights: Floats) -> None:
-    """Inverse variance, repaired for an evolving population: see `core.precision`."""
+    """Inverse variance, repaired for an evolving population: see `core.prediction.precision`."""
     for i in range(len(weights)):
         weights[i] = rules.precision[i]
 
@@ -49,8 +49,8 @@ def uniform(rules: MatchedRules, weights: Floats) -> None:
 
 MIXERS = [
     Mixer(precision),
-    Mixer(inverse_variance, needs_leverage=False),
-    Mixer(confidence),
-    Mixer(max_confidence),
-    Mixer(uniform, needs_leverage=False),
+    Mixer(inverse_variance, needs_leverage=False, needs_precision=False),
+    Mixer(confidence, needs_precision=False),
+    Mixer(max_confidence, needs_precision=False),
+    Mixer(uniform, needs_leverage=False, needs_precision=False),
 ]

@@ -17,7 +17,7 @@ def match_sets(state: State, X: Floats, rows: Iterable[int]) -> Iterator[tuple[i
     Until the next row, the state's scratch arrays describe this one.
     """
     mixed = np.empty((1, state.sizes.outputs))
-    no_spreads, work = mixed[:0], state.work
+    no_spreads, work = mixed[:0], state.arrays["work"]
     for row in rows:
         predict_rows(state, X[row : row + 1], mixed, no_spreads)
         if not work["is_fallback"]:

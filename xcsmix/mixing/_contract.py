@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
 from types import FunctionType
 from typing import Any, get_type_hints
@@ -30,10 +29,13 @@ _kept_alive: list[Any] = []
 
 
 class Mixer:
-    """A mixing model: a function that weights the matching rules, and maybe one that learns."""
+    """A mixing model: a function that weights the matching rules, and maybe one that learns.
 
-    _built_in = True
-    _follows_evolution = True
+    Only `name` is public. The rest is for the engines.
+    """
+
+    is_built_in = True
+    follows_evolution = True
 
     def __init__(
         self,
@@ -42,11 +44,14 @@ class Mixer:
         learn: Learn | None = None,
         averages: bool = True,
         needs_leverage: bool = True,
+        needs_precision: bool = True,
     ) -> None:
         self.name = weigh.__name__
         self.__doc__ = weigh.__doc__
         self._weigh, self._learn = weigh, learn
-        self._averages, self._needs_leverage = averages, needs_leverage
+        self._averages, self._needs_precision = averages, needs_precision
+        self._needs_leverage = needs_leverage or needs_precision
+        self._addresses: tuple[int, int] | None = None
 
     def __repr__(self) -> str:
         return f"<mixer {self.name}>"
@@ -56,32 +61,28 @@ class Mixer:
 
         return _resolve, (self.name,)
 
-    def _memory(self, state: State) -> tuple[int, int]:
+    def memory_size(self, state: State) -> tuple[int, int]:
         """Return how many numbers it keeps for each rule, and for the whole population."""
         return 0, 0
 
-    def _check_population(self, evolves: bool) -> None:
+    def check_population(self, evolves: bool) -> None:
         """Raise `ValueError` if it cannot work on such a population."""
 
-    def _fit(self, state: State, X: Floats, Y: Floats) -> None:
+    def fit(self, state: State, X: Floats, Y: Floats) -> None:
         """Train in batch, leaving the rules as they are: by default, afresh and in one pass."""
         if self._learn is not None:
             forget(state)
             teach(state, X, Y, range(len(X)))
 
-    def _install(self, state: State) -> None:
-        state.mixer.weigh, state.mixer.learn = self._weigh_address, self._learn_address
-        state.mixer.averages = self._averages
+    def install(self, state: State) -> None:
+        if self._addresses is None:
+            weigh = self._address(self._weigh, learns=False)
+            self._addresses = weigh, self._address(self._learn, learns=True) if self._learn else 0
+        state.mixer.weigh, state.mixer.learn = self._addresses
+        state.mixer.learns, state.mixer.averages = self._learn is not None, self._averages
         state.mixer.needs_leverage = self._needs_leverage
+        state.mixer.needs_precision = self._needs_precision
         state.work.is_reusable = False
-
-    @cached_property
-    def _weigh_address(self) -> int:
-        return self._address(self._weigh, learns=False)
-
-    @cached_property
-    def _learn_address(self) -> int:
-        return self._address(self._learn, learns=True) if self._learn else 0
 
     def _address(self, function: Any, learns: bool) -> int:
         compiled, address = self._compile(function, learns)

@@ -12,7 +12,7 @@ from xcsmix.core.compiler import jit
 from xcsmix.core.compiler.native import address_of
 from xcsmix.core.data.state import State
 from xcsmix.mixing._contract import Learn, Mixer, Weigh, argument_types
-from xcsmix.parameters.supervised import Range, check
+from xcsmix.parameters.checks import Range, check
 
 StateSize = int | Callable[[int], int]
 
@@ -103,11 +103,12 @@ def mixer(
 
 
 class CustomMixer(Mixer):
-    _built_in = False
+    is_built_in = False
 
     def __init__(self, weigh: Weigh, learn: Learn | None, state_size: StateSize) -> None:
         super().__init__(weigh, learn=learn)
         self._state_size = state_size
+        self.definition = weigh, learn, state_size
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         return self
@@ -115,10 +116,10 @@ class CustomMixer(Mixer):
     def __reduce__(self) -> tuple[Any, ...]:
         # Decorating gave the function's name to this object. Tell pickle where the function is.
         if _named_as(self._weigh) is self:
-            self._weigh.__qualname__ += "._weigh"
-        return _unpickle, (self._weigh, self._learn, self._state_size)
+            self._weigh.__qualname__ = self._weigh.__qualname__.removesuffix("._weigh") + "._weigh"
+        return _unpickle, self.definition
 
-    def _memory(self, state: State) -> tuple[int, int]:
+    def memory_size(self, state: State) -> tuple[int, int]:
         size = self._state_size
         if callable(size):
             size = check("state_size", size(state.sizes.features), _STATE_SIZES)
@@ -156,6 +157,6 @@ def _unpickle(weigh: Weigh, learn: Learn | None, state_size: StateSize) -> Mixer
     """Return the module's own mixer if there is one, since it may be compiled already."""
     known = _named_as(weigh)
     parts = (weigh, learn, state_size)
-    if isinstance(known, CustomMixer) and (known._weigh, known._learn, known._state_size) == parts:
+    if isinstance(known, CustomMixer) and known.definition == parts:
         return known
     return CustomMixer(*parts)

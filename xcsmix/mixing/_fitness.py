@@ -13,7 +13,7 @@ from xcsmix.mixing._contract import Mixer
 
 
 class Fitness(Mixer):
-    def _fit(self, state: State, X: Floats, Y: Floats) -> None:
+    def fit(self, state: State, X: Floats, Y: Floats) -> None:
         """Set F to the rule's mean share κn / Σκn of the sets that it is in.
 
         κ comes from its mean absolute error. A rule that matches no row keeps its fitness.
@@ -45,4 +45,4 @@ def _refresh_votes(state: State) -> None:
         refresh_vote(state, k)
 
 
-FITNESS = Fitness(fitness, needs_leverage=False)
+FITNESS = Fitness(fitness, needs_leverage=False, needs_precision=False)

@@ -65,10 +65,10 @@ def _limited(derivative: float) -> float:
 
 
 class Gate(Mixer):
-    def _memory(self, state: State) -> tuple[int, int]:
+    def memory_size(self, state: State) -> tuple[int, int]:
         return state_size(state.sizes.features), 0
 
-    def _fit(self, state: State, X: Floats, Y: Floats) -> None:
+    def fit(self, state: State, X: Floats, Y: Floats) -> None:
         fit_gate(state, X, Y)
 
 

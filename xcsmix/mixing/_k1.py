@@ -98,8 +98,8 @@ class K1(Mixer):
         super().__init__(k1, learn=_learn, averages=False)
         self._corrector = Mixer(_weigh_corrected, learn=_learn_correction, averages=False)
 
-    def _memory(self, state: State) -> tuple[int, int]:
+    def memory_size(self, state: State) -> tuple[int, int]:
         return 1 + REGRESSOR, 0
 
-    def _install(self, state: State) -> None:
-        Mixer._install(self._corrector if state.settings.evolves else self, state)
+    def install(self, state: State) -> None:
+        Mixer.install(self._corrector if state.settings.evolves else self, state)

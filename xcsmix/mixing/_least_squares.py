@@ -109,13 +109,13 @@ def _back_substitute(triangle: Floats, coefficients: Floats) -> None:
 
 
 class LeastSquares(Mixer):
-    _follows_evolution = False
+    follows_evolution = False
 
     def __init__(self, weigh: Weigh, learn: Learn, uses_features: bool) -> None:
         super().__init__(weigh, learn=learn, averages=False)
         self._uses_features = uses_features
 
-    def _check_population(self, evolves: bool) -> None:
+    def check_population(self, evolves: bool) -> None:
         if evolves:
             raise ValueError(
                 f"{self.name} fits the weights of all rules together, and each birth or deletion "
@@ -126,7 +126,7 @@ class LeastSquares(Mixer):
     def _count_bases(self, state: State) -> int:
         return state.weights.shape[2] if self._uses_features else 1
 
-    def _memory(self, state: State) -> tuple[int, int]:
+    def memory_size(self, state: State) -> tuple[int, int]:
         slots = 1 + int(np.flatnonzero(state.rules["numerosity"]).max(initial=0))
         n = slots * self._count_bases(state)
         if n > MAX_COEFFICIENTS:
@@ -136,7 +136,7 @@ class LeastSquares(Mixer):
             )
         return 0, (n + 2) * (n + 1)
 
-    def _fit(self, state: State, X: Floats, Y: Floats) -> None:
+    def fit(self, state: State, X: Floats, Y: Floats) -> None:
         """Solve exactly, and leave [R | z] such that a stream carries on from these rows."""
         memory = state.mixer_shared.reshape(-1, math.isqrt(len(state.mixer_shared)))
         n = memory.shape[1] - 1

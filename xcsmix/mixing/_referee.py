@@ -91,10 +91,10 @@ def _score_candidates(rules: MatchedRules, y: Floats) -> None:
 
 
 class Referee(Mixer):
-    def _memory(self, state: State) -> tuple[int, int]:
+    def memory_size(self, state: State) -> tuple[int, int]:
         return state_size(state.sizes.features), CANDIDATES
 
-    def _fit(self, state: State, X: Floats, Y: Floats) -> None:
+    def fit(self, state: State, X: Floats, Y: Floats) -> None:
         forget(state)
         random = np.random.default_rng(0)
         for _ in range(BATCH_PASSES):

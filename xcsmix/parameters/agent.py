@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from xcsmix.encoding.spaces import Observations
-from xcsmix.engine.packing import check_options
-from xcsmix.parameters import supervised as _parameters
-from xcsmix.parameters.supervised import Range, check
+from xcsmix.parameters import supervised
+from xcsmix.parameters.checks import Range, check
+from xcsmix.parameters.stored import check_options
 
 # Planes follow a curved value too loosely to show the small differences between actions. But a
 # quadratic model's update costs the fourth power of the features, so only few can afford one.
@@ -26,7 +25,7 @@ PARAMETERS: dict[str, Range | tuple[Any, ...]] = {
 }
 
 # Butz and Wilson's XCS. What it shares with XCSF comes from the supervised preset.
-_CLASSIC_DISCRETE: dict[str, Any] = _parameters.CLASSIC | {
+_CLASSIC_DISCRETE: dict[str, Any] = supervised.CLASSIC | {
     "condition": "ternary",
     "local_model": "constant",
     "max_rules": 3000,
@@ -71,6 +70,7 @@ _ADAPTIVE_DISCRETE = _CLASSIC_DISCRETE | {
     "step_size": 0.5,
     "forgetting": 0.95,
     "window": 4000,
+    "evolution": "guided",
     "replay_rows": 50,
     "learning_rate": 0.1,
     "wildcard_probability": 0.7,
@@ -98,6 +98,7 @@ _ADAPTIVE_CONTINUOUS = _CLASSIC_CONTINUOUS | {
     "slope_prior": 2.0,
     "feature_limit": 4.0,
     "window": 50_000,
+    "evolution": "guided",
     "replay_rows": 300,
     "learning_rate": 0.005,
     "relative_error_threshold": 0.01,
@@ -125,15 +126,17 @@ PRESETS = {
 }
 
 
-def choose_options(preset: str, space: Observations, given: Mapping[str, Any]) -> dict[str, Any]:
+def choose_options(
+    preset: str, is_discrete: bool, features: int, given: Mapping[str, Any]
+) -> dict[str, Any]:
     """Return the preset with the user's choices checked and laid over it. None chooses nothing."""
-    defaults = PRESETS[check("preset", preset, tuple(PRESETS))][space.is_discrete]
-    if defaults is _ADAPTIVE_CONTINUOUS and len(space.symbol_count) <= MOST_FOR_QUADRATIC:
+    defaults = PRESETS[check("preset", preset, tuple(PRESETS))][is_discrete]
+    if defaults is _ADAPTIVE_CONTINUOUS and features <= MOST_FOR_QUADRATIC:
         defaults = defaults | {"local_model": "quadratic"}
-    known = PARAMETERS | _parameters.PARAMETERS
+    known = PARAMETERS | supervised.PARAMETERS
     for name in given.keys() - known.keys():
         raise TypeError(f"there is no parameter {name!r}; there are: {', '.join(known)}")
-    known["condition"] = ("ternary",) if space.is_discrete else ("box", "ellipsoid")
+    known["condition"] = ("ternary",) if is_discrete else ("box", "ellipsoid")
     chosen = {
         name: check(name, value, known[name]) for name, value in given.items() if value is not None
     }

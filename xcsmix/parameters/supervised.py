@@ -1,22 +1,13 @@
 """The parameters that users may set, the presets, and their translation for the core."""
 
-import math
-import numbers
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from xcsmix._limits import MAX_RULES
 from xcsmix.core.data import records
-
-
-class Range(NamedTuple):
-    kind: type
-    low: float
-    high: float = math.inf
-    excludes_low: bool = False
-
+from xcsmix.parameters.checks import Range, check
 
 _PROBABILITY = Range(float, 0, 1)
 _RATE = Range(float, 0, 1, excludes_low=True)
@@ -29,6 +20,8 @@ _UPDATE_RULES = {
     "delta": records.DELTA_RULE,
     "nlms": records.NORMALISED_DELTA_RULE,
 }
+_SELECTIONS = {"roulette": records.ROULETTE, "tournament": records.TOURNAMENT}
+EVOLUTIONS = {"textbook": records.TEXTBOOK, "guided": records.GUIDED}
 
 PARAMETERS: dict[str, Range | tuple[Any, ...]] = {
     "condition": ("box", "ellipsoid", "ternary"),
@@ -48,7 +41,7 @@ PARAMETERS: dict[str, Range | tuple[Any, ...]] = {
     "cover_radius": _POSITIVE,
     "wildcard_probability": _PROBABILITY,
     "ga_interval": Range(float, 0),
-    "selection": ("roulette", "tournament"),
+    "selection": tuple(_SELECTIONS),
     "tournament_size": _RATE,
     "crossover_probability": _PROBABILITY,
     "mutation_probability": _PROBABILITY,
@@ -61,7 +54,7 @@ PARAMETERS: dict[str, Range | tuple[Any, ...]] = {
     "deletion_fitness": _PROBABILITY,
 }
 
-# A preset also holds settings of the core that are no parameter; `records.SETTINGS` has them.
+# A preset also holds settings of the core that are no parameter; `records.Settings` has them.
 CLASSIC: dict[str, Any] = {
     "mixing": "fitness",
     "condition": "box",
@@ -92,12 +85,15 @@ CLASSIC: dict[str, Any] = {
     "deletion_experience": 20,
     "deletion_fitness": 0.1,
     "evolves": True,
+    "one_hot": False,
     "relative_error_threshold": 0.04,
     "feature_limit": 1e12,
     "outlier_limit": 0.0,
+    "evolution": "textbook",
     "replay_rows": 0,
     "tracks_drift": False,
     "detects_change": False,
+    "learns_from_mix": False,
     "power_rate": 0.0,
     "max_match_set": MAX_RULES,
     "youth": 0.0,
@@ -123,9 +119,11 @@ ADAPTIVE = CLASSIC | {
     "relative_error_threshold": 0.01,
     "feature_limit": 4.0,
     "outlier_limit": 8.0,
+    "evolution": "guided",
     "replay_rows": 200,
     "tracks_drift": True,
     "detects_change": True,
+    "learns_from_mix": True,
     "power_rate": 0.45,
     "cuts_at_data": True,
     "min_match_set": 10,
@@ -135,6 +133,7 @@ ADAPTIVE = CLASSIC | {
 }
 
 _EVOLUTION = (
+    "evolution",
     "replay_rows",
     "tracks_drift",
     "cuts_at_data",
@@ -156,6 +155,8 @@ _TEXTBOOK_TERNARY = {
 
 PRESETS = {"adaptive": ADAPTIVE, "classic": CLASSIC}
 
+FOR_LABELS = {"one_hot": True, "outlier_limit": 0.0}
+
 # Exact least squares, and the paper's ε₀.
 FIXED = CLASSIC | {
     "mixing": "inverse_variance",
@@ -164,30 +165,6 @@ FIXED = CLASSIC | {
     "error_threshold": 0.01,
     "relative_error_threshold": 0.0,
 }
-
-
-def check(name: str, value: Any, allowed: Range | tuple[Any, ...]) -> Any:
-    """Return `value` as a plain Python value, or raise an error that says what is allowed."""
-    if not isinstance(allowed, Range):
-        if isinstance(value, str | bool | np.bool_) and value in allowed:
-            return allowed[allowed.index(value)]
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
-    kind = "a whole number" if allowed.kind is int else "a number"
-    limits = f"{'above' if allowed.excludes_low else 'at least'} {allowed.low:g}"
-    if allowed.high < math.inf:
-        limits += f" and at most {allowed.high:g}"
-    message = f"{name} must be {kind} {limits}, not {value!r}"
-    wanted = numbers.Integral if allowed.kind is int else numbers.Real
-    if isinstance(value, bool) or not isinstance(value, wanted):
-        raise TypeError(message)
-    number: Any = value
-    if not allowed.low <= number <= allowed.high or (allowed.excludes_low and value == allowed.low):
-        raise ValueError(message)
-    return allowed.kind(value)
-
-
-def check_seed(seed: Any) -> int | None:
-    return None if seed is None else check("seed", seed, Range(int, 0))
 
 
 def choose(preset: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
@@ -199,6 +176,8 @@ def choose(preset: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any
         for name, value in given.items()
         if value is not None
     }
+    if preset["one_hot"] and chosen.get("outlier_limit"):
+        raise ValueError("outlier_limit is for regression: a label cannot be an outlier")
     options = {**preset, **chosen}
     if "error_threshold" in chosen:
         options["relative_error_threshold"] = 0.0
@@ -219,7 +198,8 @@ def to_settings(options: Mapping[str, Any]) -> np.ndarray:
         "degree": _DEGREES[options["local_model"]],
         "update_rule": _UPDATE_RULES[options["update"]],
         "ellipsoids": options["condition"] == "ellipsoid",
-        "tournament_size": options["tournament_size"] * (options["selection"] == "tournament"),
+        "selection": _SELECTIONS[options["selection"]],
+        "evolution": EVOLUTIONS[options["evolution"]],
     }
     settings = np.zeros((), records.SETTINGS)
     for name in values.keys() & set(records.SETTINGS.names or ()):

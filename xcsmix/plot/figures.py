@@ -7,6 +7,8 @@ import numpy as np
 
 from xcsmix._extras import require
 from xcsmix.classifier import XCSClassifier
+from xcsmix.learners.base import parts_of
+from xcsmix.learners.batches import encode_known
 from xcsmix.mixing import Mixer
 from xcsmix.plot.sampling import feature_names, grid_over, numeric_rows, survey
 from xcsmix.regressor import XCSFRegressor
@@ -231,7 +233,7 @@ def maze(maze: "Maze", agent: Any, *, ax: "Axes | None" = None) -> "Figure":
 def _one_feature(model: XCSFRegressor, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     if not isinstance(model, XCSFRegressor):
         raise TypeError(f"this picture is of an XCSFRegressor, not of {type(model).__name__}")
-    return numeric_rows(model, X, features=1), model._encode_known(X, y)[1][:, 0]
+    return numeric_rows(model, X, features=1), encode_known(parts_of(model), X, y)[1][:, 0]
 
 
 def _draw_dots(ax: "Axes", inputs: np.ndarray, targets: np.ndarray) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from xcsmix.learners.base import parts_of
 from xcsmix.learners.supervised import SupervisedLearner
 from xcsmix.regressor import XCSFRegressor
 
@@ -13,25 +14,25 @@ Grid = dict[Hashable, np.ndarray]
 
 
 def feature_names(model: SupervisedLearner) -> list[str]:
-    columns = model._columns
+    columns = parts_of(model).columns
     return [f"x{key}" if columns.names is None else str(key) for key in columns.keys]
 
 
 def can_draw(model: SupervisedLearner, features: int) -> bool:
-    has_one_output = not isinstance(model, XCSFRegressor) or model._targets.n_outputs == 1
-    return has_one_output and model._columns.numeric == (True,) * features
+    has_one_output = not isinstance(model, XCSFRegressor) or parts_of(model).targets.n_outputs == 1
+    return has_one_output and parts_of(model).columns.numeric == (True,) * features
 
 
 def numeric_rows(model: SupervisedLearner, X: Any, features: int) -> np.ndarray:
     """Return `X` as floats in the model's order, if the model is one that can be drawn."""
-    if model._state is None:
+    if parts_of(model).engine.state is None:
         raise ValueError("the model has learned nothing yet")
     if not can_draw(model, features):
         raise ValueError(
             f"this picture needs one output and exactly {features} numeric "
             f"feature{'s' * (features > 1)}; the model has {', '.join(feature_names(model))}"
         )
-    rows = model._columns.encode_rows(X, False)[0][0]
+    rows = parts_of(model).columns.encode_rows(X, False)[0][0]
     if np.isnan(rows).all(axis=0).any():
         raise ValueError("X needs a value of each feature, to set the picture's range")
     return rows
@@ -42,7 +43,7 @@ def grid_over(model: SupervisedLearner, rows: np.ndarray, side: int) -> Grid:
     lows, highs = np.nanmin(rows, axis=0), np.nanmax(rows, axis=0)
     slack = np.where(lows < highs, 0, np.maximum(np.abs(highs), 1) / 2)
     axes = np.meshgrid(*np.linspace(lows - slack, highs + slack, side).T)
-    return {key: axis.ravel() for key, axis in zip(model._columns.keys, axes, strict=True)}
+    return {key: axis.ravel() for key, axis in zip(parts_of(model).columns.keys, axes, strict=True)}
 
 
 def survey(model: SupervisedLearner, grid: Grid, most: int) -> np.ndarray:
@@ -51,7 +52,7 @@ def survey(model: SupervisedLearner, grid: Grid, most: int) -> np.ndarray:
     A rule leads where it has the largest weight, so these spread over the whole grid. The
     result has a row for each rule and a column for each input.
     """
-    with model._lock:
+    with parts_of(model).lock:
         leaders = Counter(
             slots[weights.argmax()] for slots, weights, _ in _match_sets(model, grid) if len(slots)
         )
@@ -64,9 +65,9 @@ def survey(model: SupervisedLearner, grid: Grid, most: int) -> np.ndarray:
 
 
 def _match_sets(model: SupervisedLearner, grid: Grid) -> Iterator[tuple[np.ndarray, ...]]:
-    """Yield each input's rules, weights and predictions, which the next input overwrites."""
-    state: Any = model._state
-    for values in zip(*grid.values(), strict=True):
-        model._predict_row(dict(zip(grid, values, strict=True)))
-        count = 0 if state.work.is_fallback else state.work.n_members
-        yield state.members[:count], state.mixing_weight[:count], state.prediction[:count, 0]
+    """Yield each input's rules, weights and predictions."""
+    parts = parts_of(model)
+    for row in parts.columns.encode_rows(grid, False)[0][0]:
+        found = parts.engine.match_set(row)
+        count = 0 if found.is_fallback else len(found.slots)
+        yield found.slots[:count], found.weights[:count], found.predictions[:count, 0]

@@ -1,19 +1,23 @@
 """Rules as JSON, and a state seeded from that. Unlike a model file, it holds no rows of data."""
 
+import json
 import math
 from typing import Any
 
 import numpy as np
 
 from xcsmix.core.data.records import RULE
-from xcsmix.core.data.state import Sizes, State, blank
+from xcsmix.core.data.state import SAVED, Sizes
 from xcsmix.core.population import allocation
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.labels import decode_label, encode_label
-from xcsmix.engine.packing import PER_RULE, Arrays, pack_state, require, unpack_state
+from xcsmix.engine.packing import PER_RULE, pack_state
+from xcsmix.parameters.checks import require
 from xcsmix.rules.reader import RuleReader, symbol_names
+from xcsmix.storage.model_file import Arrays
+from xcsmix.storage.upgrades import FORMAT_VERSION, upgrade_rules
 
-FORMAT = {"format": "xcsmix rules", "version": 1}
+FORMAT = {"format": "xcsmix rules", "version": FORMAT_VERSION}
 
 _CONDITION = ("lower", "upper", "allowed")
 _MODEL = tuple(name for name in PER_RULE if name not in (*_CONDITION, "rules", "mixer_state"))
@@ -38,6 +42,7 @@ def describe_scales(reader: RuleReader) -> dict[str, Any]:
     return scales | {
         "pooled_variance": totals["target_variance"].item(),
         "typical_loss": totals["typical_loss"].item(),
+        "limit_lifted": totals["limit_lifted"].item(),
         "age": max((totals["time"] - totals["changed_at"]).item(), 1),
     }
 
@@ -63,21 +68,33 @@ def describe_rule(reader: RuleReader, i: int) -> dict[str, Any]:
     }
 
 
-def seeded_state(
+def parse_document(text: str) -> dict[str, Any]:
+    """Return the document in the present format."""
+    try:
+        document = json.loads(text)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(f"pass rules() or the text of its to_json() ({error})") from None
+    is_ours = isinstance(document, dict) and document.get("format") == FORMAT["format"]
+    require(is_ours, "the JSON was not written by rules().to_json()")
+    return upgrade_rules(document)
+
+
+def seeded_arrays(
     document: dict[str, Any], settings: np.ndarray, sizes: Sizes, columns: Columns, seed: int | None
-) -> State:
-    """Return a state that has seen no row and holds the document's rules."""
+) -> Arrays:
+    """Return a packed state that has seen no row and holds the document's rules."""
     scales, rules = document["scales"], document["rules"]
     packed = pack_state(allocation.new_state(settings, sizes, [0] * sizes.features, seed))
     packed |= {name: np.array(scales[name], packed[name].dtype) for name in _SCALES}
-    packed |= {name: blank(name, (len(rules), *packed[name].shape[1:])) for name in PER_RULE}
+    packed |= {name: SAVED[name].blank((len(rules), *packed[name].shape[1:])) for name in PER_RULE}
     packed["slots"] = np.arange(len(rules), dtype=np.int64)
     for i, rule in enumerate(rules):
         _read_rule(rule, packed, i, columns)
     totals = packed["totals"]
     totals["target_variance"] = scales["pooled_variance"]
     totals["typical_loss"] = scales["typical_loss"]
-    # A past before row 0 tells the core that these rules are neither outdated nor first guesses.
+    totals["is_seeded"], totals["limit_lifted"] = True, scales["limit_lifted"]
+    # Their rows lie before row 0, and no change has outdated them.
     totals["changed_at"] = totals["last_alarm"] = -scales["age"]
     for name in ("numerosity", "fitness"):
         totals[name] = packed["rules"][name].sum()
@@ -85,7 +102,7 @@ def seeded_state(
         totals["numerosity"] <= settings["max_rules"],
         f"they need max_rules of at least {totals['numerosity']}",
     )
-    return unpack_state(packed, sizes)
+    return packed
 
 
 def _read_rule(rule: dict[str, Any], packed: Arrays, i: int, columns: Columns) -> None:
@@ -103,10 +120,16 @@ def _read_rule(rule: dict[str, Any], packed: Arrays, i: int, columns: Columns) -
         names = symbol_names(columns, j, min(packed["symbol_count"][j], 64))
         allowed = {"feature", "in"} if names else {"feature", "lower", "upper"}
         require(test.keys() <= allowed, f"rule {i} may give {feature!r} only {sorted(allowed)}")
+        # A condition is all of its tests, also where several name one feature.
         if names:
             for member in test["in"]:
                 require(member in names, f"rule {i} has the unknown category {member!r}")
-            packed["allowed"][i, j] = sum(1 << names.index(member) for member in set(test["in"]))
+            members = sum(1 << names.index(member) for member in set(test["in"]))
+            packed["allowed"][i, j] &= np.uint64(members)
+            is_possible = packed["allowed"][i, j] or not members
         else:
-            packed["lower"][i, j] = test.get("lower", -math.inf)
-            packed["upper"][i, j] = test.get("upper", math.inf)
+            lower, upper = packed["lower"][i], packed["upper"][i]
+            lower[j] = np.maximum(lower[j], float(test.get("lower", -math.inf)))
+            upper[j] = np.minimum(upper[j], float(test.get("upper", math.inf)))
+            is_possible = lower[j] <= upper[j]
+        require(is_possible, f"no value of {feature!r} passes the tests of rule {i}")

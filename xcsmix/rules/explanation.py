@@ -1,15 +1,13 @@
 """What `explain` returns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from xcsmix.core.data.state import State
+from xcsmix.engine.base import MatchSet
 from xcsmix.rules.sequence import Rules
-
-if TYPE_CHECKING:
-    from xcsmix.learners.base import Learner
 
 _SHOWN = 5
 
@@ -55,21 +53,19 @@ class Explanation:
 
 
 def explain_set(
-    model: "Learner", state: State | None, prediction: Any, outputs: Any = 0
+    found: MatchSet | None, rules_in: Callable[[Any], Rules], prediction: Any, outputs: Any = 0
 ) -> Explanation:
-    """Describe the set that `state` has just mixed. `outputs` picks and orders its outputs."""
-    if state is None:
-        nothing = np.empty(0)
-        return Explanation(prediction, 0.0, model._rules_in([]), nothing, nothing, True)
-    order = np.argsort(-np.abs(state.mixing_weight[: state.work.n_members]), kind="stable")
-    value = state.mixed[outputs]
+    """Describe a set, given what reads the rules in its slots. `outputs` picks and orders them."""
+    if found is None or not len(found.slots):
+        return Explanation(prediction, 0.0, rules_in([]), np.empty(0), np.empty(0), True)
+    order, value = np.argsort(-np.abs(found.weights), kind="stable"), found.mixed[outputs]
     return Explanation(
         prediction,
-        value.copy() if value.ndim else value.item(),
-        model._rules_in(state.members[order]),
-        state.prediction[order][:, outputs],
-        state.mixing_weight[order],
-        bool(state.work.is_fallback),
+        value if value.ndim else value.item(),
+        rules_in(found.slots[order]),
+        found.predictions[order][:, outputs],
+        found.weights[order],
+        found.is_fallback,
     )
 
 

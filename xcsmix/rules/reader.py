@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xcsmix.core.data.state import ALL_SYMBOLS, State
+from xcsmix.core.data.state import ALL_SYMBOLS
 from xcsmix.encoding.columns import OTHER, Columns
-from xcsmix.engine.packing import pack_state
+from xcsmix.engine.packing import generality
+from xcsmix.storage.model_file import Arrays
 
 
 class Vocabulary(NamedTuple):
@@ -29,13 +30,12 @@ class Polynomial(NamedTuple):
 
 
 class RuleReader:
-    """Rule i is the one that stood in `slots[i]`."""
+    """It reads packed arrays, in which row i is rule i."""
 
-    def __init__(self, state: State, slots: np.ndarray, vocabulary: Vocabulary) -> None:
-        self.arrays = pack_state(state, slots)
-        self.vocabulary = vocabulary
+    def __init__(self, arrays: Arrays, options: dict[str, Any], vocabulary: Vocabulary) -> None:
+        self.arrays, self.options, self.vocabulary = arrays, options, vocabulary
         self.keys = vocabulary.columns.keys
-        self.generality = generality(self.arrays["rules"], state.totals.time)
+        self.generality = generality(arrays["rules"], int(arrays["totals"]["time"]))
 
     def bounds(self, i: int) -> dict[int, tuple[float, float]]:
         lower, upper = self.arrays["lower"][i], self.arrays["upper"][i]
@@ -56,7 +56,7 @@ class RuleReader:
         return bool(self.arrays["symbol_count"][j])
 
     def clamps(self, i: int) -> dict[int, tuple[float, float]]:
-        limit = float(self.arrays["settings"]["feature_limit"])
+        limit = self.options["feature_limit"]
         frame = zip(self.arrays["centre"][i], self.arrays["inverse_scale"][i], strict=True)
         return {
             j: (float(centre - limit / inverse), float(centre + limit / inverse))
@@ -105,21 +105,11 @@ class RuleReader:
         if inverse == 0:
             return 0.0, 0.0, 0.0
         if self.is_symbolic(j):
-            limit = float(self.arrays["settings"]["feature_limit"])
+            limit = self.options["feature_limit"]
             absent, present = np.clip((np.array([0, 1]) - centre) * inverse, -limit, limit)
             return 0.0, absent, present - absent
         origin = rounded(centre, 0.01 / inverse)
         return origin, (origin - centre) * inverse, inverse
-
-
-def generality(rules: np.ndarray, time: int) -> np.ndarray:
-    """Return the share of the stream that each rule has matched."""
-    return np.minimum((rules["experience"] + 1) / (time - rules["first_row"] + 1), 1)
-
-
-def usefulness(rules: np.ndarray, time: int) -> np.ndarray:
-    """Return the share of the stream that each rule answers for: fitness × generality."""
-    return rules["fitness"] * generality(rules, time)
 
 
 def symbol_names(columns: Columns, j: int, count: int) -> list[Any]:

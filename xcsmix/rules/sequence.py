@@ -5,11 +5,14 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, overload
 
+from xcsmix.encoding.columns import Columns
+from xcsmix.encoding.labels import keep_label
+from xcsmix.encoding.targets import targets_from_json
 from xcsmix.rules.document import FORMAT, describe_rule, describe_scales
 from xcsmix.rules.reader import RuleReader, Vocabulary
 from xcsmix.rules.text import condition_text, formula_text
-
-__all__ = ["Rule", "Rules", "Vocabulary"]
+from xcsmix.storage.pickles import versioned_rules
+from xcsmix.storage.upgrades import FORMAT_VERSION, upgrade
 
 _STATISTICS = ("numerosity", "experience", "error", "fitness", "generality")
 _SHOWN = 5
@@ -64,6 +67,32 @@ class Rules(Sequence[Rule]):
     def __init__(self, reader: Any, order: Sequence[int], heading: dict[str, Any]) -> None:
         # A model that has learned nothing has no reader.
         self._reader, self._order, self._heading = reader, order, heading
+
+    def __getstate__(self) -> dict[str, Any]:
+        reader, header = self._reader, dict(self._heading)
+        for name in ("features", "targets"):
+            if header.get(name) is not None:
+                header[name] = header[name].to_json(keep_label)
+        return {
+            "version": FORMAT_VERSION,
+            "header": header,
+            "arrays": reader.arrays if reader else {},
+            "order": self._order,
+            "outputs": reader and reader.vocabulary.outputs,
+            "actions": reader and reader.vocabulary.actions,
+        }
+
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        saved = versioned_rules(pickled)
+        header, arrays = upgrade(saved["version"], saved["header"], saved["arrays"])
+        self._reader, self._order, self._heading = None, saved["order"], dict(header)
+        options = header["options"]
+        if "targets" in header:
+            self._heading["targets"] = targets_from_json(header["targets"], options["one_hot"])
+        if arrays:
+            self._heading["features"] = columns = Columns.from_json(header["features"])
+            vocabulary = Vocabulary(columns, saved["outputs"], saved["actions"])
+            self._reader = RuleReader(arrays, options, vocabulary)
 
     def __len__(self) -> int:
         return len(self._order)

@@ -14,7 +14,7 @@ _PLAIN = re.compile(r"(?![\d.+-]+$)[\w.+-]+( [\w.+-]+)*")
 
 def condition_text(reader: RuleReader, i: int) -> str:
     parts = {j: _membership(reader, j, members) for j, members in reader.categories(i).items()}
-    if reader.arrays["settings"]["ellipsoids"]:
+    if reader.options["condition"] == "ellipsoid":
         parts |= {-1: text} if (text := _ellipsoid(reader, i)) else {}
     else:
         parts |= {j: _interval(reader, j, *bounds) for j, bounds in reader.bounds(i).items()}

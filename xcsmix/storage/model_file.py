@@ -22,18 +22,19 @@ from typing import IO, Any
 import numpy as np
 
 from xcsmix._limits import MAX_MODEL_BYTES
+from xcsmix.storage.upgrades import FORMAT_VERSION, check_version
 
-FORMAT_VERSION = 1
 _MAGIC = b"\x89XCSMIX\n"
 _PREFIX = struct.Struct("<8sIIQ")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _MAX_INDEX_BYTES = 2**26
 _NUMBER_TYPE = re.compile(r"\|[biu]1|<[iu][248]|<f[48]")
 
+Header = dict[str, Any]
 Arrays = dict[str, np.ndarray]
 
 
-def write_model_file(path: str | os.PathLike[str], header: dict[str, Any], arrays: Arrays) -> None:
+def write_model_file(path: str | os.PathLike[str], header: Header, arrays: Arrays) -> None:
     """Write a model file. Whatever happens, `path` holds the old file or the new one, whole."""
     stored = {name: _packed(arrays[name]) for name in sorted(arrays)}
     layout = [[name, _describe(array.dtype), array.shape] for name, array in stored.items()]
@@ -49,8 +50,8 @@ def write_model_file(path: str | os.PathLike[str], header: dict[str, Any], array
         file.write(checksum.digest())
 
 
-def read_model_file(path: str | os.PathLike[str]) -> tuple[dict[str, Any], Arrays]:
-    """Return the header and the arrays, which are writable and own their memory."""
+def read_model_file(path: str | os.PathLike[str]) -> tuple[int, Header, Arrays]:
+    """Return the format version, the header and the arrays, which are writable."""
     with open(os.fspath(path), "rb") as file:
         try:
             return _read(file)
@@ -82,9 +83,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             draft.unlink()
 
 
-def _read(file: IO[bytes]) -> tuple[dict[str, Any], Arrays]:
+def _read(file: IO[bytes]) -> tuple[int, Header, Arrays]:
     prefix = file.read(_PREFIX.size)
-    index_bytes, data_bytes = _check_prefix(prefix, os.fstat(file.fileno()).st_size)
+    version, index_bytes, data_bytes = _check_prefix(prefix, os.fstat(file.fileno()).st_size)
     index = file.read(index_bytes)
     header, layout = _parse_index(index)
     if sum(dtype.itemsize * math.prod(shape) for dtype, shape in layout.values()) != data_bytes:
@@ -96,11 +97,11 @@ def _read(file: IO[bytes]) -> tuple[dict[str, Any], Arrays]:
         checksum.update(buffer)
     if file.read() != checksum.digest():
         raise ValueError("the file is damaged: its checksum is wrong")
-    return header, arrays
+    return version, header, arrays
 
 
-def _check_prefix(prefix: bytes, size: int) -> tuple[int, int]:
-    """Return the lengths of the index and of the data, if the file has just those."""
+def _check_prefix(prefix: bytes, size: int) -> tuple[int, int, int]:
+    """Return the version and the lengths of the index and the data, if the file has just those."""
     if not prefix:
         raise ValueError("the file is empty")
     if not _MAGIC.startswith(prefix[: len(_MAGIC)]):
@@ -108,19 +109,13 @@ def _check_prefix(prefix: bytes, size: int) -> tuple[int, int]:
     if len(prefix) < _PREFIX.size:
         raise ValueError(f"the file is truncated: it has only {size} bytes")
     _, version, index_bytes, data_bytes = _PREFIX.unpack(prefix)
-    if version > FORMAT_VERSION:
-        raise ValueError(
-            f"it has format version {version}, which is newer than the version "
-            f"{FORMAT_VERSION} that this xcsmix reads. Upgrade xcsmix"
-        )
-    if version < 1:
-        raise ValueError("the file is damaged: it has format version 0")
+    check_version(version)
     _refuse_oversize(index_bytes, data_bytes)
     expected = _PREFIX.size + index_bytes + data_bytes + _CHECKSUM_BYTES
     if size != expected:
         fault = "truncated" if size < expected else "damaged"
         raise ValueError(f"the file is {fault}: it has {size:,} bytes instead of {expected:,}")
-    return index_bytes, data_bytes
+    return version, index_bytes, data_bytes
 
 
 def _refuse_oversize(index_bytes: int, data_bytes: int) -> None:

@@ -1,1 +1,1 @@
-"""Private: tables and model files."""
+"""Private: reading tables from files and pipes."""

@@ -49,13 +49,13 @@ class Schema:
             schema = cls(**record)
             schema.features = [Column(**column) for column in record["features"]]
             schema.target = None if schema.target is None else Column(**record["target"])
-            if schema._is_sound():
+            if schema.is_sound():
                 return schema
         except (TypeError, KeyError):
             pass
         raise ValueError("the model's record of its columns is damaged")
 
-    def _is_sound(self) -> bool:
+    def is_sound(self) -> bool:
         columns = self.features + ([self.target] if self.target else [])
         words = self.ignored + self.missing + [self.delimiter]
         words += [word for column in columns for word in (column.name, column.unit)]

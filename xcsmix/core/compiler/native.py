@@ -46,6 +46,7 @@ class Bundle:
 
     layout: ClassVar[dict[str, tuple[np.dtype, int]]]
     _numba_type_: ClassVar[BundleType]
+    arrays: dict[str, np.ndarray]
 
     def __init_subclass__(cls) -> None:
         fields = {
@@ -159,7 +160,7 @@ def _compiled_root(value):  # type: ignore[no-untyped-def]
     return lambda value: _root_instruction(value)
 
 
-def prefetch(array: np.ndarray, row: int) -> None:
+def prefetch(array: Any, row: int) -> None:
     """Ask the processor to start loading `array[row]`, which will be needed soon."""
 
 

@@ -1,4 +1,10 @@
-"""The scalar parts of a model: its settings, its running totals and each rule's statistics."""
+"""The scalar parts of a model: its settings, its running totals and each rule's statistics.
+
+The classes are never instantiated. Each declares a numpy record, for the kernels and for mypy.
+"""
+
+from collections.abc import Iterator
+from typing import Any, Protocol, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,119 +12,144 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Words = NDArray[np.uint64]
+Flags = NDArray[np.bool_]
 
 CONSTANT, LINEAR, QUADRATIC = range(3)
 LEAST_SQUARES, DELTA_RULE, NORMALISED_DELTA_RULE = range(3)
+TEXTBOOK, GUIDED = range(2)
+ROULETTE, TOURNAMENT = range(2)
 ANY_ACTION = -1
 
 
-def _record(**fields: type) -> np.dtype:
+def record_type(fields: type) -> np.dtype:
+    """Return the numpy record that a class's annotations describe."""
     # np.record gives attribute access when the JIT is off.
-    return np.dtype((np.record, list(fields.items())), align=True)
+    return np.dtype((np.record, list(fields.__annotations__.items())), align=True)
 
 
-SETTINGS = _record(
-    max_rules=np.int64,  # N, counting numerosity
-    evolves=np.bool_,  # false for a fixed population
-    one_hot=np.bool_,  # the outputs are class probabilities
-    ellipsoids=np.bool_,
+class Settings:
+    max_rules: int  # N, counting numerosity
+    evolves: bool  # false for a fixed population
+    one_hot: bool  # the outputs are class probabilities
+    ellipsoids: bool
     # Local models
-    degree=np.int64,
-    update_rule=np.int64,
-    step_size=np.float64,  # η, of the delta rules
-    slope_prior=np.float64,  # 1/δ, the prior variance of a standardised slope
-    feature_limit=np.float64,  # standardised features are clipped to ± this
-    forgetting=np.float64,  # λ of a covering rule
-    tracks_drift=np.bool_,  # whether a rule's drift rate evolves
-    detects_change=np.bool_,
-    outlier_limit=np.float64,  # in standard deviations of the target
-    replay_rows=np.int64,  # rows of the window that a newborn learns; 0 for the textbook's birth
+    degree: int
+    update_rule: int
+    step_size: float  # η, of the delta rules
+    slope_prior: float  # 1/δ, the prior variance of a standardised slope
+    feature_limit: float  # standardised features are clipped to ± this
+    forgetting: float  # λ of a covering rule
+    tracks_drift: bool  # whether a rule's drift rate evolves
+    detects_change: bool
+    outlier_limit: float  # in standard deviations of the target
     # Credit
-    learning_rate=np.float64,  # β
-    error_threshold=np.float64,  # ε₀ in the target's units, added to the next
-    relative_error_threshold=np.float64,  # ε₀ in standard deviations of the target
-    accuracy_falloff=np.float64,  # α
-    accuracy_power=np.float64,  # ν
-    initial_fitness=np.float64,  # F_I
+    learning_rate: float  # β
+    error_threshold: float  # ε₀ in the target's units, added to the next
+    relative_error_threshold: float  # ε₀ in standard deviations of the target
+    accuracy_falloff: float  # α
+    accuracy_power: float  # ν
+    initial_fitness: float  # F_I
     # The precision mixer
-    variance_decay=np.float64,
-    variance_prior=np.float64,  # as a share of the target's variance
-    precision_power=np.int64,
-    favours_specific=np.bool_,
-    power_rate=np.float64,  # AdaGrad's step for the powers; 0 for no feedback from the mixed error
+    variance_decay: float
+    variance_prior: float  # as a share of the target's variance
+    precision_power: int
+    favours_specific: bool
+    learns_from_mix: bool  # whether the mixed error tunes the powers, and is watched
+    power_rate: float  # AdaGrad's step for the powers
     # Covering and the genetic algorithm
-    cuts_at_data=np.bool_,  # sparse boxes cut between inputs, or the textbook's operators
-    min_match_set=np.int64,  # a smaller set breeds at once
-    max_match_set=np.int64,  # a larger one is thinned when it breeds
-    youth=np.float64,  # row t earns youth/t births
-    cover_radius=np.float64,  # r₀, as a share of a feature's span
-    wildcard_probability=np.float64,  # P#
-    ga_interval=np.float64,  # θ_GA
-    tournament_size=np.float64,  # τ, as a share of the set; 0 for roulette
-    crossover_probability=np.float64,  # χ
-    mutation_probability=np.float64,  # μ
-    mutation_size=np.float64,  # m₀, as a share of a feature's span
-    fitness_reduction=np.float64,
+    evolution: int  # TEXTBOOK, or GUIDED by the window
+    replay_rows: int  # rows of the window that a guided newborn learns
+    cuts_at_data: bool  # sparse boxes cut between inputs, or the textbook's operators
+    min_match_set: int  # a smaller set breeds at once
+    max_match_set: int  # a larger one is thinned when it breeds
+    youth: float  # row t earns youth/t births
+    cover_radius: float  # r₀, as a share of a feature's span
+    wildcard_probability: float  # P#
+    ga_interval: float  # θ_GA
+    selection: int  # ROULETTE or TOURNAMENT
+    tournament_size: float  # τ, as a share of the set
+    crossover_probability: float  # χ
+    mutation_probability: float  # μ
+    mutation_size: float  # m₀, as a share of a feature's span
+    fitness_reduction: float
     # Subsumption and deletion
-    ga_subsumption=np.bool_,
-    set_subsumption=np.bool_,
-    subsumption_experience=np.int64,  # θ_sub
-    deletion_experience=np.int64,  # θ_del
-    deletion_fitness=np.float64,  # δ
-)
+    ga_subsumption: bool
+    set_subsumption: bool
+    subsumption_experience: int  # θ_sub
+    deletion_experience: int  # θ_del
+    deletion_fitness: float  # δ
 
-TOTALS = _record(
-    time=np.int64,  # rows learned
-    turns=np.int64,  # chances that the genetic algorithm has had: its clock
-    numerosity=np.int64,
-    fitness=np.float64,
-    target_variance=np.float64,  # the unit of every variance; never zero
+
+class Totals:
+    time: int  # rows learned
+    turns: int  # chances that the genetic algorithm has had: its clock
+    numerosity: int
+    fitness: float
+    target_variance: float  # the unit of every variance; never zero
+    is_seeded: bool  # its first rules were learned elsewhere, and are no guesses
+    limit_lifted: bool  # `fit` found that the wild targets can be foreseen
     # See `drift`.
-    typical_loss=np.float64,
-    excess_loss=np.float64,
-    last_calm=np.int64,
-    last_alarm=np.int64,
-    changed_at=np.int64,
-    lag_product=np.float64,
-    lag_square=np.float64,
-)
+    typical_loss: float
+    excess_loss: float
+    last_calm: int
+    last_alarm: int
+    changed_at: int
+    lag_product: float
+    lag_square: float
 
-RULE = _record(
-    numerosity=np.int64,  # 0 marks a free slot
-    action=np.int64,
-    experience=np.int64,  # rows learned, replayed ones included
-    first_row=np.int64,  # it has learned every matching row from this time on
-    last_row=np.int64,
-    last_ga=np.int64,
-    vote=np.int64,  # for deletion; an integer, so that sums of votes are exact
-    error=np.float64,  # ε
-    fitness=np.float64,  # F
-    set_size=np.float64,
-    variance=np.float64,  # s², pooled over the outputs
-    recent_squares=np.float64,  # a decaying sum of squared errors,
-    recent_count=np.float64,  # the weight of the rows in it,
-    recent_prior=np.float64,  # and the weight that its prior has left
-    own_loss=np.float64,  # decaying sums for its regret
-    system_loss=np.float64,
-    forgetting=np.float64,  # λ
-    drift=np.float64,  # variance that the intercept gains a row, over the noise variance
-    slope_prior=np.float64,
-    count=np.float64,  # c = Σλⁱ
-    squared_count=np.float64,  # Σλ²ⁱ
-    ridge=np.float64,  # λᵗδ, what is left of the prior
-)
 
-# What the step in progress has found so far.
-WORK = _record(
-    n_members=np.int64,  # of the match set or action set
-    is_fallback=np.bool_,  # nothing matched, so the set holds the nearest rule
-    is_reusable=np.bool_,  # the set and the prediction belong to `State.reusable_x`
-    row=np.int64,  # of the caller's batch, for error messages
-)
+class Rule:
+    numerosity: int  # 0 marks a free slot
+    action: int
+    experience: int  # rows learned, replayed ones included
+    first_row: int  # it has learned every matching row from this time on
+    last_row: int
+    last_ga: int
+    vote: int  # for deletion; an integer, so that sums of votes are exact
+    error: float  # ε
+    fitness: float  # F
+    set_size: float
+    variance: float  # s², pooled over the outputs
+    recent_squares: float  # a decaying sum of squared errors,
+    recent_count: float  # the weight of the rows in it,
+    recent_prior: float  # and the weight that its prior has left
+    own_loss: float  # decaying sums for its regret
+    system_loss: float
+    forgetting: float  # λ
+    drift: float  # variance that the intercept gains a row, over the noise variance
+    slope_prior: float
+    count: float  # c = Σλⁱ
+    squared_count: float  # Σλ²ⁱ
+    ridge: float  # λᵗδ, what is left of the prior
 
-MIXER = _record(
-    weigh=np.int64,  # addresses of compiled functions
-    learn=np.int64,  # 0 if it does not learn
-    averages=np.bool_,  # whether the core normalises the weights
-    needs_leverage=np.bool_,
-)
+
+class Work:
+    """What the step in progress has found so far."""
+
+    n_members: int  # of the match set or action set
+    is_fallback: bool  # nothing matched, so the set holds the nearest rule
+    is_reusable: bool  # the set and the prediction belong to `State.reusable_x`
+    row: int  # of the caller's batch, for error messages
+
+
+class InstalledMixer:
+    weigh: int  # addresses of compiled functions
+    learn: int
+    learns: bool
+    averages: bool  # whether the core normalises the weights
+    needs_leverage: bool
+    needs_precision: bool  # the default mixer's weights, and the statistics behind them
+
+
+class RuleTable(Protocol):
+    """An array of `Rule` records: a slot gives one rule, and a field's name a column."""
+
+    @overload
+    def __getitem__(self, slot: int) -> Rule: ...
+    @overload
+    def __getitem__(self, part: str | slice | np.ndarray) -> Any: ...
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Rule]: ...
+
+
+SETTINGS, TOTALS, RULE = map(record_type, (Settings, Totals, Rule))

@@ -1,11 +1,24 @@
 """Every array of a model, allocated once."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from xcsmix.core.compiler.native import Bundle
-from xcsmix.core.data.records import CONSTANT, LINEAR, MIXER, RULE, SETTINGS, TOTALS, WORK
+from xcsmix.core.data.fields import Derived, Role, Saved, Scratch, fields_of, layout_of
+from xcsmix.core.data.records import (
+    CONSTANT,
+    GUIDED,
+    LINEAR,
+    Floats,
+    InstalledMixer,
+    Integers,
+    RuleTable,
+    Settings,
+    Totals,
+    Words,
+    Work,
+)
 
 SPARE_SLOTS = 4  # children exist before deletion makes room for them
 BINS = 64  # for each feature in the index: one for each bit of a symbol set
@@ -28,127 +41,100 @@ class Sizes(NamedTuple):
     mixer_shared: int = 0
 
 
-class Field(NamedTuple):
-    dtype: Any
-    axes: tuple[str, ...]
-    fill: Any = 0
-
-
-def _floats(*axes: str, fill: float = 0.0) -> Field:
-    return Field(np.float64, axes, fill)
-
-
-def _integers(*axes: str) -> Field:
-    return Field(np.int64, axes)
-
-
-def _words(*axes: str, fill: Any = 0) -> Field:
-    return Field(np.uint64, axes, fill)
-
-
-# What a model file holds. Row k of an array over "slots" belongs to rule k.
-SAVED = {
-    "settings": Field(SETTINGS, ()),
-    "totals": Field(TOTALS, ()),
-    "random": _words("generator"),
-    "rules": Field(RULE, ("slots",)),
+class StateFields:
+    # What a model file holds. Row k of an array over "slots" belongs to rule k.
+    totals: Annotated[Totals, Saved()]
+    random: Annotated[Words, Saved("generator")]  # the generator's words
+    rules: Annotated[RuleTable, Saved("slots")]
     # Conditions: a closed interval for a numeric feature, a set of symbols for a symbolic one.
-    "lower": _floats("slots", "features", fill=-np.inf),
-    "upper": _floats("slots", "features", fill=np.inf),
-    "allowed": _words("slots", "features", fill=ALL_SYMBOLS),
-    "ellipsoid_centre": _floats("slots", "axes"),
-    "to_ball": _floats("slots", "axes", "axes"),
-    "from_ball": _floats("slots", "axes", "axes"),
+    lower: Annotated[Floats, Saved("slots", "features", fill=-np.inf)]
+    upper: Annotated[Floats, Saved("slots", "features", fill=np.inf)]
+    allowed: Annotated[Words, Saved("slots", "features", fill=ALL_SYMBOLS)]
+    ellipsoid_centre: Annotated[Floats, Saved("slots", "axes")]  # c, in ‖A(x − c)‖ ≤ 1
+    to_ball: Annotated[Floats, Saved("slots", "axes", "axes")]  # A
+    from_ball: Annotated[Floats, Saved("slots", "axes", "axes")]  # A⁻¹
     # Local models: the frame that standardises an input, then the regression in that frame.
-    "centre": _floats("slots", "inputs"),
-    "inverse_scale": _floats("slots", "inputs"),
-    "indicator": _words("slots", "inputs"),
-    "weights": _floats("slots", "outputs", "terms"),
-    "prior_weights": _floats("slots", "outputs", "terms"),
-    "factor": _floats("slots", "triangle"),
-    "cost": _floats("slots", "outputs"),
-    "variance": _floats("slots", "outputs"),
+    centre: Annotated[Floats, Saved("slots", "inputs")]
+    inverse_scale: Annotated[Floats, Saved("slots", "inputs")]
+    indicator: Annotated[Words, Saved("slots", "inputs")]  # the symbols that count as 1
+    weights: Annotated[Floats, Saved("slots", "outputs", "terms")]  # w
+    prior_weights: Annotated[Floats, Saved("slots", "outputs", "terms")]  # w₀
+    factor: Annotated[Floats, Saved("slots", "triangle")]  # P = UDU', packed
+    cost: Annotated[Floats, Saved("slots", "outputs")]  # J, which w minimises
+    variance: Annotated[Floats, Saved("slots", "outputs")]  # s²
     # What a mixer learns.
-    "mixer_state": _floats("slots", "mixer_width"),
-    "mixer_shared": _floats("mixer_shared"),
-    "power_shift": _floats("powers"),
-    "power_squares": _floats("powers"),
+    mixer_state: Annotated[Floats, Saved("slots", "mixer_width")]
+    mixer_shared: Annotated[Floats, Saved("mixer_shared")]
+    power_shift: Annotated[Floats, Saved("powers")]  # see `precision`
+    power_squares: Annotated[Floats, Saved("powers")]  # AdaGrad's sums
     # The stream: its latest rows, and what they say of each column.
-    "window_x": _floats("features", "window", fill=np.nan),
-    "window_y": _floats("outputs", "window"),
-    "window_action": _integers("window"),
-    "window_surprise": _floats("outputs", "window", fill=np.nan),
-    "symbol_count": _integers("features"),  # 0 for a numeric feature
-    "symbols_seen": _words("features"),
-    "span": _floats("features"),
-    "bin_edges": _floats("features", "numeric_bins"),
-    "target_mean": _floats("outputs"),
-    "target_variance": _floats("outputs"),
-    "output_weight": _floats("outputs"),
-}
+    window_x: Annotated[Floats, Saved("features", "window", fill=np.nan)]
+    window_y: Annotated[Floats, Saved("outputs", "window")]
+    window_action: Annotated[Integers, Saved("window")]  # 0 unless an agent's
+    # Each row's error before it was learned, in units of its spread.
+    window_surprise: Annotated[Floats, Saved("outputs", "window", fill=np.nan)]
+    symbol_count: Annotated[Integers, Saved("features")]  # 0 for a numeric feature
+    symbols_seen: Annotated[Words, Saved("features")]  # a bit for each
+    span: Annotated[Floats, Saved("features")]  # the range without its tails
+    bin_edges: Annotated[Floats, Saved("features", "numeric_bins")]  # quantiles, for the indexes
+    target_mean: Annotated[Floats, Saved("outputs")]
+    target_variance: Annotated[Floats, Saved("outputs")]
+    output_weight: Annotated[Floats, Saved("outputs")]  # pools the squared errors
 
-# What `population.rebuild_tables` works out from the above.
-DERIVED = {
-    "alive": _words("words"),
-    "advocates": _words("actions", "words"),
-    "index": _words("features", "bins", "words"),
-    "indexed_bins": _words("slots", "features"),
-    "row_index": _words("features", "bins", "row_words"),
-    "rows_by_action": _words("actions", "row_words"),
-    "fingerprints": _floats("slots"),
-    "block_votes": _integers("words"),
-    "symbolic_features": _integers("symbolic"),
-}
+    settings: Annotated[Settings, Derived()]
+    # What `slots.rebuild_tables` works out.
+    alive: Annotated[Words, Derived("words")]
+    advocates: Annotated[Words, Derived("actions", "words")]
+    index: Annotated[Words, Derived("features", "bins", "words")]
+    indexed_bins: Annotated[Words, Derived("slots", "features")]
+    row_index: Annotated[Words, Derived("features", "bins", "row_words")]
+    rows_by_action: Annotated[Words, Derived("actions", "row_words")]
+    fingerprints: Annotated[Floats, Derived("slots")]
+    block_votes: Annotated[Integers, Derived("words")]
+    symbolic_features: Annotated[Integers, Derived("symbolic")]
 
-# Room to work in. Row i of an array over "members" belongs to the i-th rule of the set.
-SCRATCH = {
-    "work": Field(WORK, ()),
-    "mixer": Field(MIXER, ()),
-    "candidates": _words("words"),
-    "members": _integers("members"),
-    "terms": _floats("members", "terms"),
-    "projection": _floats("members", "terms"),
-    "prediction": _floats("members", "outputs"),
-    "leverage": _floats("members"),
-    "mixing_weight": _floats("members"),
-    "precision": _floats("members"),
-    "log_evidence": _floats("members", "powers"),
-    "accuracy": _floats("members"),
-    "statistics": _floats("statistics", "members"),
-    "member_state": _floats("members", "mixer_width"),
-    "lone_x": _floats("one", "features"),  # a batch of one row, to spare Python making it
-    "lone_y": _floats("one", "outputs"),
-    "lone_mean": _floats("one", "outputs"),
-    "no_spreads": _floats("none", "outputs"),
-    "reusable_x": _floats("features"),
-    "recalled_x": _floats("features"),
-    "mixed": _floats("outputs"),
-    "spread": _floats("outputs"),
-    "target": _floats("outputs"),
-    "gain": _floats("terms"),
-    "direction": _floats("features"),
-    "sample": _floats("survey"),
-    "bins_wanted": _words("features"),
-    "row_mask": _words("mask"),
-    "row_union": _words("mask"),
-    "replay_slots": _integers("replay"),
-    "design": _floats("design", "replay"),
-    "replay_work": _floats("replay_work", "replay"),
-    "levels": _floats("design"),
-    "gram": _floats("design", "design"),
-}
-
-FIELDS = SAVED | DERIVED | SCRATCH
+    # Room to work in. Row i of an array over "members" belongs to the i-th rule of the set.
+    work: Annotated[Work, Scratch()]
+    mixer: Annotated[InstalledMixer, Scratch()]
+    candidates: Annotated[Words, Scratch("words")]
+    members: Annotated[Integers, Scratch("members")]
+    terms: Annotated[Floats, Scratch("members", "terms")]
+    projection: Annotated[Floats, Scratch("members", "terms")]
+    prediction: Annotated[Floats, Scratch("members", "outputs")]
+    leverage: Annotated[Floats, Scratch("members")]
+    mixing_weight: Annotated[Floats, Scratch("members")]
+    precision: Annotated[Floats, Scratch("members")]
+    log_evidence: Annotated[Floats, Scratch("members", "powers")]
+    accuracy: Annotated[Floats, Scratch("members")]
+    statistics: Annotated[Floats, Scratch("statistics", "members")]
+    member_state: Annotated[Floats, Scratch("members", "mixer_width")]
+    # A batch of one row, to spare Python making it.
+    lone_x: Annotated[Floats, Scratch("one", "features")]
+    lone_y: Annotated[Floats, Scratch("one", "outputs")]
+    lone_mean: Annotated[Floats, Scratch("one", "outputs")]
+    no_spreads: Annotated[Floats, Scratch("none", "outputs")]
+    reusable_x: Annotated[Floats, Scratch("features")]
+    recalled_x: Annotated[Floats, Scratch("features")]
+    mixed: Annotated[Floats, Scratch("outputs")]
+    spread: Annotated[Floats, Scratch("outputs")]
+    target: Annotated[Floats, Scratch("outputs")]
+    gain: Annotated[Floats, Scratch("terms")]
+    direction: Annotated[Floats, Scratch("features")]
+    sample: Annotated[Floats, Scratch("survey")]
+    bins_wanted: Annotated[Words, Scratch("features")]
+    row_mask: Annotated[Words, Scratch("mask")]
+    row_union: Annotated[Words, Scratch("mask")]
+    replay_slots: Annotated[Integers, Scratch("replay")]
+    design: Annotated[Floats, Scratch("design", "replay")]
+    replay_work: Annotated[Floats, Scratch("replay_work", "replay")]
+    levels: Annotated[Floats, Scratch("design")]
+    gram: Annotated[Floats, Scratch("design", "design")]
 
 
-class State(Bundle):
-    """A model as the kernels see it. `FIELDS` lists its arrays."""
+class State(StateFields, Bundle):
+    """A model as the kernels see it."""
 
-    layout = {name: (np.dtype(field.dtype), len(field.axes)) for name, field in FIELDS.items()}  # noqa: RUF012
-
-    if TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any: ...
+    layout = layout_of(StateFields)
 
     @property
     def sizes(self) -> Sizes:
@@ -162,6 +148,9 @@ class State(Bundle):
         )
 
 
+FIELDS, SAVED, SCRATCH = (fields_of(StateFields, role) for role in (Role, Saved, Scratch))
+
+
 def count_terms(features: int, degree: int) -> int:
     """Return L, the number of coefficients of a local model for one output."""
     if degree == CONSTANT:
@@ -173,7 +162,7 @@ def shapes(settings: Any, sizes: Sizes, symbolic: int = 0) -> dict[str, tuple[in
     """Return the shape of every array, without allocating any."""
     slots = int(settings["max_rules"]) + SPARE_SLOTS
     terms = count_terms(sizes.features, int(settings["degree"]))
-    replay = int(settings["replay_rows"])
+    is_guided = settings["evolution"] == GUIDED
     extent = sizes._asdict() | {
         "slots": slots,
         "members": slots,
@@ -191,19 +180,10 @@ def shapes(settings: Any, sizes: Sizes, symbolic: int = 0) -> dict[str, tuple[in
         "statistics": 7,
         "survey": SURVEY_ROWS,
         "mask": ROW_BLOCK // 64,
-        "row_words": -(-sizes.window // 64) if replay else 0,
+        "row_words": -(-sizes.window // 64) if is_guided else 0,
         "powers": 5,
-        "replay": replay + 72,  # a search overshoots by up to a word
-        "design": terms + sizes.outputs if replay else 0,
+        "replay": int(settings["replay_rows"]) + 72,  # a search overshoots by up to a word
+        "design": terms + sizes.outputs if is_guided else 0,
         "replay_work": 6,
     }
     return {name: tuple(extent[axis] for axis in field.axes) for name, field in FIELDS.items()}
-
-
-def blank(name: str, shape: tuple[int, ...]) -> np.ndarray:
-    """Return a new array for the field `name`."""
-    field = FIELDS[name]
-    array = np.zeros(shape, State.layout[name][0])
-    if field.fill:
-        array.fill(field.fill)
-    return array

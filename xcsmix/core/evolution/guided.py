@@ -25,9 +25,12 @@ from xcsmix.core.stream.search import find_rows, first_row_in_force, time_of
 MOST_BIRTHS = 2  # a row; `SPARE_SLOTS` must hold them and a scratch condition
 CHANCES = 4  # that a child has to lose a bound, and to gain one
 DROP_PROBABILITY = 0.15
+BASE_CUT_RATE, CUT_RATE_SLOPE = 0.35, 0.12
+LEAST_CUT_RATE, MOST_CUT_RATE = 0.25, 0.6
 ROWS_TO_CUT = 6  # a child with fewer is first widened
 TOLERATED_REGRET = 1.1
 DELETION_TOURNAMENT = 10
+REGRET_POWER = 3
 OUTDATED_STRENGTH = 0.01
 
 
@@ -98,7 +101,7 @@ def _recut(state: State, child: int, spare: int, x: Floats) -> int:
 def _cut_probability(state: State) -> float:
     """Cut more often where the mixer has learned to favour specific rules."""
     preference = 1.0 + state.power_shift[GENERALITY] + state.power_shift[COUNT]
-    return min(max(0.35 + 0.12 * preference, 0.25), 0.6)
+    return min(max(BASE_CUT_RATE + CUT_RATE_SLOPE * preference, LEAST_CUT_RATE), MOST_CUT_RATE)
 
 
 @kernel
@@ -121,7 +124,7 @@ def _delete_weak_member(state: State) -> None:
     for _ in range(DELETION_TOURNAMENT):
         i = below(state.random, state.work.n_members)
         rule = state.rules[members[i]]
-        strength = rule.fitness / regret(state, members[i]) ** 3
+        strength = rule.fitness / regret(state, members[i]) ** REGRET_POWER
         if rule.first_row < state.totals.changed_at:
             strength *= OUTDATED_STRENGTH
         if strength < least:

@@ -4,6 +4,7 @@ import math
 
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.random import below, uniform
+from xcsmix.core.data.records import TOURNAMENT
 from xcsmix.core.data.state import State
 from xcsmix.core.population.credit import power_of
 
@@ -28,7 +29,7 @@ def ga_is_due(state: State) -> bool:
 
 @kernel
 def select_parent(state: State) -> int:
-    return _tournament(state) if state.settings.tournament_size > 0.0 else _roulette(state)
+    return _tournament(state) if state.settings.selection == TOURNAMENT else _roulette(state)
 
 
 @kernel

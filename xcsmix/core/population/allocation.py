@@ -9,7 +9,7 @@ from xcsmix._limits import MAX_MODEL_BYTES
 from xcsmix.core.compiler.jit import entry
 from xcsmix.core.data.random import seeded
 from xcsmix.core.data.records import QUADRATIC
-from xcsmix.core.data.state import FIELDS, SAVED, SCRATCH, Sizes, State, blank, shapes
+from xcsmix.core.data.state import FIELDS, SAVED, SCRATCH, Sizes, State, shapes
 from xcsmix.core.models.rls import reset_covariance
 from xcsmix.core.population.slots import add_rule, clear_statistics, rebuild_tables
 
@@ -88,14 +88,14 @@ def _term_places(state: State, features: int) -> np.ndarray:
 def _allocate(settings: np.ndarray, sizes: Sizes, symbol_count: Any) -> dict[str, np.ndarray]:
     symbolic = np.flatnonzero(symbol_count)
     planned = shapes(settings, sizes, len(symbolic))
-    size = sum(math.prod(planned[name]) * State.layout[name][0].itemsize for name in FIELDS)
+    size = sum(math.prod(planned[name]) * FIELDS[name].dtype.itemsize for name in FIELDS)
     if size > MAX_MODEL_BYTES:
         raise ValueError(
             f"a model of {settings['max_rules']} rules, {sizes.features} features and "
             f"{sizes.outputs} outputs needs {size / 2**30:.1f} GiB, past the limit of "
             f"{MAX_MODEL_BYTES / 2**30:.0f} GiB: lower max_rules or choose a simpler local_model"
         )
-    arrays = {name: blank(name, shape) for name, shape in planned.items()}
+    arrays = {name: FIELDS[name].blank(shape) for name, shape in planned.items()}
     arrays["symbolic_features"][:] = symbolic
     arrays["settings"][...] = settings
     arrays["symbol_count"][:] = symbol_count

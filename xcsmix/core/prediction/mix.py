@@ -11,6 +11,8 @@ from xcsmix.core.population.credit import VARIANCE_FLOOR, generality, recent_var
 from xcsmix.core.prediction.precision import weigh_by_precision
 
 UNKNOWN_VARIANCE = 1e20  # as a multiple of the target's
+# The lines of `State.statistics`.
+VARIANCE, RECENT_VARIANCE, ERROR, FITNESS, EXPERIENCE, NUMEROSITY, GENERALITY = range(7)
 
 
 class UnusableWeightsError(ValueError):
@@ -42,15 +44,15 @@ class MatchedRules(NamedTuple):
 @kernel
 def describe_set(state: State, x: Floats) -> MatchedRules:
     """Return views of the set's statistics, as `gather_statistics` left them."""
-    size, lines = state.work.n_members, state.statistics
+    size, statistics = state.work.n_members, state.statistics
     return MatchedRules(
-        lines[0][:size],
-        lines[1][:size],
-        lines[2][:size],
-        lines[3][:size],
-        lines[4][:size],
-        lines[5][:size],
-        lines[6][:size],
+        statistics[VARIANCE][:size],
+        statistics[RECENT_VARIANCE][:size],
+        statistics[ERROR][:size],
+        statistics[FITNESS][:size],
+        statistics[EXPERIENCE][:size],
+        statistics[NUMEROSITY][:size],
+        statistics[GENERALITY][:size],
         state.leverage[:size],
         state.prediction[:size],
         x,
@@ -66,18 +68,19 @@ def describe_set(state: State, x: Floats) -> MatchedRules:
 
 @kernel
 def gather_statistics(state: State) -> None:
-    unit, lines = state.totals.target_variance, state.statistics
+    unit, statistics = state.totals.target_variance, state.statistics
     floor, unknown = VARIANCE_FLOOR * unit, min(UNKNOWN_VARIANCE * unit, 1e305)
     for i in range(state.work.n_members):
         k = state.members[i]
         rule = state.rules[k]
-        lines[0, i] = max(rule.variance, floor) if rule.variance >= 0.0 else unknown
-        lines[2, i] = rule.error
-        lines[3, i] = rule.fitness
-        lines[4, i] = rule.experience
-        lines[5, i] = rule.numerosity
-        if state.mixer.needs_leverage:
-            lines[1, i], lines[6, i] = recent_variance(state, k), generality(state, k)
+        statistics[VARIANCE, i] = max(rule.variance, floor) if rule.variance >= 0.0 else unknown
+        statistics[ERROR, i] = rule.error
+        statistics[FITNESS, i] = rule.fitness
+        statistics[EXPERIENCE, i] = rule.experience
+        statistics[NUMEROSITY, i] = rule.numerosity
+        if state.mixer.needs_precision:
+            statistics[RECENT_VARIANCE, i] = recent_variance(state, k)
+            statistics[GENERALITY, i] = generality(state, k)
         for entry in range(state.mixer_state.shape[1]):
             state.member_state[i, entry] = state.mixer_state[k, entry]
 
@@ -87,7 +90,7 @@ def mix(state: State, x: Floats) -> None:
     """Set `mixing_weight` to ψ and `mixed` to Σψ·prediction. The set must not be empty."""
     weights = state.mixing_weight[: state.work.n_members]
     gather_statistics(state)
-    if state.mixer.needs_leverage:
+    if state.mixer.needs_precision:
         weigh_by_precision(state)
     for i in range(len(weights)):
         weights[i] = 1.0 if state.work.is_fallback else math.nan
@@ -122,7 +125,7 @@ def _check_and_normalise(weights: Floats, averages: bool) -> None:
 @kernel
 def teach_mixer(state: State, x: Floats, y: Floats) -> None:
     """Let a mixer that learns see the target of the prediction that `mix` has just made."""
-    if state.mixer.learn == 0 or state.work.is_fallback:
+    if not state.mixer.learns or state.work.is_fallback:
         return
     weights = state.mixing_weight[: state.work.n_members]
     call_address(state.mixer.learn, (describe_set(state, x), weights, y))

@@ -37,7 +37,7 @@ def weigh_by_precision(state: State) -> None:
         logs[i, LEVERAGE] = math.log(1.0 + state.leverage[i])
         logs[i, GENERALITY] = math.log(generality(state, k)) if settings.favours_specific else 0.0
         score = -power * (logs[i, VARIANCE] + logs[i, LEVERAGE]) - logs[i, GENERALITY]
-        if settings.power_rate > 0.0:
+        if settings.learns_from_mix:
             logs[i, COUNT] = math.log(1.0 + state.rules[k].count)
             logs[i, REGRET] = math.log(regret(state, k))
             for kind in range(REGRET + 1):

@@ -24,8 +24,8 @@ DROP_PROBABILITY = 0.3  # that a child loses one of its bounds before it gets a 
 
 
 @kernel
-def breed_from_steps(state: State, memory: Transitions, x: Floats) -> None:
-    """Breed one child of the action set. The set is stale afterwards."""
+def breed_from_steps(state: State, transitions: Transitions, x: Floats) -> None:
+    """Breed one child of the action set, which is then stale. The caller deletes any excess."""
     mother, father = select_parent(state), select_parent(state)
     child = free_slot(state, -1)
     inherit(state, child, mother)
@@ -40,11 +40,11 @@ def breed_from_steps(state: State, memory: Transitions, x: Floats) -> None:
     else:
         mutate_condition(state, child, x)
     if not absorb(state, child, mother, father):
-        _deliver(state, child, memory.plan.min_rows)
+        _deliver(state, child, transitions.settings.min_rows)
 
 
 @kernel
-def mend(state: State, memory: Transitions, x: Floats, target: float) -> None:
+def mend(state: State, transitions: Transitions, x: Floats, target: float) -> None:
     """If no member is accurate, add a specified copy of the best. The set is stale afterwards."""
     best = state.members[0]
     for k in state.members[: state.work.n_members]:
@@ -54,7 +54,7 @@ def mend(state: State, memory: Transitions, x: Floats, target: float) -> None:
         return
     child = free_slot(state, -1)
     inherit(state, child, best)
-    specify(state, memory, child, x, target)
+    specify(state, transitions, child, x, target)
     if find_twin(state, child) < 0:
         _deliver(state, child, 1)
 

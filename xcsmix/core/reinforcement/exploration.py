@@ -7,34 +7,36 @@ from xcsmix.core.reinforcement.transitions import Transitions
 
 
 @kernel
-def exploration_rate(memory: Transitions) -> float:
+def exploration_rate(transitions: Transitions) -> float:
     """Return ε, which moves in a straight line to its final value as steps are learned."""
-    plan = memory.plan
-    done = min(memory.progress.steps / plan.exploration_steps, 1.0)
-    return plan.exploration + done * (plan.final_exploration - plan.exploration)
+    settings = transitions.settings
+    done = min(transitions.progress.steps / settings.exploration_steps, 1.0)
+    return settings.exploration + done * (settings.final_exploration - settings.exploration)
 
 
 @kernel
-def random_action(state: State, memory: Transitions) -> int:
+def random_action(state: State, transitions: Transitions) -> int:
     """Return an action to explore with, or -1 if this step is to be greedy.
 
     A new one lasts n steps or more with probability 1/n. Where a step is a small push, pushes
     drawn one by one cancel out and the agent goes nowhere.
     """
-    progress = memory.progress
+    progress = transitions.progress
     if progress.hold <= 0:
-        if not chance(state.random, exploration_rate(memory)):
+        if not chance(state.random, exploration_rate(transitions)):
             return -1
-        progress.held_action = below(state.random, len(memory.q_values))
-        progress.hold = int(min(1.0 / (1.0 - uniform(state.random)), memory.plan.longest_hold))
+        progress.held_action = below(state.random, len(transitions.q_values))
+        progress.hold = int(
+            min(1.0 / (1.0 - uniform(state.random)), transitions.settings.longest_hold)
+        )
     progress.hold -= 1
     return progress.held_action
 
 
 @kernel
-def best_action(state: State, memory: Transitions, draws_lots: bool) -> int:
+def best_action(state: State, transitions: Transitions, draws_lots: bool) -> int:
     """Return the action of highest `q_values`: the first of equals, or any of them by lot."""
-    values, best, equals = memory.q_values, 0, 1
+    values, best, equals = transitions.q_values, 0, 1
     for action in range(1, len(values)):
         if values[action] > values[best]:
             best, equals = action, 1

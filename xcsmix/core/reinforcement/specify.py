@@ -16,37 +16,39 @@ from xcsmix.core.stream.window import rows_held
 
 
 @kernel
-def specify(state: State, memory: Transitions, k: int, x: Floats, target: float) -> None:
+def specify(state: State, transitions: Transitions, k: int, x: Floats, target: float) -> None:
     """Make rule k's condition a most general one that holds x and no counterexample.
 
     Counterexamples whose observation is x itself, which noise makes, have to stay inside.
     """
-    counterexamples, steps = _sort_steps(state, memory, state.rules[k].action, target)
+    counterexamples, steps = _sort_steps(state, transitions, state.rules[k].action, target)
     for row in range(steps):
-        memory.misses[row] = 0
+        transitions.misses[row] = 0
     for j in range(len(x)):
-        _count_misses(state, memory, k, j, steps, 1)
+        _count_misses(state, transitions, k, j, steps, 1)
     for _ in range(len(x)):
-        j = _best_feature(state, memory, x, counterexamples, steps)
+        j = _best_feature(state, transitions, x, counterexamples, steps)
         if j < 0:
             break
-        _count_misses(state, memory, k, j, steps, -1)
+        _count_misses(state, transitions, k, j, steps, -1)
         state.allowed[k, j] = symbol_bit(x[j])
-        _count_misses(state, memory, k, j, steps, 1)
+        _count_misses(state, transitions, k, j, steps, 1)
     first = below(state.random, len(x))
     for offset in range(len(x)):
         j = (first + offset) % len(x)
         if state.allowed[k, j] != ALL_SYMBOLS and not _is_needed(
-            state, memory, k, j, counterexamples
+            state, transitions, k, j, counterexamples
         ):
-            _count_misses(state, memory, k, j, counterexamples, -1)
+            _count_misses(state, transitions, k, j, counterexamples, -1)
             state.allowed[k, j] = ALL_SYMBOLS
 
 
 @kernel
-def _sort_steps(state: State, memory: Transitions, action: int, target: float) -> tuple[int, int]:
+def _sort_steps(
+    state: State, transitions: Transitions, action: int, target: float
+) -> tuple[int, int]:
     """List the action's steps in `places`, counterexamples first. Count those, and all."""
-    places, threshold = memory.places, error_threshold(state)
+    places, threshold = transitions.places, error_threshold(state)
     steps = 0
     for place in range(rows_held(state)):
         places[steps] = place
@@ -65,27 +67,29 @@ def _is_shut_out(state: State, k: int, j: int, place: int) -> bool:
 
 
 @kernel
-def _count_misses(state: State, memory: Transitions, k: int, j: int, rows: int, sign: int) -> None:
+def _count_misses(
+    state: State, transitions: Transitions, k: int, j: int, rows: int, sign: int
+) -> None:
     """Add or remove feature j's part in `misses`: how many features shut out each step."""
     if state.allowed[k, j] != ALL_SYMBOLS:
         for row in range(rows):
-            memory.misses[row] += sign * _is_shut_out(state, k, j, memory.places[row])
+            transitions.misses[row] += sign * _is_shut_out(state, k, j, transitions.places[row])
 
 
 @kernel
 def _best_feature(
-    state: State, memory: Transitions, x: Floats, counterexamples: int, steps: int
+    state: State, transitions: Transitions, x: Floats, counterexamples: int, steps: int
 ) -> int:
     """Return the feature that, fixed, leaves the purest steps inside; -1 if none shuts any out."""
-    against = _list_inside(memory, 0, counterexamples, 0)
-    inside = _list_inside(memory, counterexamples, steps, against)
+    against = _list_inside(transitions, 0, counterexamples, 0)
+    inside = _list_inside(transitions, counterexamples, steps, against)
     best, best_purity = -1, 0.0
     first = below(state.random, len(x))
     for offset in range(len(x) if against else 0):
         j = (first + offset) % len(x)
-        still_against = _count_alike(state, memory, j, x[j], 0, against)
+        still_against = _count_alike(state, transitions, j, x[j], 0, against)
         if still_against < against:
-            still_for = _count_alike(state, memory, j, x[j], against, inside)
+            still_for = _count_alike(state, transitions, j, x[j], against, inside)
             purity = (still_for + 1) / (still_for + still_against + 2)
             if purity > best_purity:
                 best, best_purity = j, purity
@@ -93,27 +97,29 @@ def _best_feature(
 
 
 @kernel
-def _list_inside(memory: Transitions, start: int, stop: int, listed: int) -> int:
+def _list_inside(transitions: Transitions, start: int, stop: int, listed: int) -> int:
     for row in range(start, stop):
-        memory.inside[listed] = memory.places[row]
-        listed += memory.misses[row] == 0
+        transitions.inside[listed] = transitions.places[row]
+        listed += transitions.misses[row] == 0
     return listed
 
 
 @kernel
 def _count_alike(
-    state: State, memory: Transitions, j: int, value: float, start: int, stop: int
+    state: State, transitions: Transitions, j: int, value: float, start: int, stop: int
 ) -> int:
     alike = 0
     for row in range(start, stop):
-        alike += state.window_x[j, memory.inside[row]] == value
+        alike += state.window_x[j, transitions.inside[row]] == value
     return alike
 
 
 @kernel
-def _is_needed(state: State, memory: Transitions, k: int, j: int, counterexamples: int) -> bool:
+def _is_needed(
+    state: State, transitions: Transitions, k: int, j: int, counterexamples: int
+) -> bool:
     """Return whether feature j alone shuts out some counterexample."""
     for row in range(counterexamples):
-        if memory.misses[row] == 1 and _is_shut_out(state, k, j, memory.places[row]):
+        if transitions.misses[row] == 1 and _is_shut_out(state, k, j, transitions.places[row]):
             return True
     return False

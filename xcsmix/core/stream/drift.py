@@ -21,7 +21,7 @@ LEAST_DRIFT, MOST_DRIFT = 3e-5, 10.0
 
 @kernel
 def run_cusum_test(state: State, loss: float) -> None:
-    """Track the typical loss, and run Page's CUSUM test for a lasting rise above it.
+    """Track the typical loss, and run Page's (1954) CUSUM test for a lasting rise above it.
 
     On an alarm, `changed_at` moves to where the rise began. Newborns then replay only later
     rows, and the population breeds as quickly as it did at the start.

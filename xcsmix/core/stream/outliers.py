@@ -20,7 +20,7 @@ def clip_outlier(state: State, y: Floats, target: Floats) -> Floats:
     """
     for output in range(len(y)):
         scale = max(math.sqrt(state.target_variance[output]), state.spread[output])
-        reach = state.settings.outlier_limit * scale if state.totals.time >= FIRST_ROWS else 0.0
+        reach = _limit(state) * scale if state.totals.time >= FIRST_ROWS else 0.0
         value, expected = y[output], state.mixed[output]
         # A target that has been constant has no scale yet, only rounding errors.
         if ROUNDING * abs(expected) < reach < abs(value - expected):
@@ -31,8 +31,8 @@ def clip_outlier(state: State, y: Floats, target: Floats) -> Floats:
 
 @kernel
 def clip_first_rows(state: State) -> bool:
-    """Tame any wild target among the first rows, and return whether there was one."""
-    limit, was_wild = state.settings.outlier_limit, False
+    """Pull in any wild target among the first rows, and return whether there was one."""
+    limit, was_wild = _limit(state), False
     if limit == 0.0 or state.window_y.shape[1] < FIRST_ROWS:
         return False
     for output in range(len(state.window_y)):
@@ -48,3 +48,8 @@ def clip_first_rows(state: State) -> bool:
     if was_wild:
         state.totals.typical_loss = state.totals.lag_product = state.totals.lag_square = 0.0
     return was_wild
+
+
+@kernel
+def _limit(state: State) -> float:
+    return 0.0 if state.totals.limit_lifted else state.settings.outlier_limit

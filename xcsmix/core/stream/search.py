@@ -13,14 +13,14 @@ from xcsmix.core.conditions.box import is_open
 from xcsmix.core.conditions.ellipsoid import ball_distance
 from xcsmix.core.conditions.index import bin_of, touched_bins
 from xcsmix.core.data.bits import assign, bit, without_lowest
-from xcsmix.core.data.records import Floats
+from xcsmix.core.data.records import GUIDED, Floats
 from xcsmix.core.data.state import ALL_SYMBOLS, BINS, MISSING_BIN, NUMERIC_BINS, ROW_BLOCK, State
 
 
 @kernel
 def index_row(state: State, place: int) -> None:
     """Enter in the index the row at a place in the window, over the one that was there."""
-    if state.settings.replay_rows == 0:
+    if state.settings.evolution != GUIDED:
         return
     for j in range(len(state.span)):
         own = bin_of(state, j, state.window_x[j, place])
@@ -38,7 +38,7 @@ def index_row(state: State, place: int) -> None:
 @kernel
 def index_all_rows(state: State) -> None:
     """Do what `index_row` would for every row, a word at a time."""
-    if state.settings.replay_rows == 0:
+    if state.settings.evolution != GUIDED:
         return
     held, words = min(state.totals.time, state.window_x.shape[1]), state.row_index.shape[2]
     for j in range(len(state.span)):

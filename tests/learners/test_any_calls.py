@@ -1,0 +1,178 @@
+"""No sequence of public calls loses a model.
+
+Budgets and windows are small, so that every limit is reached. A new public call gets a rule here.
+"""
+
+import copy
+import json
+import pickle
+import tempfile
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+from numpy.testing import assert_array_equal
+
+import xcsmix
+from tests.agents import q_table
+from tests.streams import as_labels, saved_bytes, weather
+from xcsmix.envs import Maze, Multiplexer
+
+mixers = st.sampled_from(["precision", "fitness", "inverse_variance", "gate", "referee", "k1"])
+seeds = st.integers(0, 99)
+row_counts = st.sampled_from([1, 3, 15, 16, 45, 130])
+common = {
+    "preset": st.sampled_from(["adaptive", "adaptive", "classic"]),
+    "max_rules": st.sampled_from([8, 20]),
+    "window": st.sampled_from([8, 40]),
+    "ga_interval": st.sampled_from([1, 10]),
+    "set_subsumption": st.booleans(),
+    "seed": seeds,
+}
+table_setups = st.fixed_dictionaries(
+    common
+    | {
+        "condition": st.sampled_from(["box", "box", "ellipsoid"]),
+        "local_model": st.sampled_from(["constant", "linear", "quadratic"]),
+        "update": st.sampled_from(["rls", "rls", "nlms"]),
+    }
+)
+
+
+def reloaded(model):
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(Path(folder, "model"))
+        return xcsmix.load(Path(folder, "model"))
+
+
+class Calls(RuleBasedStateMachine):
+    @rule(mixing=mixers)
+    def change_the_mixer(self, mixing):
+        self.model.mixing = mixing
+
+    @rule(way=st.sampled_from([reloaded, copy.deepcopy, lambda m: pickle.loads(pickle.dumps(m))]))
+    def go_on_with_a_copy(self, way):
+        self.model = way(self.model)
+
+    @invariant()
+    def it_is_within_its_budget(self):
+        rules = json.loads(self.model.rules().to_json())["rules"]
+        assert sum(rule["statistics"]["numerosity"] for rule in rules) <= self.setup["max_rules"]
+
+    @invariant()
+    def it_answers_in_finite_numbers_as_its_saved_copy_does(self):
+        answers = self.answers(self.model)
+        assert np.isfinite(answers).all()
+        twin = pickle.loads(pickle.dumps(reloaded(self.model)))
+        assert saved_bytes(twin) == saved_bytes(self.model)
+        assert_array_equal(self.answers(twin), answers)
+
+
+class TableCalls(Calls):
+    @initialize(setup=table_setups, rows=row_counts)
+    def start(self, setup, rows):
+        self.model, self.setup = self.kind(**setup), setup
+        self.learn_many(rows, setup["seed"])
+
+    @rule(rows=row_counts, seed=seeds)
+    def learn_many(self, rows, seed):
+        self.model.learn_many(*self.table(rows, seed))
+        self.has_rows = True
+
+    @rule(seed=seeds)
+    def learn_one(self, seed):
+        [x], [y] = self.table(1, seed)
+        self.model.learn_one(x, y)
+        self.has_rows = True
+
+    @rule(rows=row_counts, seed=seeds, validates=st.booleans())
+    def fit(self, rows, seed, validates):
+        validation = self.table(10, seed + 1) if validates else None
+        self.model.fit(*self.table(rows, seed), passes=3, validation=validation)
+        self.has_rows = True
+
+    @precondition(lambda self: self.has_rows)
+    @rule(seed=seeds)
+    def fit_mixing(self, seed):
+        self.model.fit_mixing(*self.table(20, seed))
+
+    @precondition(lambda self: self.has_rows)
+    @rule(max_rules=st.sampled_from([None, 1, 4]))
+    def compact(self, max_rules):
+        self.model.compact(max_rules)
+
+    @rule(others=st.lists(row_counts, max_size=2), is_first=st.booleans())
+    def merge(self, others, is_first):
+        models = [self.kind(**self.setup) for _ in others]
+        for seed, (model, rows) in enumerate(zip(models, others, strict=True)):
+            model.learn_many(*self.table(rows, seed))
+        self.model = xcsmix.merge([self.model, *models] if is_first else [*models, self.model])
+
+    @rule(kept=st.sampled_from([1, 5, None]), as_text=st.booleans())
+    def from_rules(self, kept, as_text):
+        rules = self.model.rules()[:kept]
+        self.model = self.kind.from_rules(rules.to_json() if as_text else rules, seed=1)
+        self.has_rows = False
+
+
+class RegressorCalls(TableCalls):
+    kind = xcsmix.XCSFRegressor
+
+    def table(self, rows, seed):
+        X, y = weather(rows, seed)
+        y[-1] += 1e6 * (seed % 10 == 0)
+        return X, y + 50 * (seed % 3)
+
+    def answers(self, model):
+        X = weather(6, seed=100)[0]
+        return np.array([*model.predict(X, return_std=True), *model.predict_interval(X)])
+
+
+class ClassifierCalls(TableCalls):
+    kind = xcsmix.XCSClassifier
+
+    def table(self, rows, seed):
+        X, y = weather(rows, seed)
+        return X, [f"{label} {seed % 2}" for label in as_labels(y)]
+
+    def answers(self, model):
+        return model.predict_proba(weather(6, seed=100)[0])
+
+
+class AgentCalls(Calls):
+    @initialize(
+        make=st.sampled_from(
+            [lambda: Maze("woods1"), lambda: Multiplexer(6), lambda: gymnasium.make("CartPole-v1")]
+        ),
+        setup=st.fixed_dictionaries(common),
+    )
+    def start(self, make, setup):
+        self.env, self.setup = make(), setup
+        self.model = xcsmix.XCSAgent(self.env.observation_space, self.env.action_space, **setup)
+        self.views = [np.array(self.env.reset(seed=seed)[0]) for seed in range(4)]
+
+    @rule(steps=st.sampled_from([1, 7, 60, 200]))
+    def train(self, steps):
+        self.model.train(self.env, steps=steps)
+
+    @rule(start=st.integers(0, 3), reward=st.sampled_from([0, -1, 1e6]), terminated=st.booleans())
+    def act_and_learn(self, start, reward, terminated):
+        view = self.views[start]
+        self.model.learn(view, self.model.act(view), reward, self.views[0], terminated)
+
+    @rule()
+    def compact(self):
+        self.model.compact()
+
+    def answers(self, model):
+        return q_table(model, self.views)
+
+
+TestRegressor, TestClassifier = RegressorCalls.TestCase, ClassifierCalls.TestCase
+TestAgent = AgentCalls.TestCase
+for case in (TestRegressor, TestClassifier, TestAgent):
+    case.settings = settings(max_examples=25, stateful_step_count=12)
+del case

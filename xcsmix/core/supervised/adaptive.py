@@ -1,0 +1,56 @@
+"""What the adaptive preset adds to the step, a function for each call that `step` makes."""
+
+from xcsmix.core.compiler.jit import entry, kernel
+from xcsmix.core.conditions.matching import match
+from xcsmix.core.data.records import TEXTBOOK, Floats
+from xcsmix.core.data.state import State
+from xcsmix.core.evolution.covering import start_again
+from xcsmix.core.evolution.guided import births_for_youth, renew_niche
+from xcsmix.core.population.credit import system_loss, update_fitness, update_regret
+from xcsmix.core.prediction.precision import tune_powers, weigh_by_precision
+from xcsmix.core.stream.drift import run_cusum_test, watch_order
+from xcsmix.core.stream.outliers import clip_first_rows
+from xcsmix.core.stream.search import recall
+from xcsmix.core.stream.window import random_row
+
+
+@kernel
+def learn_from_mixed_error(state: State, y: Floats) -> None:
+    """Tune the mixer, and watch for change. The local models themselves never see this error."""
+    if not state.mixer.needs_precision:
+        weigh_by_precision(state)
+    tune_powers(state, y)
+    loss = system_loss(state, y)
+    update_regret(state, y, loss)
+    run_cusum_test(state, loss)
+    watch_order(state, y)
+
+
+@kernel
+def breed_with_window(state: State, x: Floats, is_due: bool) -> None:
+    """Run the guided genetic algorithm, which also breeds out of turn while the model is young."""
+    renew_niche(state, x, max(births_for_youth(state), int(is_due)))
+
+
+@kernel
+def review_first_rows(state: State, x: Floats) -> None:
+    """Start again if the first rules learned a wild target, or if they keep covering from running.
+
+    The textbook covers within a radius, but the first rule had no span to measure one by, so it
+    matches everything.
+    """
+    has_numbers = len(state.symbolic_features) < len(x)
+    is_misled = clip_first_rows(state) or (has_numbers and state.settings.evolution == TEXTBOOK)
+    if is_misled and not state.totals.is_seeded:
+        start_again(state, x)
+
+
+@entry
+def revisit_rows(state: State, count: int) -> None:
+    """Evolve in the niches of random rows of the window. The models have learned them already."""
+    for _ in range(count):
+        x = recall(state, random_row(state), state.recalled_x)
+        match(state, x)
+        if state.work.n_members > 0:
+            update_fitness(state)
+            renew_niche(state, x, 1)

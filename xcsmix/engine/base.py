@@ -1,0 +1,153 @@
+"""What the supervised engine and the agent's share: a state, its options and its mixer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from xcsmix.core.data.records import Floats, Integers
+from xcsmix.core.data.state import Sizes, State
+from xcsmix.core.population import allocation
+from xcsmix.core.prediction.mix import UnusableWeightsError
+from xcsmix.engine.packing import live_slots, pack_state, unpack_state, usefulness
+from xcsmix.mixing import Mixer
+from xcsmix.parameters.checks import check_seed
+from xcsmix.parameters.supervised import to_settings
+from xcsmix.storage.model_file import Arrays, Header
+
+
+class MatchSet(NamedTuple):
+    """How one input was mixed, rule by rule."""
+
+    slots: Integers
+    weights: Floats
+    predictions: Floats
+    mixed: Floats
+    is_fallback: bool
+
+
+class Checkpoint(NamedTuple):
+    state: State | None
+    options: dict[str, Any]
+    mixer: Mixer
+    memory_owner: str | None
+
+
+class Engine:
+    """It is not safe for threads: its learner holds the lock."""
+
+    overdraft = 0  # copies of rules past the budget that a saved state may have
+
+    def __init__(self, options: dict[str, Any], mixer: Mixer, seed: int | None) -> None:
+        mixer.check_population(options["evolves"])
+        self.options, self.mixer, self.seed = options, mixer, check_seed(seed)
+        self.state: State | None = None
+        self.memory_owner: str | None = None  # the mixer whose learning the state holds
+
+    @property
+    def n_rules(self) -> int:
+        return 0 if self.state is None else len(live_slots(self.state))
+
+    @property
+    def ready_state(self) -> State:
+        """The state, where the caller knows that there is one."""
+        assert self.state is not None
+        return self.state
+
+    def ranked_slots(self) -> Integers:
+        """Return the rules' slots, most useful first."""
+        if self.state is None:
+            return np.zeros(0, np.int64)
+        slots = live_slots(self.state)
+        merits = usefulness(self.state.rules[slots], self.state.totals.time)
+        return slots[np.argsort(-merits, kind="stable")]
+
+    def last_match_set(self) -> MatchSet:
+        """Copy the set that a kernel has just mixed."""
+        state = self.ready_state
+        members = slice(state.work.n_members)
+        return MatchSet(
+            state.members[members].copy(),
+            state.mixing_weight[members].copy(),
+            state.prediction[members].copy(),
+            state.mixed.copy(),
+            bool(state.work.is_fallback),
+        )
+
+    def use_mixer(self, mixer: Mixer) -> None:
+        mixer.check_population(self.options["evolves"])
+        if self.state is not None:
+            self.adopt(self.state, mixer)
+        self.mixer = mixer
+
+    def adopt(self, state: State, mixer: Mixer | None = None) -> None:
+        """Make `state` this engine's."""
+        mixer = mixer or self.mixer
+        self.state = self._equipped(state, mixer)
+        if any(mixer.memory_size(self.state)):
+            self.memory_owner = mixer.name
+
+    @contextmanager
+    def mixing_by(self, mixer: Mixer | None) -> Iterator[None]:
+        """Mix by another mixer for the while, or by its own, and name it if it fails."""
+        own, state, mixer = self.mixer, self.state, mixer or self.mixer
+        mixer.check_population(self.options["evolves"])
+        try:
+            if state is not None:
+                self.state, self.mixer = self._equipped(state, mixer), mixer
+            yield
+        except UnusableWeightsError as error:
+            raise self.mixer_error(error) from None
+        finally:
+            self.state, self.mixer = state, own
+            if state is not None:
+                own.install(state)
+
+    def mixer_error(self, error: UnusableWeightsError, row: int | None = None) -> ValueError:
+        """For the calls that are made for every row, and cannot afford `mixing_by`."""
+        where = "" if row is None else f" at row {row}"
+        return ValueError(f"the mixer {self.mixer.name} gave {error}{where}")
+
+    def checkpoint(self) -> Checkpoint:
+        state = self.state and allocation.snapshot(self.state)
+        return Checkpoint(state, self.options, self.mixer, self.memory_owner)
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.state, self.options, self.mixer, self.memory_owner = checkpoint
+
+    def describe(self) -> Header:
+        return {
+            "options": self.options,
+            "mixing": self.mixer.name,
+            "mixing_is_users": not self.mixer.is_built_in,
+        }
+
+    def to_parts(self) -> tuple[Header, Arrays]:
+        """Return all that there is to save. The arrays are copies."""
+        state = self.state
+        header = self.describe() | {
+            "seed": self.seed,
+            "memory_owner": self.memory_owner,
+            "sizes": state and state.sizes._asdict(),
+        }
+        return header, {} if state is None else pack_state(state)
+
+    @classmethod
+    def from_parts(cls, header: Header, arrays: Arrays, mixer: Mixer) -> Self:
+        """Undo `to_parts`, or raise. A subclass checks the options first."""
+        engine = cls(header["options"], mixer, header["seed"])
+        engine.memory_owner = header["memory_owner"]
+        if header["sizes"] is not None:
+            settings, sizes = to_settings(engine.options), Sizes(**header["sizes"])
+            engine.adopt(unpack_state(arrays, settings, sizes, cls.overdraft))
+        return engine
+
+    def _equipped(self, state: State, mixer: Mixer) -> State:
+        """Install `mixer`. One that learns starts afresh, unless the memory is already its own."""
+        memory, sizes = mixer.memory_size(state), state.sizes
+        is_own = self.memory_owner == mixer.name
+        if any(memory) and not (is_own and memory == (sizes.mixer_width, sizes.mixer_shared)):
+            state = allocation.with_mixer_memory(state, *memory)
+        mixer.install(state)
+        return state

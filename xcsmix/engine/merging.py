@@ -1,0 +1,156 @@
+"""Joining populations that were trained apart.
+
+Rules learn independently, and a variance means the same in every population, so the rules can
+simply be pooled. Fitness and set size are relative to a population: a rehearsal renews them.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from xcsmix.core.data.state import Sizes
+from xcsmix.core.stream.outliers import FIRST_ROWS
+from xcsmix.engine.packing import PER_ROW, PER_RULE, unpack_state, usefulness
+from xcsmix.engine.supervised import SupervisedEngine
+from xcsmix.parameters.checks import require
+from xcsmix.parameters.supervised import to_settings
+from xcsmix.storage.model_file import Arrays
+
+# A side of a shard's range is a border if this share of some other shard's rows lies past it.
+BORDER_SHARE = 0.05
+MOST_REVISITS = 5  # of each row in the window
+
+
+def join_evolving(engine: SupervisedEngine, shards: list[Arrays], max_rules: int) -> None:
+    """Confine, pool and prune the rules, and let them settle on the shards' latest rows.
+
+    The older of those rows become the window, and the newer then arrive as a stream, so the
+    window holds no row twice. `engine` gives the options, and takes the result.
+    """
+    if engine.options["condition"] != "ellipsoid":
+        _confine(shards)
+    window = engine.options["window"]
+    rows = _interleaved_rows(shards, 2 * window)
+    count = rows["window_x"].shape[1]
+    # A window has room to spare only while it holds every row that the clock has counted.
+    held = count - count // 2 if count == _total_time(shards) else window
+    rehearsed = count - held
+    pooled = _pooled(shards, {name: rows[name][..., :held] for name in rows}, rehearsed)
+    _keep_most_useful(pooled, max_rules)
+    _install(engine, pooled, max_rules)
+    with engine.expecting_no_change():
+        if engine.options["evolution"] == "guided":
+            engine.revisit(min(window, MOST_REVISITS * held))
+        engine.learn(rows["window_x"][:, held:].T.copy(), rows["window_y"][:, held:].T.copy())
+    engine.ready_state.totals.excess_loss = 0.0
+
+
+def join_fixed(engine: SupervisedEngine, shards: list[Arrays], max_rules: int | None) -> None:
+    pooled = _pooled(shards, _interleaved_rows(shards, engine.options["window"]))
+    count = int(pooled["rules"]["numerosity"].sum())
+    require(count <= (max_rules or count), f"these fixed populations need max_rules={count}")
+    _install(engine, pooled, count)
+    engine.note_boxes()
+
+
+def _confine(shards: list[Arrays]) -> None:
+    """End each shard's rules at its borders. Beyond them, their variances promise nothing."""
+    for shard in shards:
+        for j, values in enumerate(shard["window_x"]):
+            others = [other["window_x"][j] for other in shards if other is not shard]
+            if len(values) == 0 or np.isnan(values).any():
+                continue  # only an open condition matches a missing value
+            if shard["symbol_count"][j]:
+                if _is_border(~np.isin(theirs, values) for theirs in others):
+                    shard["allowed"][:, j] &= shard["symbols_seen"][j]
+                continue
+            lower, upper = shard["lower"][:, j], shard["upper"][:, j]
+            if _is_border(theirs < values.min() for theirs in others):
+                lower[:] = np.clip(values.min(), lower, upper)
+            if _is_border(theirs > values.max() for theirs in others):
+                upper[:] = np.clip(values.max(), lower, upper)
+
+
+def _is_border(outside: Iterable[np.ndarray]) -> bool:
+    return any(rows.sum() > BORDER_SHARE * len(rows) for rows in outside)
+
+
+def _interleaved_rows(shards: list[Arrays], limit: int) -> Arrays:
+    """Return up to `limit` of the windows' latest rows, oldest first, as if from one stream."""
+    ages = []
+    for shard in shards:
+        time, held = int(shard["totals"]["time"]), shard["window_x"].shape[1]
+        ages.append(((time - 1 - np.arange(held)) % max(held, 1) + 0.5) / max(time, 1))
+    order = np.argsort(np.concatenate(ages), kind="stable")[:limit][::-1]
+    return {
+        name: np.concatenate([s[name] for s in shards], axis=-1)[..., order] for name in PER_ROW
+    }
+
+
+def _total_time(shards: list[Arrays]) -> int:
+    return sum(int(shard["totals"]["time"]) for shard in shards)
+
+
+def _pooled(shards: list[Arrays], window: Arrays, rows_to_come: int = 0) -> Arrays:
+    """Return all the shards' rules on one clock, which stands before the `rows_to_come`."""
+    time = _total_time(shards) - rows_to_come
+    turns = max(int(shard["totals"]["turns"]) for shard in shards)
+    for shard in shards:
+        rules, totals = shard["rules"], shard["totals"]
+        for name in ("first_row", "last_row"):
+            rules[name] = np.maximum(rules[name] + time - totals["time"], 0)
+        rules["last_ga"] += turns - totals["turns"]
+        shard["mixer_state"] = shard["mixer_state"][:, :0]
+    pooled: dict[str, Any] = shards[0] | _joint_scales(shards) | {"mixer_shared": np.zeros(0)}
+    pooled |= {name: np.concatenate([shard[name] for shard in shards]) for name in PER_RULE}
+    pooled |= {name: np.roll(window[name], time, axis=-1) for name in PER_ROW}
+    totals = pooled["totals"]
+    totals["time"], totals["last_calm"], totals["turns"] = time, time, turns
+    return pooled
+
+
+def _joint_scales(shards: list[Arrays]) -> Arrays:
+    """Return what the shards together say of the features' and the targets' scales."""
+
+    def stacked(name: str) -> np.ndarray:
+        return np.array([shard[name] for shard in shards])
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.average(values, axis=0, weights=stacked("totals")["time"] + 1e-9)
+
+    totals, centre = np.zeros_like(shards[0]["totals"]), mean(stacked("target_mean"))
+    for name in ("target_variance", "typical_loss"):
+        totals[name] = mean(stacked("totals")[name])
+    own = stacked("totals")
+    totals["is_seeded"] = (own["is_seeded"] | (own["time"] >= FIRST_ROWS)).any()
+    totals["limit_lifted"] = own["limit_lifted"].any()
+    return {
+        "totals": totals,
+        "target_mean": centre,
+        "target_variance": mean(
+            stacked("target_variance") + (stacked("target_mean") - centre) ** 2
+        ),
+        "power_shift": mean(stacked("power_shift")),
+        "span": stacked("span").max(axis=0),
+        "symbols_seen": np.bitwise_or.reduce(stacked("symbols_seen")),
+    }
+
+
+def _keep_most_useful(pooled: Arrays, max_rules: int) -> None:
+    merits = usefulness(pooled["rules"], int(pooled["totals"]["time"]))
+    kept = np.sort(np.argsort(-merits, kind="stable")[:max_rules])
+    pooled |= {name: pooled[name][kept] for name in PER_RULE}
+    copies = pooled["rules"]["numerosity"]
+    if copies.sum() > max_rules:
+        copies[:] = 1 + (copies - 1) * (max_rules - len(kept)) // (copies - 1).sum()
+
+
+def _install(engine: SupervisedEngine, pooled: Arrays, max_rules: int) -> None:
+    engine.options = engine.options | {"max_rules": max_rules}
+    pooled["slots"] = np.arange(len(pooled["rules"]), dtype=np.int64)
+    for name in ("numerosity", "fitness"):
+        pooled["totals"][name] = pooled["rules"][name].sum()
+    sizes = Sizes(len(pooled["span"]), len(pooled["target_mean"]), window=engine.options["window"])
+    engine.memory_owner = None
+    engine.adopt(unpack_state(pooled, to_settings(engine.options), sizes))

@@ -1,0 +1,128 @@
+"""From a user's batch to the engine, as runs of rows in which no feature or class is new."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from xcsmix.core.data.records import Floats
+from xcsmix.encoding.columns import Columns
+from xcsmix.encoding.targets import Targets
+from xcsmix.engine.supervised import CHUNK, SupervisedEngine
+from xcsmix.learners.parts import Parts
+
+TableParts = Parts[SupervisedEngine, Any]
+
+
+def start_afresh(parts: TableParts) -> None:
+    parts.engine.forget()
+    boxes = parts.engine.options.get("boxes")
+    parts.columns = Columns.positional(len(boxes[0][0])) if boxes else Columns()
+    parts.targets = type(parts.targets)()
+
+
+def encode_runs(parts: TableParts, X: Any, y: Any) -> tuple[list, list]:
+    """Check a batch, and return the runs of its inputs and those of its targets."""
+    inputs, targets = parts.columns.encode_rows(X, True), parts.targets.encode_many(y)
+    _check_lengths(*(sum(len(block) for block, _ in runs) for runs in (inputs, targets)))
+    first_row = 0
+    for block, columns in inputs:
+        check_bits(parts, block, columns, first_row)
+        first_row += len(block)
+    return inputs, targets
+
+
+def encode_table(parts: TableParts, X: Any, y: Any) -> tuple[Floats, Floats]:
+    """Encode a whole table at its final widths, and give the model those."""
+    inputs, targets = encode_runs(parts, X, y)
+    rows, Y = _joined(inputs, np.nan), _joined(targets, 0.0)
+    if len(rows) == 0:
+        raise ValueError("fit needs at least one row")
+    _shape_for(parts, inputs[-1][1], targets[-1][1], rows[0])
+    return rows, Y
+
+
+def encode_known(parts: TableParts, X: Any, y: Any) -> tuple[Floats, Floats]:
+    """Encode rows to be scored, not learned."""
+    rows, Y = parts.columns.encode_rows(X, False)[0][0], parts.targets.encode_known(y)
+    _check_lengths(len(rows), len(Y))
+    return rows, Y
+
+
+def check_bits(parts: TableParts, rows: Floats, columns: Columns, first_row: int = 0) -> None:
+    if parts.engine.options["condition"] != "ternary":
+        return
+    rows = np.atleast_2d(rows)
+    for row, column in np.argwhere((rows != 0) & (rows != 1) & ~np.isnan(rows))[:1]:
+        raise ValueError(
+            f"ternary conditions need features of two values, 0 and 1, but row "
+            f"{first_row + row}, column {columns.keys[column]!r} is {rows[row, column]:g}"
+        )
+
+
+def learn_runs(
+    parts: TableParts, inputs: list, targets: list, on_progress: Callable[[int], bool]
+) -> Floats:
+    """Learn until `on_progress` returns true. Return the predictions from before each row."""
+    before = np.zeros((sum(len(block) for block, _ in inputs), targets[-1][1].n_outputs))
+    done = 0
+    # The rows have been checked, so only growth or a user's mixer can fail. A copy is not free.
+    may_fail = len(inputs) > 1 or len(targets) > 1 or not parts.engine.mixer.is_built_in
+    with undone_on_error(parts, needed=may_fail):
+        for X, columns, Y, known in _chunks(inputs, targets):
+            _shape_for(parts, columns, known, X[0])
+            before[done : done + len(X), : Y.shape[1]] = parts.engine.learn(X, Y, done)
+            done += len(X)
+            if on_progress(done):
+                break
+    return before[:done, : parts.targets.n_outputs]
+
+
+@contextmanager
+def undone_on_error(parts: TableParts, needed: bool = True) -> Iterator[None]:
+    """Put the model back if the block raises. Ctrl-C is no error: it keeps what was learned."""
+    checkpoint = parts.engine.checkpoint() if needed else None
+    columns, targets = parts.columns, parts.targets
+    try:
+        yield
+    except Exception:
+        if checkpoint is not None:
+            parts.engine.restore(checkpoint)
+            parts.columns, parts.targets = columns, targets
+        raise
+
+
+def _shape_for(parts: TableParts, columns: Columns, targets: Targets, first: Floats) -> None:
+    if parts.engine.state is None or columns is not parts.columns or targets is not parts.targets:
+        parts.engine.grow_to(columns.categorical, targets.n_outputs, first)
+        parts.columns, parts.targets = columns, targets
+
+
+def _chunks(inputs: list, targets: list) -> Iterator[tuple[Floats, Columns, Floats, Targets]]:
+    """Cut two lists of runs at each other's ends, and into chunks."""
+    remaining = iter(targets)
+    Y, known = next(remaining)
+    for X, columns in inputs:
+        while len(X):
+            while not len(Y):
+                Y, known = next(remaining)
+            count = min(len(X), len(Y), CHUNK)
+            yield X[:count], columns, Y[:count], known
+            X, Y = X[count:], Y[count:]
+
+
+def _check_lengths(rows: int, targets: int) -> None:
+    if rows != targets:
+        raise ValueError(f"X has {rows} rows, but y has {targets}")
+
+
+def _joined(runs: list, absent: float) -> Floats:
+    """Stack runs that grow wider, filling in the columns that had not yet appeared."""
+    width = runs[-1][0].shape[1]
+    return np.concatenate(
+        [
+            np.pad(run, ((0, 0), (0, width - run.shape[1])), constant_values=absent)
+            for run, _ in runs
+        ]
+    )

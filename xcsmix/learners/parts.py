@@ -1,0 +1,57 @@
+"""What a learner is made of."""
+
+import os
+import threading
+import weakref
+from dataclasses import dataclass, field
+from typing import Any, Generic, NoReturn, TypeVar
+
+from xcsmix.encoding.columns import Columns
+from xcsmix.encoding.targets import Targets
+from xcsmix.engine.base import Engine
+
+AnEngine = TypeVar("AnEngine", bound=Engine)
+SomeTargets = TypeVar("SomeTargets", bound=Targets)
+
+
+@dataclass(eq=False)
+class Parts(Generic[AnEngine, SomeTargets]):
+    """An engine, and the user's names for its inputs and outputs. Hold `lock` to use them."""
+
+    engine: AnEngine
+    columns: Columns
+    targets: SomeTargets
+    notes: dict[str, Any] = field(default_factory=dict)  # the command's, saved with the model
+    lock: Any = field(default_factory=threading.RLock)
+
+    def __post_init__(self) -> None:
+        _living.add(self)
+
+
+class _Orphaned:
+    """Takes the place of a lock whose thread did not follow a fork, and so would never free it."""
+
+    def __enter__(self) -> NoReturn:
+        raise RuntimeError(
+            "another thread was using this model when the process forked, so this copy may be "
+            "half changed. Fork between calls, or pass the child a pickle or a file"
+        )
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+    def acquire(self, blocking: bool) -> bool:
+        return False
+
+
+def _mark_orphans() -> None:
+    for parts in _living:
+        if parts.lock.acquire(blocking=False):
+            parts.lock.release()
+        else:
+            parts.lock = _Orphaned()
+
+
+_living: weakref.WeakSet[Parts] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_mark_orphans)

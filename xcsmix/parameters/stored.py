@@ -1,0 +1,29 @@
+"""Checks on the options of a saved model, which become the kernels' settings."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from xcsmix.parameters.checks import Range, check, require
+from xcsmix.parameters.supervised import CLASSIC, EVOLUTIONS, PARAMETERS
+
+_ALLOWED = PARAMETERS | {
+    "evolution": tuple(EVOLUTIONS),
+    "replay_rows": Range(int, 0, 10**6),
+    "precision_power": Range(float, 0, 100),
+    "error_threshold": Range(float, 0),
+}
+
+
+def check_options(options: Mapping[str, Any], preset: Mapping[str, Any] = CLASSIC) -> None:
+    """Check stored options, which must have all that `preset` has."""
+    for name, default in preset.items():
+        value = options[name]
+        if name in _ALLOWED:
+            check(name, value, _ALLOWED[name])
+        elif isinstance(default, str | bool):
+            require(type(value) is type(default), f"the option {name} is damaged")
+        else:
+            check(name, value, Range(type(default), 0, math.inf))
+    is_guided = options["evolution"] == "guided"
+    require(options["replay_rows"] or not is_guided, "guided evolution needs rows to replay")
