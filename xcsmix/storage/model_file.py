@@ -6,22 +6,18 @@
 Numbers are little-endian. `docs/model-file.md` describes the format.
 """
 
-import contextlib
 import hashlib
 import json
 import math
 import os
 import re
-import shutil
 import struct
-import uuid
-from collections.abc import Iterator
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from xcsmix._limits import MAX_MODEL_BYTES
+from xcsmix.storage.atomic import replacing
 
 FORMAT_VERSION = 1
 _MAGIC = b"\x89XCSMIX\n"
@@ -56,30 +52,6 @@ def read_model_file(path: str | os.PathLike[str]) -> tuple[dict[str, Any], Array
             return _read(file)
         except ValueError as error:
             raise ValueError(f"cannot load {os.fspath(path)}: {error}") from None
-
-
-@contextlib.contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """Open a new file that takes the place of `path` once it is whole and on the disk."""
-    target = Path(path).resolve()  # write through a link, not over it
-    if target.exists() and not target.is_file():
-        raise OSError(f"cannot save to {os.fspath(path)}: it is not a regular file")
-    draft = target.with_name(f".{target.name[:40]}.{uuid.uuid4().hex[:12]}.tmp")
-    try:
-        with open(draft, "xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, target)
-    except OSError as error:
-        if error.errno is None:
-            raise
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
 
 
 def _read(file: IO[bytes]) -> tuple[dict[str, Any], Arrays]:
