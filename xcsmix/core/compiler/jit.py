@@ -1,28 +1,41 @@
 """The one place that chooses numba's options."""
 
-import hashlib
+import os
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from llvmlite.binding import ffi
+from numba.core.compiler_lock import global_compiler_lock
 
-from xcsmix.core.compiler.linking import ScalarCompiler, VectorCompiler, ignore_literals
+from xcsmix.core.compiler.cache import DiskCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 ENABLED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
-
-def _digest_of_sources() -> str:
-    digest = hashlib.sha256()
-    core = Path(__file__).parent.parent
-    for path in [*sorted(core.rglob("*.py")), core.parent / "_limits.py"]:
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]
+# `linking` overrides numba's private methods, which another release may use in another way.
+_TESTED_NUMBAS = {(0, 68)}
+_LINKS = ENABLED and numba.version_info.short in _TESTED_NUMBAS
+if _LINKS:
+    from xcsmix.core.compiler import linking
 
 
-_DIGEST = _digest_of_sources()
+def _hold_compiler() -> None:
+    global_compiler_lock.acquire()
+    ffi.lib._lock.__enter__()
+
+
+def _release_compiler() -> None:
+    ffi.lib._lock.__exit__()
+    global_compiler_lock.release()
+
+
+# A fork waits for a compile in another thread, or the child would inherit its locks for ever.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_hold_compiler, after_in_parent=_release_compiler, after_in_child=_release_compiler
+    )
 
 
 def compile_function(function: Function, *, cache: bool, **options: Any) -> Function:
@@ -30,17 +43,8 @@ def compile_function(function: Function, *, cache: bool, **options: Any) -> Func
     options |= {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
     compiled: Any = numba.njit(**options)(function)
     if cache and ENABLED:
-        # numba's cache notices edits to the function's own file, but not to its callees.
-        # The qualified name is part of the cache key, so let it carry all the core's sources.
-        name = function.__qualname__
-        function.__qualname__ = f"{name}_{_DIGEST}"
-        try:
-            compiled.enable_caching()
-        except RuntimeError:
-            pass  # No folder is writable, so compile in every process.
-        finally:
-            function.__qualname__ = name
-    return ignore_literals(compiled) if ENABLED else compiled
+        compiled._cache = DiskCache(function)
+    return linking.ignore_literals(compiled) if _LINKS else compiled
 
 
 def entry(function: Function) -> Function:
@@ -63,17 +67,17 @@ def direct(function: Function, *arguments: Any) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a function that only compiled code may call, and whose loops stay scalar."""
-    return _link_only(function, pipeline_class=ScalarCompiler, fastmath=False, forceinline=False)
+    return _link_only(function, vectorises=False, fastmath=False, forceinline=False)
 
 
 def inlined_kernel(function: Function) -> Function:
     """Compile a `kernel` that is always inlined, so that it sees its caller's constants."""
-    return _link_only(function, pipeline_class=ScalarCompiler, fastmath=False, forceinline=True)
+    return _link_only(function, vectorises=False, fastmath=False, forceinline=True)
 
 
 def vector_kernel(function: Function) -> Function:
     """Compile a kernel that is always inlined, and whose loops may be unrolled or vectorised."""
-    return _link_only(function, pipeline_class=VectorCompiler, fastmath=False, forceinline=True)
+    return _link_only(function, vectorises=True, fastmath=False, forceinline=True)
 
 
 def summing_kernel(function: Function) -> Function:
@@ -82,8 +86,10 @@ def summing_kernel(function: Function) -> Function:
     Rounding then depends on where it is inlined, so nothing on the prediction path is one.
     """
     flags = {"reassoc", "contract", "nsz"}
-    return _link_only(function, pipeline_class=VectorCompiler, fastmath=flags, forceinline=False)
+    return _link_only(function, vectorises=True, fastmath=flags, forceinline=False)
 
 
-def _link_only(function: Function, **options: Any) -> Function:
+def _link_only(function: Function, *, vectorises: bool, **options: Any) -> Function:
+    if _LINKS:
+        options["pipeline_class"] = linking.VectorCompiler if vectorises else linking.ScalarCompiler
     return compile_function(function, cache=False, _nrt=False, no_cpython_wrapper=True, **options)
