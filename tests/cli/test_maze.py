@@ -18,7 +18,7 @@ def test_a_named_maze_is_solved_saved_and_drawn(command):
     assert "aliased" not in result.err
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 def test_a_file_gets_its_policy_as_arrows(command, encoding):
     Path("corridor.txt").write_bytes(CORRIDOR.encode(encoding))
     out = command("maze corridor.txt").out

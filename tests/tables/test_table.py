@@ -123,10 +123,22 @@ def test_a_file_reads_the_same_however_it_was_saved_and_arrives(
     assert read(SAVED_AS[form]) == EXPECTED
 
 
+@pytest.mark.parametrize("level", range(1, 10))
+def test_bzip2_is_read_at_every_level_and_text_that_starts_alike_is_not_taken_for_it(read, level):
+    assert read(bz2.compress(CLEAN.encode(), level)) == EXPECTED
+    assert read(f"BZh{level},price\n1,2\n") == {f"BZh{level}": [1], "price": [2]}
+
+
+def test_the_limit_of_a_line_counts_characters_and_not_bytes(read):
+    assert read(table_of(["東" * 400_000]))["x"] == ["東" * 400_000]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("", "empty"),
+        (bz2.compress(b"", 1), "empty"),
+        ("1" * 4_100_000, "line 1 is longer than the limit"),
         ("1,2\n3,4\n", "line 1 holds numbers.*header"),
         ("a,prize\n1,2\n", "no column 'price'.*did you mean 'prize'"),
         ("a;b\n1,5;2,5\n", "the columns are 'a', 'b'"),

@@ -11,6 +11,7 @@ from xcsmix.cli.console import print_json, say, use_utf8
 from xcsmix.cli.files import check_picture, check_writable
 from xcsmix.cli.signals import StopRequest
 from xcsmix.parameters.supervised import PRESETS
+from xcsmix.tables.decoding import LineDecoder
 
 _LARGEST_FILE = 100_000  # bytes
 _CHECK_EVERY = 25  # episodes
@@ -81,9 +82,12 @@ def _open_maze(name: str, slip: float) -> Any:
         content = file.read(_LARGEST_FILE + 1)
     if len(content) > _LARGEST_FILE:
         raise ValueError(f"{name} is too large for a maze: the limit is {_LARGEST_FILE:,} bytes")
-    encoding = "utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
+    try:
+        rows = LineDecoder().decode(content, final=True)
+    except UnicodeError as error:
+        raise ValueError(f"{name} is damaged or cut short ({error})") from None
     # The line end keeps a file of one word from being taken for a maze's name.
-    return Maze(content.decode(encoding, errors="replace") + "\n", slip=slip)
+    return Maze("\n".join(rows) + "\n", slip=slip)
 
 
 def _greedy_steps(agent: XCSAgent, maze: Any) -> float:

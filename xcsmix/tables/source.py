@@ -19,7 +19,8 @@ CHUNK_BYTES = 1 << 16
 _POLL_SECONDS = 0.05
 _DECOMPRESSORS: dict[bytes, Callable[..., BufferedIOBase]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    # The level, then the mark of a block or of the end, which a column named BZh1 lacks.
+    **{b"BZh%d%s" % (n, mark): bz2.open for n in range(1, 10) for mark in (b"1AY", b"\x17rE")},
     b"\xfd7zXZ": lzma.open,
 }
 _OTHER_FORMATS = {
