@@ -138,7 +138,7 @@ def test_the_limit_of_a_line_counts_characters_and_not_bytes(read):
     [
         ("", "empty"),
         (bz2.compress(b"", 1), "empty"),
-        ("1" * 4_100_000, "line 1 is longer than the limit"),
+        ("x,price\n" + "1" * 4_100_000, "line 2 is longer than the limit"),
         ("1,2\n3,4\n", "line 1 holds numbers.*header"),
         ("a,prize\n1,2\n", "no column 'price'.*did you mean 'prize'"),
         ("a;b\n1,5;2,5\n", "the columns are 'a', 'b'"),

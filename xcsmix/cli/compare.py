@@ -7,9 +7,10 @@ from xcsmix.cli import arguments, pictures
 from xcsmix.cli.console import print_json, say
 from xcsmix.cli.files import check_picture
 from xcsmix.cli.models import Model, new_model
+from xcsmix.cli.outputs import deliver
 from xcsmix.cli.signals import StopRequest
 from xcsmix.cli.stream import Stream, refuse_no_rows, tell_task
-from xcsmix.tables.table import open_table
+from xcsmix.tables.table import Table, open_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,18 +42,25 @@ def run(args: argparse.Namespace) -> int:
                 say(f"stopped after {stream.rows:,} rows")
             elif not stream.rows:
                 refuse_no_rows(table)
+    deliver(lambda: _report(args, stream, table), lambda: _draw(args, stream))
+    return stop.exit_status
+
+
+def _draw(args: argparse.Namespace, stream: Stream) -> None:
     if args.plot and stream.rows:
         pictures.draw_comparison(args.plot, stream)
+
+
+def _report(args: argparse.Namespace, stream: Stream, table: Table) -> None:
     if args.json:
         scores = {name: stream.scores[name].measures() for name in stream.models}
         print_json(stream.summary(table) | {"mixers": scores})
     else:
         stream.print_heading(table)
         stream.print_scores("mixer")
-        left_out = [name for name in mixing._BUILT_IN if name not in names]
+        left_out = [name for name in mixing._BUILT_IN if name not in stream.models]
         if left_out and not args.mixing:
             print(f"\nLeft out, since they need a fixed population: {', '.join(left_out)}.")
-    return stop.exit_status
 
 
 def _models(task: str, names: list[str], args: argparse.Namespace) -> dict[str, Model]:

@@ -4,8 +4,6 @@ import json
 import math
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from io import TextIOWrapper
 from typing import Any
 
 from numba.core import event
@@ -16,8 +14,7 @@ from xcsmix.tables.table import Table
 
 def say(message: str) -> None:
     """Write one line to standard error, above the progress bar if there is one."""
-    with suppress(BrokenPipeError):  # Losing the listener is no reason to lose the run.
-        tqdm.write(f"xcsmix: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
+    tqdm.write(f"xcsmix: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
 
 
 def printable(text: str) -> str:
@@ -27,7 +24,7 @@ def printable(text: str) -> str:
 
 def use_utf8() -> None:
     """Make standard output carry every label, whatever the locale."""
-    if isinstance(sys.stdout, TextIOWrapper):
+    if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8")
 
 

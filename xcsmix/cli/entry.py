@@ -1,7 +1,6 @@
 """Parses the command line, and turns whatever ends a subcommand into one line and a status."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 from importlib import metadata
@@ -12,6 +11,7 @@ from numba.core import event
 
 from xcsmix.cli import compare, demo, learn, maze, predict, rules
 from xcsmix.cli.console import CompileNotice, say
+from xcsmix.cli.outputs import standard_streams
 
 _COMMANDS = {
     "demo": demo,
@@ -34,23 +34,32 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        status = _run(arguments)
-        sys.stdout.flush()
-        return status
-    except BrokenPipeError:
-        _discard_output()
+    with standard_streams():
+        try:
+            try:
+                return _run(arguments)
+            finally:
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            say("interrupted")
+            return _INTERRUPTED
+        except ExceptionGroup as group:
+            return max(map(_report, group.exceptions))
+        except (OSError, ValueError, ModuleNotFoundError, MemoryError) as error:
+            return _report(error)
+
+
+def _report(error: Exception) -> int:
+    """Say what went wrong, and return the exit status."""
+    if isinstance(error, BrokenPipeError):  # The reader has all that it wants.
         return 0
-    except KeyboardInterrupt:
-        say("interrupted")
-        return _INTERRUPTED
-    except OSError as error:
+    if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         say(f"error: {place}{error.strerror or error}")
-    except (ValueError, ModuleNotFoundError) as error:
-        say(f"error: {error}")
-    except MemoryError:
+    elif isinstance(error, MemoryError):
         say("error: out of memory; try a smaller --max-rules, or --ignore some columns")
+    else:
+        say(f"error: {error}")
     return _FAILED
 
 
@@ -85,8 +94,3 @@ def _version() -> str:
         return metadata.version("xcsmix")
     except metadata.PackageNotFoundError:
         return "(not installed)"
-
-
-def _discard_output() -> None:
-    """Keep Python's last flush from meeting the closed pipe again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -12,6 +12,7 @@ from xcsmix.cli.bookmark import Bookmark, rows_learned_already
 from xcsmix.cli.console import print_json, say
 from xcsmix.cli.files import check_picture, check_writable
 from xcsmix.cli.models import Model, load_model, new_model, schema_of
+from xcsmix.cli.outputs import deliver
 from xcsmix.cli.signals import StopRequest
 from xcsmix.cli.stream import Stream, refuse_no_rows, target_name, tell_task
 from xcsmix.tables.options import ReadOptions, TableError
@@ -41,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
             model = resumed or _start(args, table)
             lesson = _Lesson(args, model, table)
             lesson.learn(done, stop)
-    lesson.report(stopped=stop())
+        deliver(lesson.save, lesson.report, lesson.draw)
     return stop.exit_status
 
 
@@ -118,6 +119,7 @@ class _Lesson:
         self._bookmark = Bookmark()
         self._sample = pictures.RowSample()
         self._saved = False
+        self._stopped = False
 
     def learn(self, rows_done: int, stop: StopRequest) -> None:
         try:
@@ -129,8 +131,11 @@ class _Lesson:
                 raise
         if not self._bookmark.rows and not stop():
             refuse_no_rows(self._table)
-        if self._args.save and (self._stream.rows or not stop()):
-            self._save(self._args.save, finished=not stop())
+        self._stopped = stop()
+
+    def save(self) -> None:
+        if self._args.save and (self._stream.rows or not self._stopped):
+            self._save(self._args.save, finished=not self._stopped)
             self._saved = True
 
     def _learn_all(self, batches: Iterable[Batch], stop: StopRequest) -> None:
@@ -163,13 +168,15 @@ class _Lesson:
             self._save(path, finished=False)
             say(f"the {self._stream.rows:,} rows before the error are kept: --resume {path}")
 
-    def report(self, stopped: bool) -> None:
-        args, stream = self._args, self._stream
+    def draw(self) -> None:
+        if (path := self._args.plot) and self._stream.rows:
+            pictures.draw_lesson(path, self._stream, self._model, self._table, self._sample)
+
+    def report(self) -> None:
+        args, stream, stopped = self._args, self._stream, self._stopped
         if stopped:
             fate = f"saved to {args.save}" if self._saved else "not saved"
             say(f"stopped after {stream.rows:,} rows; the model is {fate}")
-        if args.plot and stream.rows:
-            pictures.draw_lesson(args.plot, stream, self._model, self._table, self._sample)
         summary = stream.summary(self._table)
         if args.json:
             own = {"rules": self._model.n_rules, "mixing": self._model._mixer.name}
@@ -180,7 +187,7 @@ class _Lesson:
         print(f"\n{self._model.n_rules:,} rules; {summary['rows_per_second']:,.0f} rows a second.")
         if self._saved:
             print(f"Saved to {args.save}. Read it with: xcsmix rules {shlex.quote(args.save)}")
-        elif args.resume and not stopped:
+        elif args.resume and not (stopped or args.save):
             print(f"{args.resume} is unchanged; --save keeps what was learned.")
 
 

@@ -1,14 +1,18 @@
 """Train an agent in a maze, and draw the policy that it learns."""
 
 import argparse
+import copy
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from xcsmix import plot
 from xcsmix.agent import XCSAgent
+from xcsmix.cli import pictures
 from xcsmix.cli.arguments import positive
 from xcsmix.cli.console import print_json, say, use_utf8
 from xcsmix.cli.files import check_picture, check_writable
+from xcsmix.cli.outputs import deliver
 from xcsmix.cli.signals import StopRequest
 from xcsmix.parameters.supervised import PRESETS
 from xcsmix.tables.decoding import LineDecoder
@@ -53,13 +57,12 @@ def run(args: argparse.Namespace) -> int:
         )
     with StopRequest() as stop:
         result = _train(agent, maze, args.episodes, stop)
-        if args.save:
-            agent.save(args.save)
-    if args.plot:
-        from xcsmix import plot
-
-        plot.maze(maze, agent).savefig(args.plot, dpi=120)
-    (print_json if args.json else _print_result)(result | _measure(agent, maze))
+        report = print_json if args.json else _print_result
+        deliver(
+            lambda: agent.save(args.save) if args.save else None,
+            lambda: report(result | _measure(agent, maze)),
+            lambda: pictures.save(plot.maze(maze, agent), args.plot) if args.plot else None,
+        )
     return stop.exit_status
 
 
@@ -115,14 +118,13 @@ def _train(agent: XCSAgent, maze: Any, episodes: int, stop: Any) -> dict[str, An
 
 
 def _measure(agent: XCSAgent, maze: Any) -> dict[str, Any]:
-    """Describe the trained agent. It is compacted afterwards."""
     return {
         "steps": _greedy_steps(agent, maze),
         "optimal_steps": maze.optimal_steps,
         "aliased": maze.aliased,
         "policy": maze.arrows(partial(agent.act, explore=False)).splitlines(),
         "rules": agent.n_rules,
-        "compacted_rules": agent.compact().n_rules,
+        "compacted_rules": copy.deepcopy(agent).compact().n_rules,
         "state_action_pairs": 8 * len({view.tobytes() for view in maze.observations}),
     }
 

@@ -1,5 +1,7 @@
 """What --plot draws."""
 
+from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,7 @@ from xcsmix.cli.stream import Stream, target_name
 from xcsmix.plot.figures import pyplot
 from xcsmix.plot.sampling import can_draw
 from xcsmix.regressor import XCSFRegressor
+from xcsmix.storage.atomic import replacing
 from xcsmix.tables.table import Batch, Table
 
 _ROWS_DRAWN = 2000
@@ -44,7 +47,7 @@ def draw_lesson(path: str, stream: Stream, model: Model, table: Table, sample: R
         axes[1].set_ylabel(target_name(table), parse_math=False)
     elif shows_map:
         plot.rule_map(model, X, ax=axes[1])
-    figure.savefig(path, dpi=120)
+    save(figure, path)
 
 
 def draw_comparison(path: str, stream: Stream) -> None:
@@ -59,7 +62,15 @@ def draw_comparison(path: str, stream: Stream) -> None:
     bars.set(xlabel="RMSE" if stream.task == "regression" else "error rate", xmargin=0.15)
     bars.spines[["top", "right"]].set_visible(False)
     bars.invert_yaxis()
-    figure.savefig(path, dpi=120)
+    save(figure, path)
+
+
+def save(figure: Any, path: str) -> None:
+    """Write a picture whole, or leave the old one."""
+    content = BytesIO()  # Given a file, the JPEG encoder would hide why a write failed.
+    figure.savefig(content, format=Path(path).suffix[1:], dpi=120)
+    with replacing(path) as file:
+        file.write(content.getvalue())
 
 
 def _panels(count: int) -> tuple[Any, Any]:
