@@ -30,6 +30,7 @@ CORE_LAYERS = [
     "models",
     "population",
     "prediction",
+    "adaptation",
     "evolution",
     "reinforcement supervised",
 ]

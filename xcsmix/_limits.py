@@ -2,6 +2,7 @@
 
 MAX_FEATURES = 2_000
 MAX_OUTPUTS = 1_000  # also the most classes
+MAX_CATEGORIES = 4096  # of a feature; later ones are taken as unknown
 MAX_RULES = 1_000_000
 MAX_MODEL_BYTES = 8 * 2**30
 MAX_MAGNITUDE = 1e150  # its square, summed over a long stream, still fits a float64

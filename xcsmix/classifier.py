@@ -6,10 +6,11 @@ import numpy as np
 
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.targets import Classes
+from xcsmix.engine.delay import engine_for
 from xcsmix.engine.supervised import SupervisedEngine
 from xcsmix.learners.base import chosen_mixer, loadable
 from xcsmix.learners.parts import Parts
-from xcsmix.learners.supervised import SupervisedLearner
+from xcsmix.learners.supervised import Callback, SupervisedLearner
 from xcsmix.mixing import Mixer
 from xcsmix.parameters.checks import check
 from xcsmix.parameters.supervised import FOR_LABELS, PRESETS, choose
@@ -53,7 +54,7 @@ class XCSClassifier(SupervisedLearner):
     ) -> None:
         parameters |= {"condition": condition, "local_model": local_model, "max_rules": max_rules}
         options = choose(PRESETS[check("preset", preset, tuple(PRESETS))] | FOR_LABELS, parameters)
-        engine = SupervisedEngine(options, chosen_mixer(mixing, options), seed)
+        engine = engine_for(options)(options, chosen_mixer(mixing, options), seed)
         self._parts = Parts(engine, Columns(), Classes())
 
     @property
@@ -61,6 +62,39 @@ class XCSClassifier(SupervisedLearner):
         """The labels seen so far, as `predict_proba` orders them: sorted, if they can be."""
         targets = self._parts.targets
         return targets.array[targets.sorted_order]
+
+    def learn_many(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        weights: Any = None,
+        proba: bool = False,
+        callback: Callback | None = None,
+    ) -> np.ndarray:
+        """Learn rows in order, and return each one's label as predicted before it was learned.
+
+        Parameters
+        ----------
+        X, y, weights, callback
+            As for `XCSFRegressor.learn_many`.
+        proba : bool
+            Return the probabilities instead, over `classes_` as they are afterwards. A class has
+            next to none before its first row. With nothing learned, all are equal.
+
+        Examples
+        --------
+        >>> X, y = [[0.0], [9.0]] * 50, ["low", "high"] * 50
+        >>> XCSClassifier(seed=1).learn_many(X, y, proba=True)[[0, -1]].round(1)
+        array([[0.5, 0.5],
+               [1. , 0. ]])
+        """
+        proba = check("proba", proba, (True, False))
+        before, targets, unanswered = self._learn_rows(X, y, weights, callback)
+        if not proba:
+            return targets.decode(before, unanswered)
+        before[:unanswered] = 1.0
+        return _distributions(before[:, targets.sorted_order])
 
     def predict_one(self, x: Any) -> Any:
         """Return the likeliest label for one input, or None before any learning.
@@ -87,7 +121,7 @@ class XCSClassifier(SupervisedLearner):
         >>> XCSClassifier(seed=1).fit(X, [0, 0, 1, 1] * 10).predict([[0.5], [8.5]])
         array([0, 1])
         """
-        (outputs, _), targets = self._predict_rows(X, mixing, threads)
+        (outputs, *_), targets = self._predict_rows(X, mixing, threads)
         return targets.decode(outputs)
 
     def predict_proba(
@@ -101,8 +135,12 @@ class XCSClassifier(SupervisedLearner):
         >>> XCSClassifier(seed=1).fit(X, [0, 0, 1, 1] * 10).predict_proba([[9.0]]).round()
         array([[0., 1.]])
         """
-        (outputs, _), targets = self._predict_rows(X, mixing, threads)
+        (outputs, *_), targets = self._predict_rows(X, mixing, threads)
         assert isinstance(targets, Classes)
-        # A linear mixer's weights need not be positive or sum to one.
-        outputs = np.maximum(outputs[:, targets.sorted_order], 1e-300)
-        return outputs / outputs.sum(axis=1, keepdims=True)
+        return _distributions(outputs[:, targets.sorted_order])
+
+
+def _distributions(outputs: np.ndarray) -> np.ndarray:
+    """A linear mixer's weights need not be positive or sum to one."""
+    outputs = np.maximum(outputs, 1e-300)
+    return outputs / outputs.sum(axis=1, keepdims=True)

@@ -7,7 +7,8 @@ import numpy as np
 from xcsmix._limits import MAX_FEATURES
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.targets import Numbers
-from xcsmix.engine.calibration import deviation_scale, interval_scale
+from xcsmix.engine.calibration import deviations, quantiles
+from xcsmix.engine.delay import engine_for
 from xcsmix.engine.supervised import SupervisedEngine
 from xcsmix.learners.base import chosen_mixer, loadable, made_of
 from xcsmix.learners.parts import Parts
@@ -36,7 +37,8 @@ class XCSFRegressor(SupervisedLearner):
         "classic" is the textbook system, for comparisons with the literature.
     seed : int, optional
     **parameters
-        The textbook's parameters, `forgetting` and `window`: see docs/parameters.md.
+        `drift`, `delay`, `window`, `forgetting` and the textbook's parameters: see
+        docs/parameters.md.
 
     Examples
     --------
@@ -63,7 +65,7 @@ class XCSFRegressor(SupervisedLearner):
     ) -> None:
         parameters |= {"condition": condition, "local_model": local_model, "max_rules": max_rules}
         options = choose(PRESETS[check("preset", preset, tuple(PRESETS))], parameters)
-        engine = SupervisedEngine(options, chosen_mixer(mixing, options), seed)
+        engine = engine_for(options)(options, chosen_mixer(mixing, options), seed)
         self._parts = Parts(engine, Columns(), Numbers())
 
     @classmethod
@@ -98,7 +100,7 @@ class XCSFRegressor(SupervisedLearner):
         parameters |= {"local_model": local_model, "max_rules": len(lower)}
         options = choose(FIXED, parameters)
         options["boxes"] = [lower.tolist(), upper.tolist()]
-        engine = SupervisedEngine(options, chosen_mixer(mixing, options), seed)
+        engine = engine_for(options)(options, chosen_mixer(mixing, options), seed)
         return made_of(cls, Parts(engine, Columns.positional(lower.shape[1]), Numbers()))
 
     def predict_one(self, x: Any) -> Any:
@@ -142,18 +144,44 @@ class XCSFRegressor(SupervisedLearner):
         (array([4.]), array([3.46410162]))
         """
         if not return_std:
-            (means, _), targets = self._predict_rows(X, mixing, threads)
+            (means, *_), targets = self._predict_rows(X, mixing, threads)
             return targets.decode(means)
         with self._parts.lock:
-            (means, spreads), targets = self._predict_rows(X, mixing, threads, spread=True)
-            deviations = spreads * deviation_scale(self._parts.engine.state)
-        return targets.decode(means), targets.decode(deviations)
+            prediction, targets = self._predict_rows(X, mixing, threads, spread=True)
+            stds = deviations(self._parts.engine.state, prediction)
+        return targets.decode(prediction.means), targets.decode(stds)
+
+    def predict_quantiles(self, X: Any, quantiles: Any) -> np.ndarray:
+        """Return the values that a new target falls below with each of these probabilities.
+
+        They come from the recent errors, each measured in its own spread before its row was
+        learned. So the noise may be skewed, and may vary with the input.
+
+        Parameters
+        ----------
+        X : 2-D array, data frame, list of mappings, or mapping of columns
+        quantiles : sequence of numbers between 0 and 1
+
+        Returns
+        -------
+        ndarray
+            Of shape (rows, quantiles), or (rows, outputs, quantiles) for a vector target.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> random = np.random.default_rng(0)
+        >>> model = XCSFRegressor(seed=1)
+        >>> _ = model.learn_many(random.uniform(size=(5000, 1)), random.exponential(size=5000))
+        >>> model.predict_quantiles([[0.5]], [0.05, 0.5, 0.95]).round()
+        array([[0., 1., 3.]])
+        """
+        return self._quantiles(X, _check_quantiles(quantiles))
 
     def predict_interval(self, X: Any, coverage: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """Return the ends of intervals that hold a new target with probability `coverage`.
 
-        The spread is scaled by a quantile of the recent errors, each measured in its own spread
-        before its row was learned. So the noise need not be normal.
+        They are the central quantiles of `predict_quantiles`.
 
         Examples
         --------
@@ -168,10 +196,24 @@ class XCSFRegressor(SupervisedLearner):
         """
         if check("coverage", coverage, Range(float, 0, 1, excludes_low=True)) == 1:
             raise ValueError("coverage must be below 1")
+        ends = self._quantiles(X, np.array([1 - coverage, min(1 + coverage, 2 - 2**-52)]) / 2)
+        return ends[..., 0], ends[..., 1]
+
+    def _quantiles(self, X: Any, levels: np.ndarray) -> np.ndarray:
         with self._parts.lock:
-            (means, spreads), targets = self._predict_rows(X, None, 1, spread=True)
-            reach = spreads * interval_scale(self._parts.engine.state, coverage)
-        return targets.decode(means - reach), targets.decode(means + reach)
+            prediction, targets = self._predict_rows(X, None, 1, spread=True)
+            return targets.decode(quantiles(self._parts.engine.state, prediction, levels))
+
+
+def _check_quantiles(levels: Any) -> np.ndarray:
+    if np.ndim(levels) != 1 or not len(levels):
+        raise ValueError(f"quantiles must be a list such as [0.05, 0.5, 0.95], not {levels!r:.80}")
+    checked = [
+        check("a quantile", level, Range(float, 0, 1, excludes_low=True)) for level in levels
+    ]
+    if 1 in checked:
+        raise ValueError("a quantile must be below 1")
+    return np.array(checked)
 
 
 def _check_boxes(lower: Any, upper: Any) -> tuple[np.ndarray, np.ndarray]:

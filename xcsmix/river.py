@@ -1,6 +1,7 @@
 """The regressor and the classifier as river estimators. Needs the `river` extra."""
 
 from collections.abc import Hashable, Iterator, Mapping
+from numbers import Real
 from typing import Any
 
 import xcsmix
@@ -52,17 +53,18 @@ class _Estimator(base.Estimator):
     def mixing(self, mixing: Any) -> None:
         self.model.mixing = mixing
 
-    def learn_one(self, x: Mapping[Hashable, Any], y: Any) -> None:
-        """Learn one row. Features may come in any order, be absent, or be new."""
-        self.model.learn_one(x, y)
+    def learn_one(self, x: Mapping[Hashable, Any], y: Any, w: float = 1.0) -> None:
+        """Learn one row, of weight `w`. Features may come in any order, be absent, or be new."""
+        self.model.learn_one(x, y, weight=w)
 
     def predict_one(self, x: Mapping[Hashable, Any], **kwargs: Any) -> Any:
         """Predict one row."""
         return self.model.predict_one(self._known(x))
 
-    def learn_many(self, X: Any, y: Any) -> None:
+    def learn_many(self, X: Any, y: Any, w: Any = None) -> None:
         """Learn the rows of a pandas frame, exactly as `learn_one` would."""
-        self.model.learn_many(_by_name(X), y)
+        weights = [w] * len(X) if isinstance(w, Real) else w
+        self.model.learn_many(_by_name(X), y, weights=weights)
 
     def predict_many(self, X: Any) -> Any:
         """Return a pandas Series with a prediction for each row of a frame."""

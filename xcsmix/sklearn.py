@@ -50,21 +50,21 @@ class _Estimator(BaseEstimator):
         self.parameters = parameters
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Start afresh, and learn the table in several shuffled passes."""
         with self._unchanged_on_error():
             X, y = self._check_table(X, y, reset=True)
-            self.model_ = self._new_model().fit(X, y, passes=self.passes)
+            self.model_ = self._new_model().fit(X, y, weights=sample_weight, passes=self.passes)
         return self
 
-    def partial_fit(self, X: Any, y: Any) -> Self:
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn the rows once, in order, on top of what has been learned."""
         is_new = not hasattr(self, "model_")
         with self._unchanged_on_error():
             X, y = self._check_table(X, y, reset=is_new)
             if is_new:
                 self.model_ = self._new_model()
-            self.model_.learn_many(X, y)
+            self.model_.learn_many(X, y, weights=sample_weight)
         return self
 
     def __sklearn_tags__(self) -> Any:
@@ -170,10 +170,12 @@ class XCSClassifier(ClassifierMixin, _Estimator):
 
     _learner = xcsmix.XCSClassifier
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(  # type: ignore[override]
+        self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None
+    ) -> Self:
         """Learn the rows once, in order. `classes` may list labels that have yet to appear."""
         announced = [] if classes is None else [unique_labels(classes, y)]
-        super().partial_fit(X, y)
+        super().partial_fit(X, y, sample_weight)
         self.classes_: np.ndarray = unique_labels(self.classes_, *announced)
         return self
 

@@ -173,6 +173,7 @@ class AgentCalls(Calls):
 
 TestRegressor, TestClassifier = RegressorCalls.TestCase, ClassifierCalls.TestCase
 TestAgent = AgentCalls.TestCase
+# Shrinking a failure would take minutes.
 for case in (TestRegressor, TestClassifier, TestAgent):
-    case.settings = settings(max_examples=25, stateful_step_count=12)
+    case.settings = settings(max_examples=25, stateful_step_count=12, phases=["generate"])
 del case

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from xcsmix._limits import MAX_MAGNITUDE
+from xcsmix._limits import MAX_CATEGORIES, MAX_MAGNITUDE
 from xcsmix.encoding.cells import number_as_text, read_cell
 from xcsmix.encoding.inputs import (
     NUMERIC_KINDS,
@@ -23,7 +23,7 @@ from xcsmix.encoding.inputs import (
 )
 from xcsmix.encoding.labels import Encode, decode_label, encode_label
 
-# Categories after the first 62 share this code, which bounds the memory of an id-like column.
+# In a condition, the categories after the first 62 share this symbol.
 OTHER = 62
 
 _FLOAT = np.dtype(np.float64)
@@ -67,6 +67,11 @@ class Columns:
     @cached_property
     def positions(self) -> dict[Hashable, int]:
         return {key: position for position, key in enumerate(self.keys)}
+
+    @cached_property
+    def _codes(self) -> dict[int, dict[str, float]]:
+        """Each feature's codes by category, filled in as they are needed."""
+        return {}
 
     @cached_property
     def _all_numeric(self) -> bool:
@@ -216,9 +221,11 @@ class Columns:
                 f"{self._place(row, position)}: the text {cell[:60]!r} is in a numeric column. "
                 "A missing value is None or NaN"
             )
-        if cell in known:
-            return float(known.index(cell)), self
-        is_added = learning and len(known) < OTHER
+        if position not in self._codes:
+            self._codes[position] = {text: float(code) for code, text in enumerate(known)}
+        if cell in self._codes[position]:
+            return self._codes[position][cell], self
+        is_added = learning and len(known) < MAX_CATEGORIES
         return float(len(known)), self._with_category(position, cell) if is_added else self
 
     def _with_number(self, position: int) -> Columns:
@@ -381,5 +388,5 @@ def _are_categories(known: Any) -> bool:
     return (
         isinstance(known, list)
         and all(isinstance(name, str | int) for name in known)  # an agent's are numbers
-        and len(set(known)) == len(known) <= OTHER
+        and len(set(known)) == len(known) <= MAX_CATEGORIES
     )

@@ -32,6 +32,7 @@ class Checkpoint(NamedTuple):
     options: dict[str, Any]
     mixer: Mixer
     memory_owner: str | None
+    more: Any = None  # a subclass's
 
 
 class Engine:
@@ -114,7 +115,7 @@ class Engine:
         return Checkpoint(state, self.options, self.mixer, self.memory_owner)
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        self.state, self.options, self.mixer, self.memory_owner = checkpoint
+        self.state, self.options, self.mixer, self.memory_owner, _ = checkpoint
 
     def describe(self) -> Header:
         return {

@@ -1,62 +1,129 @@
-"""Scaling the spread by how the latest predictions turned out.
+"""Standard deviations and quantiles, from how the latest predictions turned out.
 
-The core stores each error in units of its own spread, from before its row was learned.
+The core stores each error in units of its own spread. An input like the stream's next row is
+judged by the errors of the latest rows, from before each was learned. Where the inputs move, any
+other input is judged by those of the rehearsed rows.
 """
 
+from collections.abc import Callable
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import State
+from xcsmix.engine.supervised import Prediction
 
 FEWEST_ROWS, MOST_ROWS = 50, 2000
 OUTLYING_SURPRISE = 6.0
+GROUP_ROWS, MOST_GROUPS = 250, 4
+REHEARSAL_OPTIMISM = 1.12  # a left-out row has still helped to choose its rules
+DELAYS_SAMPLED = 20
 TAIL_ROWS = 20
 
+_normal = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 
-def deviation_scale(state: State | None) -> Floats | float:
-    """Return for each output what turns the spread into a standard deviation.
+
+class _Errors(NamedTuple):
+    surprises: Floats
+    spreads: Floats
+    run: int  # so many neighbours were made from much the same knowledge, and count as one
+
+
+def deviations(state: State | None, prediction: Prediction) -> Floats:
+    """Turn the spreads into standard deviations.
 
     Rules that were selected for a low variance understate it, and small ones overstate their
     leverage. A fixed population has neither bias, so it keeps the plain formula.
     """
     if state is None or not state.settings.evolves:
-        return 1.0
-    return np.array([_deviation(recent) for recent in _recent_surprises(state)])
+        return prediction.spreads
+    scales = _scales(state, prediction, lambda errors, _: np.array([_deviation(errors.surprises)]))
+    return prediction.spreads * scales[..., 0]
 
 
-def interval_scale(state: State | None, coverage: float) -> Floats | float:
-    """Return for each output how many spreads held that share of the recent errors."""
+def quantiles(state: State | None, prediction: Prediction, levels: Floats) -> Floats:
+    """Return an array of shape (rows, outputs, levels)."""
     if state is None:
-        return _quantile(np.empty(0), coverage)
-    return np.array([_quantile(recent, coverage) for recent in _recent_surprises(state)])
+        scales = _normal(levels)
+    elif state.totals.is_legacy:
+        scales = _scales(state, prediction, lambda errors, _: _symmetric(errors.surprises, levels))
+    else:
+        scales = _scales(state, prediction, lambda errors, at: _by_spread(errors, at, levels))
+    means, spreads = prediction.means[..., None], prediction.spreads[..., None]
+    found = means + np.where(scales == 0, 0.0, spreads) * scales
+    if state is None or state.totals.is_legacy or state.totals.time < FEWEST_ROWS:
+        return found
+    return np.maximum(found, np.where(state.least_target >= 0, 0.0, -np.inf)[:, None])
 
 
-def _quantile(surprises: Floats, coverage: float) -> float:
-    normal = NormalDist().inv_cdf((1 + coverage) / 2)
-    if len(surprises) < FEWEST_ROWS:
-        return normal
-    level = coverage * (1 + 1 / len(surprises))
-    if level > 1:
-        return max(normal * _deviation(surprises), float(surprises.max()))
-    # A quantile with few rows beyond it is noisy, so it leans on the normal curve.
-    beyond = len(surprises) * min(coverage, 1 - coverage)
-    trust = beyond / (beyond + TAIL_ROWS)
-    return trust * float(np.quantile(surprises, level)) + (1 - trust) * normal * _deviation(
-        surprises
-    )
+def _scales(
+    state: State, prediction: Prediction, measure: Callable[[_Errors, Floats], Floats]
+) -> Floats:
+    """Measure each output's errors, for rows of these spreads, and mix the two kinds."""
+    nearness, by_output = prediction.nearness[:, None], []
+    for output, spreads in enumerate(prediction.spreads.T):
+        present = _latest(
+            state, state.window_surprise, state.window_spread, output, state.settings.delay
+        )
+        scales = measure(present, spreads) + np.zeros_like(nearness)
+        if (nearness < 1).any():
+            past = _latest(state, state.rehearsed_surprise, state.rehearsed_spread, output, 0)
+            if len(past.surprises) >= FEWEST_ROWS:
+                scales += (1 - nearness) * (REHEARSAL_OPTIMISM * measure(past, spreads) - scales)
+        by_output.append(scales)
+    return np.stack(by_output, axis=1)
+
+
+def _latest(state: State, surprises: Floats, spreads: Floats, output: int, delay: int) -> _Errors:
+    """The latest fifth of the stream, since a younger model erred differently."""
+    time, window = int(state.totals.time), state.sizes.window
+    wanted = max(min(time // 5, MOST_ROWS), 2 * FEWEST_ROWS, DELAYS_SAMPLED * delay)
+    places = (time - 1 - np.arange(min(wanted, time, window))) % window
+    places = places[~np.isnan(surprises[output, places])]
+    run = 1 + delay * state.totals.is_tracking
+    # So few independent errors understate the next, as a sample's deviation does in Student's t.
+    widening = 1 + min(2 * (run - 1) / max(len(places), 1), 1)
+    return _Errors(widening * surprises[output, places], spreads[output, places], run)
 
 
 def _deviation(surprises: Floats) -> float:
     if len(surprises) < FEWEST_ROWS:
         return 1.0
-    return float(np.sqrt(np.mean(np.minimum(surprises, OUTLYING_SURPRISE) ** 2)))
+    return float(np.sqrt(np.mean(np.minimum(abs(surprises), OUTLYING_SURPRISE) ** 2)))
 
 
-def _recent_surprises(state: State) -> list[Floats]:
-    """The latest fifth of the stream, since a younger model erred differently."""
-    time, window = int(state.totals.time), state.sizes.window
-    rows = min(max(time // 5, 2 * FEWEST_ROWS), MOST_ROWS, time, window)
-    recent = state.window_surprise[:, (time - 1 - np.arange(rows)) % window]
-    return [surprises[~np.isnan(surprises)] for surprises in recent]
+def _by_spread(errors: _Errors, spreads: Floats, levels: Floats) -> Floats:
+    """Return the surprises' quantiles among errors of about each spread.
+
+    A spread is partly noise, so small ones understate the error and large ones overstate it.
+    """
+    groups = min(len(errors.surprises) // (GROUP_ROWS * errors.run), MOST_GROUPS)
+    if groups < 2:
+        return _quantiles(errors.surprises, levels)
+    members = np.array_split(np.argsort(errors.spreads, kind="stable"), groups)
+    middles = [errors.spreads[group[len(group) // 2]] for group in members]
+    own = np.array([_quantiles(errors.surprises[group], levels) for group in members])
+    return np.column_stack([np.interp(spreads, middles, column) for column in own.T])
+
+
+def _quantiles(surprises: Floats, levels: Floats) -> Floats:
+    """The k-th smallest of n stands at k/(n + 1). Beyond those, the normal curve takes over."""
+    if len(surprises) < FEWEST_ROWS:
+        return _normal(levels)
+    within = np.clip(levels, 1 / (len(surprises) + 1), 1 - 1 / (len(surprises) + 1))
+    beyond = (_normal(levels) - _normal(within)) * _deviation(surprises)
+    return np.quantile(surprises, within, method="weibull") + beyond
+
+
+def _symmetric(surprises: Floats, levels: Floats) -> Floats:
+    """The intervals of format 1, which knew only the errors' sizes."""
+    sizes, coverage, normal = abs(surprises), abs(2 * levels - 1), abs(_normal(levels))
+    if len(sizes) < FEWEST_ROWS:
+        return _normal(levels)
+    level, leaning = coverage * (1 + 1 / len(sizes)), normal * _deviation(sizes)
+    beyond = len(sizes) * np.minimum(coverage, 1 - coverage)
+    trust = beyond / (beyond + TAIL_ROWS)
+    inside = trust * np.quantile(sizes, np.minimum(level, 1)) + (1 - trust) * leaning
+    return np.sign(levels - 0.5) * np.where(level > 1, np.maximum(leaning, sizes.max()), inside)

@@ -25,14 +25,14 @@ class _Stopped(Exception):
 
 def fit(
     engine: SupervisedEngine,
-    table: tuple[Floats, Floats],
+    table: tuple[Floats, Floats, Floats],
     passes: int | None,
     validation: tuple[Floats, Floats] | None,
     on_progress: Callable[[int], bool],
 ) -> None:
-    """Teach a table to an engine that has its shapes and has learned nothing."""
+    """Teach inputs, targets and weights to an engine that has their shapes and is untrained."""
     fitting = _Fitting(engine, table, validation, on_progress)
-    with engine.expecting_no_change(), suppress(_Stopped):
+    with suppress(_Stopped):
         fitting.choose_outlier_limit()
         fitting.run(passes)
 
@@ -41,11 +41,11 @@ class _Fitting:
     def __init__(
         self,
         engine: SupervisedEngine,
-        table: tuple[Floats, Floats],
+        table: tuple[Floats, Floats, Floats],
         validation: tuple[Floats, Floats] | None,
         on_progress: Callable[[int], bool],
     ) -> None:
-        self.engine, (self.X, self.Y), self.validation = engine, table, validation
+        self.engine, (self.X, self.Y, self.weights), self.validation = engine, table, validation
         self.on_progress, self.rows_done = on_progress, 0
         self.random = np.random.default_rng(engine.seed)
 
@@ -66,7 +66,7 @@ class _Fitting:
             trial = self.engine.copy()
             trial.use_mixer(_resolve("precision"))
             trial.ready_state.totals.limit_lifted = is_lifted
-            misses = abs(trial.learn(X, Y) - Y)[len(Y) // 4 :]
+            misses = abs(trial.learn_at_once(X, Y, self.weights[sample]) - Y)[len(Y) // 4 :]
             errors.append(np.sum(misses / (self.Y.std(axis=0) + 1e-300)))
         self.engine.ready_state.totals.limit_lifted = errors[1] < errors[0]
 
@@ -119,7 +119,7 @@ class _Fitting:
     def _learn(self, order: np.ndarray) -> None:
         for start in range(0, len(order), CHUNK):
             part = order[start : start + CHUNK]
-            self.engine.learn(self.X[part], self.Y[part])
+            self.engine.learn_at_once(self.X[part], self.Y[part], self.weights[part])
             self._report(len(part))
 
     def _revisit(self, rows: int) -> None:

@@ -39,11 +39,15 @@ def join_evolving(engine: SupervisedEngine, shards: list[Arrays], max_rules: int
     pooled = _pooled(shards, {name: rows[name][..., :held] for name in rows}, rehearsed)
     _keep_most_useful(pooled, max_rules)
     _install(engine, pooled, max_rules)
-    with engine.expecting_no_change():
-        if engine.options["evolution"] == "guided":
-            engine.revisit(min(window, MOST_REVISITS * held))
-        engine.learn(rows["window_x"][:, held:].T.copy(), rows["window_y"][:, held:].T.copy())
-    engine.ready_state.totals.excess_loss = 0.0
+    if engine.options["evolution"] == "guided":
+        engine.revisit(min(window, MOST_REVISITS * held))
+    X, Y, weights = (rows[f"window_{name}"][..., held:].T.copy() for name in ("x", "y", "weight"))
+    # The stored targets have had their effects taken off, and the rules have seen them.
+    state = engine.ready_state
+    counts, state.settings.calibrates = state.effect_counts.copy(), False
+    state.effect_counts[:] = 0.0
+    engine.learn_at_once(X, Y, weights * state.totals.mean_weight)
+    state.effect_counts[:], state.settings.calibrates = counts, engine.options["calibrates"]
 
 
 def join_fixed(engine: SupervisedEngine, shards: list[Arrays], max_rules: int | None) -> None:
@@ -80,8 +84,8 @@ def _interleaved_rows(shards: list[Arrays], limit: int) -> Arrays:
     """Return up to `limit` of the windows' latest rows, oldest first, as if from one stream."""
     ages = []
     for shard in shards:
-        time, held = int(shard["totals"]["time"]), shard["window_x"].shape[1]
-        ages.append(((time - 1 - np.arange(held)) % max(held, 1) + 0.5) / max(time, 1))
+        time = max(int(shard["totals"]["time"]), 1)
+        ages.append((time - 0.5 - shard["window_time"]) / time)
     order = np.argsort(np.concatenate(ages), kind="stable")[:limit][::-1]
     return {
         name: np.concatenate([s[name] for s in shards], axis=-1)[..., order] for name in PER_ROW
@@ -98,12 +102,13 @@ def _pooled(shards: list[Arrays], window: Arrays, rows_to_come: int = 0) -> Arra
     turns = max(int(shard["totals"]["turns"]) for shard in shards)
     for shard in shards:
         rules, totals = shard["rules"], shard["totals"]
-        for name in ("first_row", "last_row"):
+        for name in ("born", "first_row", "last_row"):
             rules[name] = np.maximum(rules[name] + time - totals["time"], 0)
         rules["last_ga"] += turns - totals["turns"]
         shard["mixer_state"] = shard["mixer_state"][:, :0]
     pooled: dict[str, Any] = shards[0] | _joint_scales(shards) | {"mixer_shared": np.zeros(0)}
     pooled |= {name: np.concatenate([shard[name] for shard in shards]) for name in PER_RULE}
+    window["window_time"] = np.arange(time - len(window["window_time"]), time, dtype=np.int64)
     pooled |= {name: np.roll(window[name], time, axis=-1) for name in PER_ROW}
     totals = pooled["totals"]
     totals["time"], totals["last_calm"], totals["turns"] = time, time, turns
@@ -120,19 +125,29 @@ def _joint_scales(shards: list[Arrays]) -> Arrays:
         return np.average(values, axis=0, weights=stacked("totals")["time"] + 1e-9)
 
     totals, centre = np.zeros_like(shards[0]["totals"]), mean(stacked("target_mean"))
-    for name in ("target_variance", "typical_loss"):
+    for name in ("target_variance", "typical_loss", "mean_weight"):
         totals[name] = mean(stacked("totals")[name])
     own = stacked("totals")
     totals["is_seeded"] = (own["is_seeded"] | (own["time"] >= FIRST_ROWS)).any()
     totals["limit_lifted"] = own["limit_lifted"].any()
+    counts = stacked("effect_counts")
+    shares = counts / np.maximum(counts.sum(axis=0), 1e-300)
+    averaged = ("power_shift", "effect_sums", "tail_sums", "sharpness", "sharpness_curvature")
+    present = ("filter_frame", "filter_weights", "filter_covariance", "blend_sums")
     return {
+        **{name: mean(stacked(name)) for name in averaged},
+        **{name: stacked(name).min(axis=0) for name in ("lowest", "least_target")},
+        **{
+            name: stacked(name).max(axis=0) for name in ("highest", "span", "steps", "target_steps")
+        },
+        **{name: np.zeros_like(shards[0][name]) for name in present},
+        "effects": (shares[..., None] * stacked("effects")).sum(axis=0),
+        "effect_counts": counts.sum(axis=0),
         "totals": totals,
         "target_mean": centre,
         "target_variance": mean(
             stacked("target_variance") + (stacked("target_mean") - centre) ** 2
         ),
-        "power_shift": mean(stacked("power_shift")),
-        "span": stacked("span").max(axis=0),
         "symbols_seen": np.bitwise_or.reduce(stacked("symbols_seen")),
     }
 
@@ -152,5 +167,6 @@ def _install(engine: SupervisedEngine, pooled: Arrays, max_rules: int) -> None:
     for name in ("numerosity", "fitness"):
         pooled["totals"][name] = pooled["rules"][name].sum()
     sizes = Sizes(len(pooled["span"]), len(pooled["target_mean"]), window=engine.options["window"])
-    engine.memory_owner = None
+    sizes = sizes._replace(categories=pooled["effects"].shape[1])
+    engine.forget()
     engine.adopt(unpack_state(pooled, to_settings(engine.options), sizes))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from xcsmix._limits import MAX_FEATURES, MAX_OUTPUTS, MAX_RULES
+from xcsmix._limits import MAX_CATEGORIES, MAX_FEATURES, MAX_OUTPUTS, MAX_RULES
 from xcsmix.core.data import records
 from xcsmix.core.data.state import MISSING_BIN, SAVED, Sizes, State, shapes
 from xcsmix.core.population import allocation
@@ -21,12 +21,17 @@ PER_RULE = tuple(name for name, field in SAVED.items() if field.axes[:1] == ("sl
 PER_ROW = tuple(name for name, field in SAVED.items() if field.axes[-1:] == ("window",))
 
 _LONGEST_STREAM = 2**60
-_LARGEST_VALUE = 1e250  # of what goes straight into a prediction
+_IN_PREDICTIONS = (
+    *("weights", "factor", "centre", "inverse_scale", "window_y", "target_mean"),
+    *("effects", "effect_counts", "tail_sums", "sharpness", "filter_weights", "blend_sums"),
+)
+_LARGEST_VALUE = 1e250  # of those
 _SIZES = {
     "features": Range(int, 1, MAX_FEATURES),
     "outputs": Range(int, 1, MAX_OUTPUTS),
     "actions": Range(int, 1, MAX_RULES),
     "window": Range(int, 1, 10**8),
+    "categories": Range(int, 0, MAX_CATEGORIES),
 }
 
 
@@ -68,7 +73,7 @@ def unpack_state(
         check(name, size, _SIZES.get(name, Range(int, 0)))
     totals = typed(packed, "totals", records.TOTALS, ())
     require_within("the clock", [totals["time"], totals["turns"]], 0, _LONGEST_STREAM)
-    planned = shapes(settings, sizes)
+    planned = shapes(settings, sizes, int(np.count_nonzero(packed["symbol_count"])))
     slots = typed(packed, "slots", np.int64, (np.size(packed["slots"]),))
     require_within("a slot", slots, 0, planned["rules"][0] - 1)
     require(bool((np.diff(slots) > 0).all()), "the slots are out of order")
@@ -83,6 +88,15 @@ def unpack_state(
         state.arrays[name][_used_part(name, slots, int(totals["time"]))] = array
     rebuild_tables(state)
     return state
+
+
+def nested(folder: str, arrays: Arrays) -> Arrays:
+    return {f"{folder}/{name}": array for name, array in arrays.items()}
+
+
+def unnested(folder: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
+    inside = [name for name in arrays if name.startswith(f"{folder}/")]
+    return {name.removeprefix(f"{folder}/"): arrays[name] for name in inside}
 
 
 def typed(arrays: Mapping[str, np.ndarray], name: str, dtype: Any, shape: tuple) -> np.ndarray:
@@ -119,9 +133,13 @@ def _check_population(arrays: Arrays, sizes: Sizes, budget: int, overdraft: int)
     require_within("a forgetting factor", rules["forgetting"], 1e-300, 1)
     terms = np.arange(arrays["weights"].shape[2])
     require_within("a covariance", arrays["factor"][:, terms * (terms + 3) // 2], 0, np.inf)
-    for name in ("drift", "slope_prior", "count"):
+    require_within("a row's weight", arrays["window_weight"], 0, 1e30)
+    require_within("the mean weight", totals["mean_weight"], 0, _LARGEST_VALUE)
+    require_within("a row's time", arrays["window_time"], 0, int(totals["time"]))
+    require_within("a place in the window", totals["next_place"], 0, sizes.window - 1)
+    for name in ("slope_prior", "count"):
         require_within(f"a rule's {name}", rules[name], 0, _LARGEST_VALUE)
-    for name in ("weights", "factor", "centre", "inverse_scale", "window_y", "target_mean"):
+    for name in _IN_PREDICTIONS:
         require_within(f"a value of {name}", arrays[name], -_LARGEST_VALUE, _LARGEST_VALUE)
 
 

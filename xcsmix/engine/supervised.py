@@ -2,23 +2,25 @@
 
 import copy
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from xcsmix.core.adaptation.effects import FEW_CATEGORIES
 from xcsmix.core.compiler import jit
-from xcsmix.core.data.records import Floats
+from xcsmix.core.data.records import ALARM, FALSE_ALARM, SUSPICION, Floats
 from xcsmix.core.data.state import MISSING_BIN, Sizes, State
 from xcsmix.core.population import allocation
 from xcsmix.core.prediction.mix import UnusableWeightsError
+from xcsmix.core.stream.change import start_new_concept
 from xcsmix.core.supervised.adaptive import revisit_rows
-from xcsmix.core.supervised.step import learn_rows, predict_rows
-from xcsmix.engine.base import Engine, MatchSet
+from xcsmix.core.supervised.step import REFUSED, learn_rows, predict_rows
+from xcsmix.engine import recall
+from xcsmix.engine.base import Checkpoint, Engine, MatchSet
 from xcsmix.engine.compaction import rules_to_keep
-from xcsmix.engine.packing import live_slots
+from xcsmix.engine.packing import live_slots, nested, pack_state, unnested, unpack_state
 from xcsmix.mixing import Mixer
 from xcsmix.parameters.checks import require
 from xcsmix.parameters.stored import check_options
@@ -27,16 +29,19 @@ from xcsmix.storage.model_file import Arrays, Header
 
 CHUNK = 1000  # rows between chances to stop: a running kernel ignores Ctrl-C
 
-_direct: dict[Callable[..., bool], Callable[..., bool]] = {}
+_direct: dict[Callable[..., Any], Callable[..., Any]] = {}
 
 
 class Prediction(NamedTuple):
     means: Floats
     spreads: Floats  # empty unless they were asked for
+    nearness: Floats  # likewise: how like the stream's next row each input is
 
 
 class SupervisedEngine(Engine):
     """Its state is made at the first row, which gives the shapes."""
+
+    dormant: tuple[State, ...] = ()  # see `recall`; they are never changed
 
     @property
     def n_rules(self) -> int:
@@ -48,74 +53,111 @@ class SupervisedEngine(Engine):
     def has_learned(self) -> bool:
         return self.state is not None and self.state.totals.time > 0
 
+    @property
+    def rows_unanswered(self) -> int:
+        """How many of the next rows to be learned will have had no prediction."""
+        return int(self.state is None)
+
     def forget(self) -> None:
         self.state = self.memory_owner = None
+        self.dormant = ()
 
     def count_symbols(self, is_text: Sequence[bool]) -> list[int]:
         """Return how many symbols each feature may take: 0 for a number."""
         of_a_number = 2 if self.options["condition"] == "ternary" else 0
         return [MISSING_BIN if text else of_a_number for text in is_text]
 
-    def grow_to(self, is_text: Sequence[bool], outputs: int, first: Floats) -> None:
-        """Make or enlarge the state for these features and outputs. `first` is the next input."""
-        state, symbols = self.state, self.count_symbols(is_text)
+    def grow_to(self, categories: Sequence[int], outputs: int, first: Floats) -> None:
+        """Make or enlarge the state, given each feature's categories and the next input."""
+        state, symbols = self.state, self.count_symbols([count > 0 for count in categories])
+        room = self.room_for_effects(categories)
         if state is None:
-            sizes = Sizes(len(symbols), outputs, window=self.options["window"])
+            sizes = Sizes(len(symbols), outputs, window=self.options["window"], categories=room)
             state = allocation.new_state(to_settings(self.options), sizes, symbols, self.seed)
             if "boxes" in self.options:
                 lower, upper = np.array(self.options["boxes"])
                 allocation.place_boxes(state, lower, upper, first)
             self.adopt(state)
-        elif symbols != state.symbol_count.tolist() or outputs != state.sizes.outputs:
-            self.adopt(allocation.grown(state, symbols, outputs))
+        else:
+            larger = allocation.grown(state, symbols, outputs, max(room, state.sizes.categories))
+            if larger is not state:
+                self.adopt(larger)
 
-    def learn(self, X: Floats, Y: Floats, first_row: int | None = None) -> Floats:
+    def room_for_effects(self, categories: Sequence[int]) -> int:
+        """Return a power of two, so that the state is seldom remade."""
+        most = max(categories)
+        has_effects = self.options["calibrates"] and most > FEW_CATEGORIES
+        return 1 << (most - 1).bit_length() if has_effects else 0
+
+    def learn(self, X: Floats, Y: Floats, weights: Floats, first_row: int | None = None) -> Floats:
         """Learn the rows, and return each one's prediction from before.
 
         `first_row` is the place of the first in the user's batch, for an error to name.
         """
-        state, before = self.ready_state, np.empty_like(Y)
-        for start in range(0, len(X), CHUNK):
-            part = slice(start, start + CHUNK)
+        X, Y, before, done = _writable(X), _writable(Y), np.empty_like(Y), 0
+        weights = _writable(weights)
+        while done < len(X):
+            state, part = self.ready_state, slice(done, done + CHUNK)
             try:
-                learn_rows(state, _writable(X[part]), _writable(Y[part]), before[part])
+                done += abs(learn_rows(state, X[part], Y[part], weights[part], before[part]))
             except UnusableWeightsError as error:
-                row = None if first_row is None else first_row + start + state.work.row
+                row = None if first_row is None else first_row + done + state.work.row
                 raise self.mixer_error(error, row) from None
+            self._act_on(state.work.signal)
         return before
 
-    def learn_one(self, x: Floats, y: Floats | float) -> bool:
+    def learn_one(self, x: Floats, y: Floats | float, weight: float = 1.0) -> bool:
         """Learn a row, unless it has an infinite feature. Return whether it was learned."""
         state: Any = self.state
-        state.lone_x[0], state.lone_y[0] = x, y
-        return self._run_lone(learn_rows, state, state.lone_y, state.lone_mean)
+        state.lone_x[0], state.lone_y[0], state.lone_weight[0] = x, y, weight
+        done = self._run_lone(learn_rows, state, state.lone_y, state.lone_weight, state.lone_mean)
+        if done < 0:
+            self._act_on(state.work.signal)
+        return done != REFUSED
+
+    def learn_at_once(self, X: Floats, Y: Floats, weights: Floats) -> Floats:
+        """Learn rows that are no stream, so that none is late and none shows a change."""
+        state = self.ready_state
+        state.settings.detects_change = False
+        try:
+            return SupervisedEngine.learn(self, X, Y, weights)
+        finally:
+            state.settings.detects_change = to_settings(self.options)["detects_change"].item()
+
+    def _act_on(self, signal: int) -> None:
+        """Follow up a sign of change: wake a dormant model, or start a new concept."""
+        state = self.ready_state
+        if signal == FALSE_ALARM:
+            self.dormant = recall.without_last_alarm(self.dormant, state)
+        if signal not in (SUSPICION, ALARM):
+            return
+        X, Y, weights = recall.rows_on_trial(state)
+        woken, self.dormant = recall.wake(self.dormant, state, X, Y)
+        if woken or signal == ALARM:
+            self.dormant = recall.with_past_of(self.dormant, state)
+        if woken:
+            self.adopt(woken)
+            SupervisedEngine.learn_at_once(self, X, Y, weights)
+        elif signal == ALARM:
+            start_new_concept(state)
 
     def revisit(self, rows: int) -> None:
         """Evolve in the niches of random rows of the window."""
         for start in range(0, rows, CHUNK):
             revisit_rows(self.ready_state, min(CHUNK, rows - start))
 
-    @contextmanager
-    def expecting_no_change(self) -> Iterator[None]:
-        """For rows that are shuffled or rehearsed: a false alarm would discard those before it."""
-        self.ready_state.settings.detects_change = False
-        try:
-            yield
-        finally:
-            self.ready_state.settings.detects_change = self.options["detects_change"]
-
     def predict_one(self, x: Floats) -> Floats | None:
         """Return the mixed outputs, which are scratch, or None if a feature is infinite."""
         state: Any = self.state
         state.lone_x[0] = x
         is_finite = self._run_lone(predict_rows, state, state.lone_mean, state.no_spreads)
-        return state.mixed if is_finite else None
+        return state.lone_mean[0] if is_finite else None
 
     def predict(self, X: Floats, *, spread: bool = False, threads: int = 1) -> Prediction:
         """Predict a batch. Call it within `mixing_by`."""
         state = self.ready_state
         means = np.empty((len(X), state.sizes.outputs))
-        spreads = np.full_like(means, np.inf) if spread else means[:0]
+        spreads = np.empty((len(X) * spread, state.sizes.outputs + 1))
         starts = iter(range(0, len(X), 4 * CHUNK))
 
         def predict_parts(own: State) -> None:
@@ -125,7 +167,7 @@ class SupervisedEngine(Engine):
 
         if threads == 1:
             predict_parts(state)
-            return Prediction(means, spreads)
+            return Prediction(means, spreads[:, :-1], spreads[:, -1])
         first, *views = (allocation.with_own_scratch(state) for _ in range(threads))
         with ThreadPoolExecutor(threads) as pool:
             others = [pool.submit(predict_parts, view) for view in views]
@@ -135,7 +177,7 @@ class SupervisedEngine(Engine):
                 deque(starts, maxlen=0)  # after an error or Ctrl-C, leave the others no work
         for other in others:
             other.result()
-        return Prediction(means, spreads)
+        return Prediction(means, spreads[:, :-1], spreads[:, -1])
 
     def match_set(self, x: Floats) -> MatchSet:
         self.predict_one(x)
@@ -162,15 +204,36 @@ class SupervisedEngine(Engine):
             boxes = [state.lower[slots].tolist(), state.upper[slots].tolist()]
             self.options = self.options | {"boxes": boxes}
 
+    def checkpoint(self) -> Checkpoint:
+        return super().checkpoint()._replace(more=self.dormant)
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        super().restore(checkpoint)
+        self.dormant = checkpoint.more
+
     def copy(self) -> Self:
         twin = copy.copy(self)
         twin.restore(self.checkpoint())
         return twin
 
+    def to_parts(self) -> tuple[Header, Arrays]:
+        header, arrays = super().to_parts()
+        for place, past in enumerate(self.dormant):
+            arrays |= nested(f"dormant/{place}", pack_state(past))
+        return header | {"dormant": [past.sizes._asdict() for past in self.dormant]}, arrays
+
     @classmethod
     def from_parts(cls, header: Header, arrays: Arrays, mixer: Mixer) -> Self:
         check_options(header["options"])
-        return super().from_parts(header, arrays, mixer)
+        engine, settings = super().from_parts(header, arrays, mixer), to_settings(header["options"])
+        require(len(header["dormant"]) <= recall.MOST_DORMANT, "too many models are dormant")
+        engine.dormant = tuple(
+            unpack_state(unnested(f"dormant/{place}", arrays), settings, Sizes(**sizes))
+            for place, sizes in enumerate(header["dormant"])
+        )
+        fits = all(engine.state and recall.can_grow(past, engine.state) for past in engine.dormant)
+        require(fits, "a dormant model does not fit the present one")
+        return engine
 
     def check_widths(self, features: int, outputs: int) -> None:
         """Rows and targets reach the kernels unchecked, at these widths."""
@@ -183,13 +246,11 @@ class SupervisedEngine(Engine):
             fits = self.state.sizes[:3] == (features, outputs, 1)
             require(fits, "the features or the targets do not fit the rules")
 
-    def _run_lone(
-        self, step: Callable[..., bool], state: State, one: Floats, other: Floats
-    ) -> bool:
+    def _run_lone(self, step: Callable[..., Any], state: State, *arrays: Floats) -> Any:
         if step not in _direct:
-            _direct[step] = jit.direct(step, state, state.lone_x, one, other)
+            _direct[step] = jit.direct(step, state, state.lone_x, *arrays)
         try:
-            return _direct[step](state, state.lone_x, one, other)
+            return _direct[step](state, state.lone_x, *arrays)
         except UnusableWeightsError as error:
             raise self.mixer_error(error) from None
 

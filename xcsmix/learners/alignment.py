@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from xcsmix._limits import MAX_OUTPUTS
-from xcsmix.core.data.state import ALL_SYMBOLS, SAVED
+from xcsmix._limits import MAX_CATEGORIES, MAX_OUTPUTS
+from xcsmix.core.data.state import MISSING_BIN, SAVED
 from xcsmix.core.population import allocation
 from xcsmix.encoding.columns import OTHER, Columns
 from xcsmix.encoding.inputs import refuse_too_many_features
@@ -32,7 +32,7 @@ def joint_columns(all_columns: Sequence[Columns]) -> Columns:
     for key in keys:
         holders = [(own, own.positions[key]) for own in all_columns if key in own.positions]
         numeric.append(any(own.numeric[j] for own, j in holders))
-        categories.append(_union([own.categories[j] for own, j in holders])[:OTHER])
+        categories.append(_union([own.categories[j] for own, j in holders])[:MAX_CATEGORIES])
         is_mixed = numeric[-1] and categories[-1]
         require(not is_mixed, f"feature {key!r} is numeric in one and text in another")
     ordered = all(columns.ordered and columns.keys == keys for columns in all_columns)
@@ -62,7 +62,8 @@ def aligned(parts: Parts, columns: Columns, targets: Targets) -> Arrays:
         outputs = _places(own_targets.labels, targets.labels)
     symbol_count = np.zeros(len(features), np.int64)
     symbol_count[features] = parts.engine.count_symbols(columns.categorical)
-    packed = pack_state(allocation.grown(parts.engine.state, symbol_count, len(outputs)))
+    room = parts.engine.room_for_effects(list(map(len, columns.categories)))
+    packed = pack_state(allocation.grown(parts.engine.state, symbol_count, len(outputs), room))
     _reorder(packed, features, outputs)
     for j, place in enumerate(features):
         if place < own_columns.n_features and own_columns.categorical[place]:
@@ -84,6 +85,8 @@ def _reorder(packed: Arrays, features: np.ndarray, outputs: np.ndarray) -> None:
     terms = _term_order(features, packed["weights"].shape[2])
     orders = dict.fromkeys(("features", "inputs", "axes"), features)
     orders |= {"outputs": outputs, "terms": terms}
+    is_symbolic = packed["symbol_count"][features] > 0
+    orders["symbolic"] = features[is_symbolic].argsort().argsort()
     for name, field in SAVED.items():
         for axis, axis_name in enumerate(field.axes):
             if axis_name in orders and packed[name].shape[axis]:
@@ -116,19 +119,28 @@ def _reordered_factor(factor: np.ndarray, order: np.ndarray) -> np.ndarray:
 
 
 def _recode(packed: Arrays, j: int, own: Sequence[str], joint: Sequence[str]) -> None:
-    own_codes, codes = _codes(joint, own), _codes(own, joint)
+    own_codes = _codes(joint, own)
+    # For each joint symbol, the own one that answers for it.
+    symbols = np.r_[np.minimum(own_codes[:OTHER], OTHER), [OTHER] * (OTHER + 1)][: OTHER + 1]
+    symbols = np.r_[symbols, MISSING_BIN].astype(np.uint64)
     for name in ("allowed", "indicator", "symbols_seen"):
         if packed[name].size:
             sets = packed[name][..., j]
-            bits = (sets[..., None] >> own_codes) & np.uint64(1)
-            recoded = (bits << np.arange(len(own_codes), dtype=np.uint64)).sum(axis=-1)
-            sets[...] = np.where(sets == ALL_SYMBOLS, sets, recoded)
-    values = packed["window_x"][j]
-    is_present = ~np.isnan(values)
-    values[is_present] = codes[values[is_present].astype(int)]
+            bits = (sets[..., None] >> symbols) & np.uint64(1)
+            sets[...] = (bits << np.arange(len(symbols), dtype=np.uint64)).sum(axis=-1)
+    for values in (packed["window_x"][j], packed["latest_x"][j]):
+        is_present = ~np.isnan(values)
+        values[is_present] = np.r_[_codes(own, joint), MAX_CATEGORIES][
+            np.minimum(values[is_present], len(own)).astype(int)
+        ]
+    column = np.count_nonzero(packed["symbol_count"][:j])
+    for table in (packed["effects"][column], packed["effect_counts"][column]):
+        if len(table):
+            unseen = np.zeros_like(table[:1])
+            table[: len(joint)] = np.r_[table, unseen][np.minimum(own_codes, len(table))]
 
 
 def _codes(categories: Sequence[str], known: Sequence[str]) -> np.ndarray:
-    """Return the code under `known` of each category, and last that of all the others."""
-    codes = [known.index(name) if name in known else OTHER for name in categories]
-    return np.array([*codes, OTHER][: len(codes) + (len(codes) == OTHER)], np.uint64)
+    """Return the code under `known` of each category, or one past every code."""
+    codes = {name: code for code, name in enumerate(known)}
+    return np.array([codes.get(name, MAX_CATEGORIES) for name in categories], np.int64)

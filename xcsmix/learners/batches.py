@@ -1,18 +1,24 @@
 """From a user's batch to the engine, as runs of rows in which no feature or class is new."""
 
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
+from xcsmix._limits import MAX_CATEGORIES
 from xcsmix.core.data.records import Floats
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.targets import Targets
+from xcsmix.encoding.weights import encode_weights
 from xcsmix.engine.supervised import CHUNK, SupervisedEngine
 from xcsmix.learners.parts import Parts
 
 TableParts = Parts[SupervisedEngine, Any]
+
+MANY_CATEGORIES = 300
+ID_SHARE = 0.9
 
 
 def start_afresh(parts: TableParts) -> None:
@@ -22,25 +28,27 @@ def start_afresh(parts: TableParts) -> None:
     parts.targets = type(parts.targets)()
 
 
-def encode_runs(parts: TableParts, X: Any, y: Any) -> tuple[list, list]:
-    """Check a batch, and return the runs of its inputs and those of its targets."""
+def encode_runs(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[list, list, Floats]:
+    """Check a batch, and return the runs of its inputs, those of its targets, and its weights."""
     inputs, targets = parts.columns.encode_rows(X, True), parts.targets.encode_many(y)
     _check_lengths(*(sum(len(block) for block, _ in runs) for runs in (inputs, targets)))
     first_row = 0
     for block, columns in inputs:
         check_bits(parts, block, columns, first_row)
         first_row += len(block)
-    return inputs, targets
+    return inputs, targets, encode_weights(weights, first_row)
 
 
-def encode_table(parts: TableParts, X: Any, y: Any) -> tuple[Floats, Floats]:
-    """Encode a whole table at its final widths, and give the model those."""
-    inputs, targets = encode_runs(parts, X, y)
-    rows, Y = _joined(inputs, np.nan), _joined(targets, 0.0)
+def encode_table(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[Floats, Floats, Floats]:
+    """Encode the rows that have weight at the table's final widths, and give the model those."""
+    inputs, targets, weights = encode_runs(parts, X, y, weights)
+    rows, Y, counts = _joined(inputs, np.nan), _joined(targets, 0.0), weights > 0
     if len(rows) == 0:
         raise ValueError("fit needs at least one row")
-    _shape_for(parts, inputs[-1][1], targets[-1][1], rows[0])
-    return rows, Y
+    if not counts.any():
+        raise ValueError("fit needs a row that counts, but every weight is zero")
+    _shape_for(parts, inputs[-1][1], targets[-1][1], rows[counts][0])
+    return rows[counts], Y[counts], weights[counts]
 
 
 def encode_known(parts: TableParts, X: Any, y: Any) -> tuple[Floats, Floats]:
@@ -62,7 +70,11 @@ def check_bits(parts: TableParts, rows: Floats, columns: Columns, first_row: int
 
 
 def learn_runs(
-    parts: TableParts, inputs: list, targets: list, on_progress: Callable[[int], bool]
+    parts: TableParts,
+    inputs: list,
+    targets: list,
+    weights: Floats,
+    on_progress: Callable[[int], bool],
 ) -> Floats:
     """Learn until `on_progress` returns true. Return the predictions from before each row."""
     before = np.zeros((sum(len(block) for block, _ in inputs), targets[-1][1].n_outputs))
@@ -72,11 +84,29 @@ def learn_runs(
     with undone_on_error(parts, needed=may_fail):
         for X, columns, Y, known in _chunks(inputs, targets):
             _shape_for(parts, columns, known, X[0])
-            before[done : done + len(X), : Y.shape[1]] = parts.engine.learn(X, Y, done)
+            rows = slice(done, done + len(X))
+            before[rows, : Y.shape[1]] = parts.engine.learn(X, Y, weights[rows], done)
             done += len(X)
             if on_progress(done):
                 break
     return before[:done, : parts.targets.n_outputs]
+
+
+def warn_of_ids(parts: TableParts) -> None:
+    """Say once of each text column if its values hardly recur, or are too many to be held."""
+    state = parts.engine.state
+    for name, known in zip(parts.columns.keys, parts.columns.categories, strict=True):
+        if len(known) < MANY_CATEGORIES or name in parts.warned_of or state is None:
+            continue
+        if len(known) > ID_SHARE * state.totals.time:
+            fault = "has a new value in nearly every row, like an id, and so teaches nothing"
+        elif len(known) == MAX_CATEGORIES:
+            fault = "has too many categories"
+        else:
+            continue
+        parts.warned_of.add(name)
+        limit = f"Only the first {MAX_CATEGORIES:,} are told apart"
+        warnings.warn(f"column {name!r} {fault}. {limit}", stacklevel=3)
 
 
 @contextmanager
@@ -95,7 +125,7 @@ def undone_on_error(parts: TableParts, needed: bool = True) -> Iterator[None]:
 
 def _shape_for(parts: TableParts, columns: Columns, targets: Targets, first: Floats) -> None:
     if parts.engine.state is None or columns is not parts.columns or targets is not parts.targets:
-        parts.engine.grow_to(columns.categorical, targets.n_outputs, first)
+        parts.engine.grow_to(list(map(len, columns.categories)), targets.n_outputs, first)
         parts.columns, parts.targets = columns, targets
 
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from xcsmix._limits import MAX_CATEGORIES
 from xcsmix.core.data.state import Sizes
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.targets import targets_from_json
 from xcsmix.learners.base import KINDS, Learner, kind_of, parts_of
 from xcsmix.mixing import Mixer, _resolve
-from xcsmix.parameters.checks import check_seed, require
+from xcsmix.parameters.checks import Range, check, check_seed, require
 from xcsmix.parameters.stored import check_options
 from xcsmix.parameters.supervised import choose, to_settings
 from xcsmix.rules.document import parse_document, seeded_arrays
@@ -76,11 +77,15 @@ def seeded_model(
     with _reading("cannot read the rules"):
         header = document | {"options": options, "seed": seed, "notes": {}, "memory_owner": None}
         header |= {"features": document["features"] or Columns().to_json(), "sizes": None}
+        header["dormant"] = []
         arrays: Arrays = {}
         if document["rules"]:
             columns = Columns.from_json(document["features"])
             outputs = targets_from_json(document["targets"], options["one_hot"]).n_outputs
-            sizes = Sizes(columns.n_features, outputs, window=options["window"])
+            room = check(
+                "categories", document["scales"]["categories"], Range(int, 0, MAX_CATEGORIES)
+            )
+            sizes = Sizes(columns.n_features, outputs, window=options["window"], categories=room)
             arrays = seeded_arrays(document, to_settings(options), sizes, columns, seed)
             arrays["totals"]["limit_lifted"] &= parameters.get("outlier_limit") is None
             header["sizes"] = sizes._asdict()

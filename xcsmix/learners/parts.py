@@ -22,6 +22,7 @@ class Parts(Generic[AnEngine, SomeTargets]):
     columns: Columns
     targets: SomeTargets
     notes: dict[str, Any] = field(default_factory=dict)  # the command's, saved with the model
+    warned_of: set[Any] = field(default_factory=set)  # columns
     lock: Any = field(default_factory=threading.RLock)
 
     def __post_init__(self) -> None:

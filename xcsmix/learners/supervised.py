@@ -1,6 +1,7 @@
 """The streaming loop of the regressor and the classifier, which differ only in their targets."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,9 @@ from xcsmix.core.data.records import Floats
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.labels import Encode
 from xcsmix.encoding.targets import Classes, Targets, targets_from_json
+from xcsmix.encoding.weights import encode_weight
 from xcsmix.engine import fitting
+from xcsmix.engine.delay import engine_for
 from xcsmix.engine.supervised import Prediction, SupervisedEngine
 from xcsmix.learners import batches
 from xcsmix.learners.base import Learner, kind_of
@@ -18,7 +21,7 @@ from xcsmix.learners.parts import Parts
 from xcsmix.mixing import Mixer, _resolve
 from xcsmix.parameters.checks import Range, check, require
 from xcsmix.parameters.supervised import PARAMETERS
-from xcsmix.rules.explanation import Explanation, explain_set
+from xcsmix.rules.explanation import Explanation, explain_set, with_adjustment
 from xcsmix.rules.reader import Vocabulary
 from xcsmix.rules.sequence import Rules
 from xcsmix.rules.text import word
@@ -59,7 +62,7 @@ class SupervisedLearner(Learner):
         """
         return seeded_model(cls, rules, mixing, seed, parameters)
 
-    def learn_one(self, x: Any, y: Any) -> None:
+    def learn_one(self, x: Any, y: Any, *, weight: float = 1.0) -> None:
         """Learn one row.
 
         Parameters
@@ -68,6 +71,8 @@ class SupervisedLearner(Learner):
             The features. Text is a category; NaN, None or an absent key is missing.
         y : number, sequence of numbers, or label
             The target.
+        weight : float, default 1
+            How much the row counts beside the others. With 0 it is not learned.
 
         Examples
         --------
@@ -80,23 +85,28 @@ class SupervisedLearner(Learner):
         parts = self._parts
         with parts.lock:
             row, columns = parts.columns.encode_row(x, True)
-            target, targets = parts.targets.encode_one(y)
+            (target, targets), weight = parts.targets.encode_one(y), encode_weight(weight)
             batches.check_bits(parts, row, columns)
             is_same = columns is parts.columns and targets is parts.targets
             if not is_same or parts.engine.state is None:
                 columns.refuse_infinite(row)
-                Y = np.array(target, ndmin=2)
-                batches.learn_runs(parts, [(row[None], columns)], [(Y, targets)], self._progress())
-            elif not parts.engine.learn_one(row, target):
+                runs = [(row[None], columns)], [(np.array(target, ndmin=2), targets)]
+                batches.learn_runs(parts, *runs, np.array([weight]), self._progress())
+                batches.warn_of_ids(parts)
+            elif not parts.engine.learn_one(row, target, weight):
                 columns.refuse_infinite(row)
 
-    def learn_many(self, X: Any, y: Any, *, callback: Callback | None = None) -> np.ndarray:
+    def learn_many(
+        self, X: Any, y: Any, *, weights: Any = None, callback: Callback | None = None
+    ) -> np.ndarray:
         """Learn rows in order, exactly as `learn_one` would.
 
         Parameters
         ----------
         X : 2-D array, data frame, list of mappings, or mapping of columns
         y : array
+        weights : array, optional
+            How much each row counts. Only their ratios matter.
         callback : callable, optional
             Called as ``callback(model, rows_learned)`` about every 1,000 rows. Returning true
             stops the learning.
@@ -104,7 +114,8 @@ class SupervisedLearner(Learner):
         Returns
         -------
         ndarray
-            Each learned row's prediction from before it was learned.
+            Each learned row's prediction from before it was learned. Under a `delay`, from that
+            many rows earlier still.
 
         Examples
         --------
@@ -112,18 +123,15 @@ class SupervisedLearner(Learner):
         >>> XCSFRegressor(seed=1).learn_many([[0.0], [1.0]], [5.0, 7.0])
         array([0., 5.])
         """
-        parts = self._parts
-        with parts.lock:
-            was_new = parts.engine.state is None
-            inputs, targets = batches.encode_runs(parts, X, y)
-            before = batches.learn_runs(parts, inputs, targets, self._progress(callback))
-            return parts.targets.decode(before, unanswered=int(was_new))
+        before, targets, unanswered = self._learn_rows(X, y, weights, callback)
+        return targets.decode(before, unanswered)
 
     def fit(
         self,
         X: Any,
         y: Any,
         *,
+        weights: Any = None,
         passes: int | None = None,
         validation: tuple[Any, Any] | None = None,
         callback: Callback | None = None,
@@ -132,7 +140,7 @@ class SupervisedLearner(Learner):
 
         Parameters
         ----------
-        X, y
+        X, y, weights
             As for `learn_many`.
         passes : int, optional
             By default, enough for the population to settle. Under the adaptive preset each row
@@ -159,11 +167,12 @@ class SupervisedLearner(Learner):
         parts = self._parts
         with parts.lock, batches.undone_on_error(parts):
             batches.start_afresh(parts)
-            table = batches.encode_table(parts, X, y)
+            table = batches.encode_table(parts, X, y, weights)
             held_out = None if validation is None else batches.encode_known(parts, *validation)
             if held_out is not None and len(held_out[0]) == 0:
                 raise ValueError("validation needs at least one row")
             fitting.fit(parts.engine, table, passes, held_out, self._progress(callback))
+        batches.warn_of_ids(parts)
         return self
 
     def fit_mixing(self, X: Any, y: Any) -> Self:
@@ -232,15 +241,31 @@ class SupervisedLearner(Learner):
         parts = self._parts
         with parts.lock:
             prediction, targets = self.predict_one(x), parts.targets
-            found = None if parts.engine.state is None else parts.engine.last_match_set()
-            if isinstance(targets, Classes):
-                return explain_set(found, self._rules_in, prediction, targets.sorted_order)
-            return explain_set(
-                found, self._rules_in, prediction, slice(None) if targets.shape else 0
-            )
+            state, outputs = parts.engine.state, slice(None) if getattr(targets, "shape", 0) else 0
+            if state is None or not state.work.n_members:
+                return explain_set(None, self._rules_in, prediction)
+            order = targets.sorted_order if isinstance(targets, Classes) else outputs
+            found, answer = parts.engine.last_match_set(), state.lone_mean[0].copy()
+            adjusted = with_adjustment(found, answer, scales=isinstance(targets, Classes))
+            why = explain_set(adjusted, self._rules_in, prediction, order)
+            return replace(why, adjustment=(answer - found.mixed)[order])
 
     def predict_one(self, x: Any) -> Any:
         raise NotImplementedError
+
+    def _learn_rows(
+        self, X: Any, y: Any, weights: Any, callback: Callback | None
+    ) -> tuple[Floats, Any, int]:
+        """Return the outputs from before each row, their targets, and how many rows had none."""
+        parts = self._parts
+        with parts.lock:
+            unanswered, runs = (
+                parts.engine.rows_unanswered,
+                batches.encode_runs(parts, X, y, weights),
+            )
+            before = batches.learn_runs(parts, *runs, self._progress(callback))
+            batches.warn_of_ids(parts)
+            return before, parts.targets, unanswered
 
     def _progress(self, callback: Callback | None = None) -> Callable[[int], bool]:
         return lambda rows: callback is not None and bool(callback(self, rows))
@@ -267,7 +292,7 @@ class SupervisedLearner(Learner):
             rows, targets = parts.columns.encode_rows(X, False)[0][0], parts.targets
             if parts.engine.state is None:
                 means = np.zeros((len(rows), targets.n_outputs))
-                return Prediction(means, np.full_like(means, np.inf)), targets
+                return Prediction(means, np.full_like(means, np.inf), np.ones(len(rows))), targets
             if len(rows) < LONG_BATCH:
                 return parts.engine.predict(rows, spread=spread), targets
             twin = parts.engine.copy()  # which frees the model for other threads
@@ -290,7 +315,7 @@ class SupervisedLearner(Learner):
         return {"features": parts.columns.to_json(encode), "targets": parts.targets.to_json(encode)}
 
     def _build_parts(self, header: Header, arrays: Arrays, mixer: Mixer) -> Parts[Any, Any]:
-        engine = SupervisedEngine.from_parts(header, arrays, mixer)
+        engine = engine_for(header["options"]).from_parts(header, arrays, mixer)
         one_hot = kind_of(type(self)) == "XCSClassifier"
         require(engine.options["one_hot"] == one_hot, "the option one_hot is damaged")
         columns = Columns.from_json(header["features"])

@@ -134,6 +134,7 @@ def choose_options(
     if defaults is _ADAPTIVE_CONTINUOUS and features <= MOST_FOR_QUADRATIC:
         defaults = defaults | {"local_model": "quadratic"}
     known = PARAMETERS | supervised.PARAMETERS
+    del known["drift"], known["delay"]
     for name in given.keys() - known.keys():
         raise TypeError(f"there is no parameter {name!r}; there are: {', '.join(known)}")
     known["condition"] = ("ternary",) if is_discrete else ("box", "ellipsoid")

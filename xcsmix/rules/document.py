@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from xcsmix.core.data.records import RULE
-from xcsmix.core.data.state import SAVED, Sizes
+from xcsmix.core.data.state import ALL_SYMBOLS, SAVED, Sizes
 from xcsmix.core.population import allocation
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.labels import decode_label, encode_label
 from xcsmix.engine.packing import PER_RULE, pack_state
 from xcsmix.parameters.checks import require
-from xcsmix.rules.reader import RuleReader, symbol_names
+from xcsmix.rules.reader import MISSING, RuleReader, symbol_names
 from xcsmix.storage.model_file import Arrays
 from xcsmix.storage.upgrades import FORMAT_VERSION, upgrade_rules
 
@@ -31,20 +31,44 @@ _SCALES = (
     "power_shift",
     "power_squares",
     "bin_edges",
+    "lowest",
+    "highest",
+    "least_target",
+    "effects",
+    "effect_counts",
+    "effect_sums",
+    "tail_sums",
+    "sharpness",
+    "sharpness_curvature",
 )
+_CARRIED = ("limit_lifted", "is_legacy", "mean_weight")
 # A seeded model's clocks start at zero, so times are stored from the moment of export.
-_CLOCKS = {"first_row": "time", "last_row": "time", "last_ga": "turns"}
+_CLOCKS = {"born": "time", "first_row": "time", "last_row": "time", "last_ga": "turns"}
 
 
 def describe_scales(reader: RuleReader) -> dict[str, Any]:
-    scales = {name: reader.arrays[name].tolist() for name in _SCALES}
+    scales = {name: _listed(reader.arrays[name]) for name in _SCALES}
     totals = reader.arrays["totals"]
     return scales | {
         "pooled_variance": totals["target_variance"].item(),
         "typical_loss": totals["typical_loss"].item(),
-        "limit_lifted": totals["limit_lifted"].item(),
+        **{name: totals[name].item() for name in _CARRIED},
+        "categories": reader.arrays["effects"].shape[1],
         "age": max((totals["time"] - totals["changed_at"]).item(), 1),
     }
+
+
+def _listed(array: np.ndarray) -> Any:
+    """JSON has no infinity, so an extreme that has not been set is null."""
+    return np.where(np.isinf(array), None, array).tolist()  # type: ignore[call-overload]
+
+
+def _unlisted(values: Any, blank: np.ndarray) -> np.ndarray:
+    """Undo `_listed`. Null, for one value or for all, leaves what a new model has."""
+    if values is None:
+        return blank
+    given = np.array(values, object).reshape(blank.shape)
+    return np.where(np.equal(given, None), blank, given).astype(blank.dtype)  # type: ignore[call-overload]
 
 
 def describe_rule(reader: RuleReader, i: int) -> dict[str, Any]:
@@ -55,9 +79,12 @@ def describe_rule(reader: RuleReader, i: int) -> dict[str, Any]:
             for name, bound in zip(("lower", "upper"), bounds, strict=True)
             if math.isfinite(bound)
         }
+        or {"missing": False}
         for j, bounds in reader.bounds(i).items()
     }
     tests |= {j: {"in": members} for j, members in reader.categories(i).items()}
+    for j in reader.missing(i):
+        tests[j] = tests[j] | {"or_missing": True} if tests[j]["in"] else {"missing": True}
     statistics = {name: arrays["rules"][name][i].item() for name in RULE.names or ()}
     for name, clock in _CLOCKS.items():
         statistics[name] -= arrays["totals"][clock].item()
@@ -84,8 +111,9 @@ def seeded_arrays(
 ) -> Arrays:
     """Return a packed state that has seen no row and holds the document's rules."""
     scales, rules = document["scales"], document["rules"]
-    packed = pack_state(allocation.new_state(settings, sizes, [0] * sizes.features, seed))
-    packed |= {name: np.array(scales[name], packed[name].dtype) for name in _SCALES}
+    symbols = np.array(scales["symbol_count"], np.int64).reshape(sizes.features)
+    packed = pack_state(allocation.new_state(settings, sizes, symbols, seed))
+    packed |= {name: _unlisted(scales[name], packed[name]) for name in _SCALES}
     packed |= {name: SAVED[name].blank((len(rules), *packed[name].shape[1:])) for name in PER_RULE}
     packed["slots"] = np.arange(len(rules), dtype=np.int64)
     for i, rule in enumerate(rules):
@@ -93,7 +121,9 @@ def seeded_arrays(
     totals = packed["totals"]
     totals["target_variance"] = scales["pooled_variance"]
     totals["typical_loss"] = scales["typical_loss"]
-    totals["is_seeded"], totals["limit_lifted"] = True, scales["limit_lifted"]
+    totals["is_seeded"] = True
+    for name in _CARRIED:
+        totals[name] = scales[name]
     # Their rows lie before row 0, and no change has outdated them.
     totals["changed_at"] = totals["last_alarm"] = -scales["age"]
     for name in ("numerosity", "fitness"):
@@ -118,18 +148,30 @@ def _read_rule(rule: dict[str, Any], packed: Arrays, i: int, columns: Columns) -
         require(feature in columns.positions, f"rule {i} tests the unknown feature {feature!r}")
         j = columns.positions[feature]
         names = symbol_names(columns, j, min(packed["symbol_count"][j], 64))
-        allowed = {"feature", "in"} if names else {"feature", "lower", "upper"}
-        require(test.keys() <= allowed, f"rule {i} may give {feature!r} only {sorted(allowed)}")
+        keys = {"feature", "missing"} | ({"in", "or_missing"} if names else {"lower", "upper"})
+        require(test.keys() <= keys, f"rule {i} may give {feature!r} only {sorted(keys)}")
         # A condition is all of its tests, also where several name one feature.
-        if names:
-            for member in test["in"]:
-                require(member in names, f"rule {i} has the unknown category {member!r}")
-            members = sum(1 << names.index(member) for member in set(test["in"]))
-            packed["allowed"][i, j] &= np.uint64(members)
-            is_possible = packed["allowed"][i, j] or not members
-        else:
-            lower, upper = packed["lower"][i], packed["upper"][i]
-            lower[j] = np.maximum(lower[j], float(test.get("lower", -math.inf)))
-            upper[j] = np.minimum(upper[j], float(test.get("upper", math.inf)))
-            is_possible = lower[j] <= upper[j]
-        require(is_possible, f"no value of {feature!r} passes the tests of rule {i}")
+        lower, upper, allowed = (packed[name][i] for name in _CONDITION)
+        allowed[j] &= _symbols_passing(test, names, i)
+        lower[j] = np.maximum(lower[j], float(test.get("lower", -math.inf)))
+        upper[j] = np.minimum(upper[j], float(test.get("upper", math.inf)))
+        is_bounded = np.isfinite([lower[j], upper[j]]).any()
+        has_values = allowed[j] & ~MISSING if is_bounded else allowed[j] or test.get("in") == []
+        require(
+            lower[j] <= upper[j] and has_values,
+            f"no value of {feature!r} passes the tests of rule {i}",
+        )
+
+
+def _symbols_passing(test: dict[str, Any], names: list[Any], i: int) -> np.uint64:
+    symbols = ALL_SYMBOLS
+    for flag in test.keys() & {"missing", "or_missing"}:
+        require(isinstance(test[flag], bool), f"{flag} in rule {i} must be true or false")
+    if "in" in test:
+        for member in test["in"]:
+            require(member in names, f"rule {i} has the unknown category {member!r}")
+        symbols = np.uint64(sum(1 << names.index(member) for member in set(test["in"])))
+        symbols |= MISSING * test.get("or_missing", False)
+    if "missing" in test:
+        symbols &= MISSING if test["missing"] else ~MISSING
+    return symbols

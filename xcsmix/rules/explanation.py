@@ -25,9 +25,12 @@ class Explanation:
     rules : Rules
         The matching rules, heaviest first.
     predictions, weights : ndarray
-        Each rule's own output, and its mixing weight.
+        Each rule's output, with the adjustment applied, and its mixing weight.
     is_fallback : bool
         No rule matched, so the nearest one answered.
+    adjustment : float or ndarray
+        The part of `value` that is not from the rules' formulas: from calibration, the effects
+        of many categories, and the latest errors of a drifting stream.
     """
 
     prediction: Any
@@ -36,6 +39,7 @@ class Explanation:
     predictions: np.ndarray
     weights: np.ndarray
     is_fallback: bool
+    adjustment: Any = 0.0
 
     def __repr__(self) -> str:
         count = len(self.rules)
@@ -49,7 +53,19 @@ class Explanation:
             lines.append(f"  {weight:.3f} * {_brief(value)}  {rule.condition}")
         if count > _SHOWN:
             lines.append(f"  {self.weights[_SHOWN:].sum():.3f} on the other {count - _SHOWN}")
+        if np.any(self.adjustment):
+            lines.append(f"  including an adjustment of {_brief(self.adjustment)}")
         return "\n".join(lines)
+
+
+def with_adjustment(found: MatchSet, answer: np.ndarray, scales: bool) -> MatchSet:
+    """Shift or scale all the rules' predictions alike, so that their mix is `answer`."""
+    if np.array_equal(answer, found.mixed):
+        return found
+    if scales and (found.mixed > 0).all():
+        return found._replace(predictions=found.predictions * answer / found.mixed, mixed=answer)
+    shift = (answer - found.mixed) / found.weights.sum()
+    return found._replace(predictions=found.predictions + shift, mixed=answer)
 
 
 def explain_set(

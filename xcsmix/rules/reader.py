@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xcsmix.core.data.state import ALL_SYMBOLS
+from xcsmix.core.data.state import ALL_SYMBOLS, MISSING_BIN
 from xcsmix.encoding.columns import OTHER, Columns
 from xcsmix.engine.packing import generality
 from xcsmix.storage.model_file import Arrays
+
+MISSING = np.uint64(1 << MISSING_BIN)
 
 
 class Vocabulary(NamedTuple):
@@ -39,13 +41,20 @@ class RuleReader:
 
     def bounds(self, i: int) -> dict[int, tuple[float, float]]:
         lower, upper = self.arrays["lower"][i], self.arrays["upper"][i]
-        bounded = np.flatnonzero((lower > -np.inf) | (upper < np.inf))
+        is_present = (self.arrays["allowed"][i] == ~MISSING) & (self.arrays["symbol_count"] == 0)
+        bounded = np.flatnonzero((lower > -np.inf) | (upper < np.inf) | is_present)
         return {j: (lower.item(j), upper.item(j)) for j in bounded.tolist()}
 
     def categories(self, i: int) -> dict[int, list[Any]]:
+        """Return each limited feature's categories. A number that must be missing has none."""
         allowed = self.arrays["allowed"][i]
-        limited = np.flatnonzero(allowed != ALL_SYMBOLS)
+        is_limited = (allowed != ALL_SYMBOLS) & (self.arrays["symbol_count"] > 0)
+        limited = np.flatnonzero(is_limited | (allowed == MISSING))
         return {j: self.members(j, allowed[j]) for j in limited.tolist()}
+
+    def missing(self, i: int) -> list[int]:
+        """Return the limited features that may be missing."""
+        return [j for j in self.categories(i) if self.arrays["allowed"][i, j] & MISSING]
 
     def members(self, j: int, symbols: np.uint64) -> list[Any]:
         """Name the members of a set of symbols."""
@@ -114,7 +123,7 @@ class RuleReader:
 
 def symbol_names(columns: Columns, j: int, count: int) -> list[Any]:
     """Return what each code of feature j stands for; None is every category past the limit."""
-    known = columns.categories[j]
+    known = columns.categories[j][:OTHER]
     return [*known, None][: len(known) + (len(known) == OTHER)] if known else list(range(count))
 
 

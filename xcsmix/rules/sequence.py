@@ -37,6 +37,9 @@ class Rule:
         The categories that it accepts of each limited feature.
     clamps : dict
         The formula takes a feature outside its ``(lower, upper)`` to be at the nearer end.
+    missing : frozenset
+        The features in `categories` that may also be missing. One that must be has no categories.
+        One that must only be present has infinite `bounds`.
     """
 
     condition: str = field(compare=False)  # its rounding depends on the window
@@ -50,6 +53,7 @@ class Rule:
     bounds: dict[Hashable, tuple[float, float]]
     categories: dict[Hashable, frozenset[Any]]
     clamps: dict[Hashable, tuple[float, float]]
+    missing: frozenset[Hashable] = frozenset()
 
     def __repr__(self) -> str:
         action = "" if self.action is None else f"action {self.action}: "
@@ -162,4 +166,5 @@ def read_rule(reader: RuleReader, i: int) -> Rule:
         bounds={keys[j]: bounds for j, bounds in reader.bounds(i).items()},
         categories={keys[j]: frozenset(names) for j, names in reader.categories(i).items()},
         clamps={keys[j]: clamp for j, clamp in reader.clamps(i).items()},
+        missing=frozenset(keys[j] for j in reader.missing(i)),
     )

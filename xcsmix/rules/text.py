@@ -14,6 +14,9 @@ _PLAIN = re.compile(r"(?![\d.+-]+$)[\w.+-]+( [\w.+-]+)*")
 
 def condition_text(reader: RuleReader, i: int) -> str:
     parts = {j: _membership(reader, j, members) for j, members in reader.categories(i).items()}
+    for j in reader.missing(i):
+        is_missing = f"{_feature(reader.keys[j])} is missing"
+        parts[j] = f"({parts[j]} or {is_missing})" if reader.categories(i)[j] else is_missing
     if reader.options["condition"] == "ellipsoid":
         parts |= {-1: text} if (text := _ellipsoid(reader, i)) else {}
     else:
@@ -59,6 +62,8 @@ def _interval(reader: RuleReader, j: int, lower: float, upper: float) -> str:
         _number(reader.short_bound(j, bound, is_lower)) if math.isfinite(bound) else None
         for bound, is_lower in ((lower, True), (upper, False))
     )
+    if not (low or high):
+        return f"{name} is present"
     if low and high:
         return f"{low} <= {name} <= {high}"
     return f"{name} >= {low}" if low else f"{name} <= {high}"

@@ -25,7 +25,7 @@ from xcsmix.core.compiler.jit import ENABLED
 
 _WORD = ir.IntType(64)
 _STACK_FLOATS = 12
-_WORDS_PER_FIELD = 4  # an address and up to three extents
+_WORDS_PER_FIELD = 5  # an address and up to four extents
 
 
 class BundleType(types.Type):
@@ -139,6 +139,20 @@ def highest_bit(word: np.uint64) -> int:
 @overload(highest_bit)
 def _compiled_highest_bit(word):  # type: ignore[no-untyped-def]
     return lambda word: 63 - np.int64(leading_zeros(word))
+
+
+def count_bits(word: np.uint64) -> int:
+    return int(word).bit_count()
+
+
+@intrinsic
+def _population_count(typing_context: Any, word: types.Type) -> Any:
+    return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
+
+
+@overload(count_bits)
+def _compiled_count_bits(word):  # type: ignore[no-untyped-def]
+    return lambda word: _population_count(word)
 
 
 def root(value: float) -> float:

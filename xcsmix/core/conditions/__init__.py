@@ -2,5 +2,6 @@
 
 A condition has an interval for each numeric feature (`box`) and a set for each symbolic one
 (`symbols`); a ternary condition is the case of two symbols. It may also have an `ellipsoid`
-inside its box. A missing value matches only a rule that leaves its feature open.
+inside its box. A missing value lies in no bounded interval. It is the last symbol of every set,
+so the set of a numeric feature can say that it is missing, or that it is not.
 """

@@ -10,7 +10,8 @@ from xcsmix.core.data.state import ALL_SYMBOLS, MISSING_BIN, State
 
 @kernel
 def symbol_of(value: float) -> int:
-    return int(value) if 0.0 <= value < MISSING_BIN else MISSING_BIN
+    """Return a category's symbol. Conditions cannot tell apart those that share the last."""
+    return int(min(value, MISSING_BIN - 1)) if value >= 0.0 else MISSING_BIN
 
 
 @kernel
@@ -34,9 +35,8 @@ def mutate_symbol(state: State, k: int, j: int, value: float) -> None:
 @kernel
 def cut_symbols(state: State, k: int, j: int, value: float, other: float) -> None:
     """Keep `value`, shut out `other`, and keep a random half of the rest."""
-    if symbol_of(value) != MISSING_BIN:
-        kept = state.symbols_seen[j] & random_word(state.random) & ~bit(MISSING_BIN)
-        state.allowed[k, j] &= (kept & ~symbol_bit(other)) | symbol_bit(value)
+    kept = state.symbols_seen[j] & random_word(state.random)
+    state.allowed[k, j] &= (kept & ~symbol_bit(other)) | symbol_bit(value)
 
 
 @kernel

@@ -19,6 +19,7 @@ LEAST_SQUARES, DELTA_RULE, NORMALISED_DELTA_RULE = range(3)
 TEXTBOOK, GUIDED = range(2)
 ROULETTE, TOURNAMENT = range(2)
 ANY_ACTION = -1
+NO_SIGNAL, SUSPICION, ALARM, FALSE_ALARM = range(4)
 
 
 def record_type(fields: type) -> np.dtype:
@@ -39,8 +40,15 @@ class Settings:
     slope_prior: float  # 1/δ, the prior variance of a standardised slope
     feature_limit: float  # standardised features are clipped to ± this
     forgetting: float  # λ of a covering rule
-    tracks_drift: bool  # whether a rule's drift rate evolves
+    doubt: float  # shared among a rule's classes as their least scores
+    overreach_power: float  # how much wide rules are favoured beyond the inputs' range
+    # The stream
+    keeps_regions: bool  # whether the window and the rules hold on to where the inputs have been
+    drift: bool  # whether the relation may change
+    tracks_drift: bool  # whether recent errors correct the prediction
     detects_change: bool
+    delay: int  # rows between a prediction and its target
+    calibrates: bool  # whether means, probabilities and categories' effects are corrected
     outlier_limit: float  # in standard deviations of the target
     # Credit
     learning_rate: float  # β
@@ -88,21 +96,33 @@ class Totals:
     target_variance: float  # the unit of every variance; never zero
     is_seeded: bool  # its first rules were learned elsewhere, and are no guesses
     limit_lifted: bool  # `fit` found that the wild targets can be foreseen
-    # See `drift`.
+    is_legacy: bool  # it was saved in format 1, and answers as it did until it learns again
+    mean_weight: float  # of a row
+    # See `movement` and `retention`.
+    moved_until: int
+    is_sorted: bool  # by the target
+    next_place: int  # in the window, while the inputs move
+    remote_share: float
+    # See `tracking`.
+    lag_product: float
+    lag_square: float
+    is_tracking: bool
+    # See `change`.
     typical_loss: float
+    recent_loss: float
     excess_loss: float
     last_calm: int
     last_alarm: int
     changed_at: int
-    lag_product: float
-    lag_square: float
+    next_review: int
 
 
 class Rule:
     numerosity: int  # 0 marks a free slot
     action: int
     experience: int  # rows learned, replayed ones included
-    first_row: int  # it has learned every matching row from this time on
+    born: int
+    first_row: int  # its experience is that of matching every row from this time on
     last_row: int
     last_ga: int
     vote: int  # for deletion; an integer, so that sums of votes are exact
@@ -116,7 +136,6 @@ class Rule:
     own_loss: float  # decaying sums for its regret
     system_loss: float
     forgetting: float  # λ
-    drift: float  # variance that the intercept gains a row, over the noise variance
     slope_prior: float
     count: float  # c = Σλⁱ
     squared_count: float  # Σλ²ⁱ
@@ -129,6 +148,10 @@ class Work:
     n_members: int  # of the match set or action set
     is_fallback: bool  # nothing matched, so the set holds the nearest rule
     is_reusable: bool  # the set and the prediction belong to `State.reusable_x`
+    matched_share: float  # of the window, by the rule whose rows were last sought
+    nearness: float  # from 0 to 1: how like the stream's next row the input is
+    is_forecast_given: bool  # the row to be learned comes with what was said of it earlier
+    signal: int  # of a change, for the engine to act on
     row: int  # of the caller's batch, for error messages
 
 

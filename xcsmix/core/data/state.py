@@ -26,6 +26,10 @@ MISSING_BIN = BINS - 1
 NUMERIC_BINS = 32
 SURVEY_ROWS = 128
 ROW_BLOCK = 4096  # rows of the window that are searched at a time
+LATEST_ROWS = 64
+FILTERS = 4
+# The lines of a forecast. The guesses are the lasting prediction, and then each filter's.
+ANSWER, SPREAD, LASTING = range(3)
 FLAT_PRIOR = 2.0**100  # the prior variance of an intercept: the first row decides it
 ALL_SYMBOLS = np.uint64(2**64 - 1)
 
@@ -39,6 +43,7 @@ class Sizes(NamedTuple):
     window: int = 256
     mixer_width: int = 0
     mixer_shared: int = 0
+    categories: int = 0  # room for so many effects in each symbolic feature
 
 
 class StateFields:
@@ -71,15 +76,45 @@ class StateFields:
     window_x: Annotated[Floats, Saved("features", "window", fill=np.nan)]
     window_y: Annotated[Floats, Saved("outputs", "window")]
     window_action: Annotated[Integers, Saved("window")]  # 0 unless an agent's
-    # Each row's error before it was learned, in units of its spread.
-    window_surprise: Annotated[Floats, Saved("outputs", "window", fill=np.nan)]
+    window_time: Annotated[Integers, Saved("window")]  # when the row came
+    window_weight: Annotated[Floats, Saved("window")]  # 0 once a change has outdated the row
+    # The errors that calibrate intervals, in units of their spreads, at the time modulo `window`:
+    # of each row before it was learned, and of each rehearsed row.
+    window_surprise: Annotated[Floats, Saved("numbers", "window", fill=np.nan)]
+    window_spread: Annotated[Floats, Saved("numbers", "window")]
+    rehearsed_surprise: Annotated[Floats, Saved("numbers", "window", fill=np.nan)]
+    rehearsed_spread: Annotated[Floats, Saved("numbers", "window")]
+    # The very latest rows as they came, at the time modulo their number.
+    latest_x: Annotated[Floats, Saved("features", "latest", fill=np.nan)]
+    latest_y: Annotated[Floats, Saved("outputs", "latest")]
+    latest_weight: Annotated[Floats, Saved("latest")]
     symbol_count: Annotated[Integers, Saved("features")]  # 0 for a numeric feature
     symbols_seen: Annotated[Words, Saved("features")]  # a bit for each
     span: Annotated[Floats, Saved("features")]  # the range without its tails
     bin_edges: Annotated[Floats, Saved("features", "numeric_bins")]  # quantiles, for the indexes
+    x_at_change: Annotated[Floats, Saved("features", fill=np.nan)]
+    lowest: Annotated[Floats, Saved("features", fill=np.inf)]
+    highest: Annotated[Floats, Saved("features", fill=-np.inf)]
+    steps: Annotated[Floats, Saved("features", "step_sums")]  # from row to row: see `movement`
+    target_steps: Annotated[Floats, Saved("outputs", "step_sums")]
+    least_target: Annotated[Floats, Saved("outputs", fill=np.inf)]
     target_mean: Annotated[Floats, Saved("outputs")]
     target_variance: Annotated[Floats, Saved("outputs")]
     output_weight: Annotated[Floats, Saved("outputs")]  # pools the squared errors
+    # What adjusts the mixed prediction. The modules of `adaptation` name the sums.
+    effects: Annotated[Floats, Saved("symbolic", "categories", "outputs")]
+    effect_counts: Annotated[Floats, Saved("symbolic", "categories")]
+    effect_sums: Annotated[Floats, Saved("symbolic", "effect_sums")]
+    tail_sums: Annotated[Floats, Saved("numbers", "tail_sums")]
+    sharpness: Annotated[Floats, Saved("evidence")]
+    sharpness_curvature: Annotated[Floats, Saved("evidence", "evidence")]
+    residuals: Annotated[Floats, Saved("outputs", "two")]
+    filter_frame: Annotated[Floats, Saved("tracked", "filter_terms", "two")]  # mean, variance
+    filter_weights: Annotated[Floats, Saved("tracked", "filters", "filter_terms")]
+    filter_covariance: Annotated[
+        Floats, Saved("tracked", "filters", "filter_terms", "filter_terms")
+    ]
+    blend_sums: Annotated[Floats, Saved("guesses", "two")]  # regret, and its squares
 
     settings: Annotated[Settings, Derived()]
     # What `slots.rebuild_tables` works out.
@@ -112,10 +147,20 @@ class StateFields:
     lone_x: Annotated[Floats, Scratch("one", "features")]
     lone_y: Annotated[Floats, Scratch("one", "outputs")]
     lone_mean: Annotated[Floats, Scratch("one", "outputs")]
+    lone_weight: Annotated[Floats, Scratch("one")]
     no_spreads: Annotated[Floats, Scratch("none", "outputs")]
+    row_weight: Annotated[Floats, Scratch("one", fill=1.0)]  # of the row being learned
     reusable_x: Annotated[Floats, Scratch("features")]
+    rehearsed_x: Annotated[Floats, Scratch("features")]
     recalled_x: Annotated[Floats, Scratch("features")]
     mixed: Annotated[Floats, Scratch("outputs")]
+    effect: Annotated[Floats, Scratch("outputs")]
+    uncalibrated: Annotated[Floats, Scratch("outputs")]
+    evidence: Annotated[Floats, Scratch("outputs", "evidence")]
+    newton: Annotated[Floats, Scratch("two", "evidence")]
+    filter_terms: Annotated[Floats, Scratch("two", "filter_terms")]
+    forecast: Annotated[Floats, Scratch("forecast", "outputs")]
+    given_forecast: Annotated[Floats, Scratch("forecast", "outputs")]
     spread: Annotated[Floats, Scratch("outputs")]
     target: Annotated[Floats, Scratch("outputs")]
     gain: Annotated[Floats, Scratch("terms")]
@@ -145,6 +190,7 @@ class State(StateFields, Bundle):
             window=self.window_x.shape[1],
             mixer_width=self.mixer_state.shape[1],
             mixer_shared=len(self.mixer_shared),
+            categories=self.effects.shape[1],
         )
 
 
@@ -179,11 +225,23 @@ def shapes(settings: Any, sizes: Sizes, symbolic: int = 0) -> dict[str, tuple[in
         "generator": 4,
         "statistics": 7,
         "survey": SURVEY_ROWS,
-        "mask": ROW_BLOCK // 64,
+        "mask": -(-max(sizes.window, ROW_BLOCK) // 64),
         "row_words": -(-sizes.window // 64) if is_guided else 0,
         "powers": 5,
         "replay": int(settings["replay_rows"]) + 72,  # a search overshoots by up to a word
         "design": terms + sizes.outputs if is_guided else 0,
         "replay_work": 6,
+        "two": 2,
+        "numbers": 0 if settings["one_hot"] else sizes.outputs,
+        "latest": LATEST_ROWS,
+        "step_sums": 4,
+        "effect_sums": 4,
+        "tail_sums": 9,
+        "evidence": 3,
+        "tracked": sizes.outputs if settings["tracks_drift"] else 0,
+        "filters": FILTERS,
+        "filter_terms": sizes.features + 2,
+        "guesses": 1 + FILTERS,
+        "forecast": LASTING + 1 + FILTERS,
     }
     return {name: tuple(extent[axis] for axis in field.axes) for name, field in FIELDS.items()}

@@ -12,9 +12,11 @@ import numpy as np
 from xcsmix.core.compiler.jit import kernel, summing_kernel
 from xcsmix.core.conditions.box import cut_interval
 from xcsmix.core.conditions.symbols import cut_symbols, symbol_bit
+from xcsmix.core.data.bits import bit
 from xcsmix.core.data.random import below, chance, uniform
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import ALL_SYMBOLS, State
+from xcsmix.core.data.state import ALL_SYMBOLS, MISSING_BIN, State
+from xcsmix.core.stream.movement import turns_back
 from xcsmix.core.stream.window import random_row
 
 FEWEST_ROWS = 3  # inside a cut
@@ -25,6 +27,10 @@ TRIALS_PER_FEATURE = 0.3
 def cut(state: State, k: int, j: int, value: float, other: float) -> None:
     if state.symbol_count[j] > 0:
         cut_symbols(state, k, j, value, other)
+    elif math.isnan(value):
+        state.allowed[k, j] = bit(MISSING_BIN)
+    elif math.isnan(other):
+        state.allowed[k, j] = ~bit(MISSING_BIN)
     else:
         cut_interval(state, k, j, value, other)
 
@@ -35,9 +41,21 @@ def cut_at_random(state: State, k: int, x: Floats) -> None:
     for _ in range(16):
         j = below(state.random, len(x))
         other = state.window_x[j, random_row(state)]
-        if other != x[j] and state.lower[k, j] <= other <= state.upper[k, j]:
+        if (other < x[j] or other > x[j]) and state.lower[k, j] <= other <= state.upper[k, j]:
             cut(state, k, j, x[j], other)
             return
+
+
+@kernel
+def cut_at_change(state: State, k: int, x: Floats) -> None:
+    """Shut out the time before the last change, if a feature tells the time."""
+    for j in range(len(x)):
+        then = state.x_at_change[j]
+        is_later = turns_back(state, j, then - x[j]) and state.symbol_count[j] == 0
+        if is_later and then < x[j]:
+            state.lower[k, j] = max(state.lower[k, j], then)
+        elif is_later:
+            state.upper[k, j] = min(state.upper[k, j], then)
 
 
 @kernel
@@ -75,7 +93,7 @@ def cut_by_target(state: State, k: int, spare: int, x: Floats, rows: int) -> int
     for _ in range(4 * wanted):
         j = below(state.random, len(x))
         other = state.window_x[j, slots[below(state.random, rows)]]
-        if not (other < x[j] or other > x[j]):
+        if other == x[j] or (math.isnan(other) and math.isnan(x[j])):
             continue
         _set_feature(state, spare, j, _feature(state, k, j))
         cut(state, spare, j, x[j], other)
@@ -113,13 +131,15 @@ def _set_feature(state: State, k: int, j: int, condition: tuple[float, float, np
 def _mark_inside(state: State, k: int, j: int, rows: int, inside: Floats) -> int:
     lower, upper, allowed = _feature(state, k, j)
     values, slots = state.window_x[j], state.replay_slots
-    count = 0
+    count, is_interval = 0, state.symbol_count[j] == 0 and allowed != bit(MISSING_BIN)
     for row in range(rows):
         value = values[slots[row]]
-        if allowed == ALL_SYMBOLS:
+        if is_interval:
             holds = (lower <= value) & (value <= upper)
-        else:
+        elif state.symbol_count[j] > 0:
             holds = allowed & symbol_bit(value) != np.uint64(0)
+        else:
+            holds = math.isnan(value)
         inside[row] = holds
         count += holds
     return count

@@ -6,12 +6,13 @@ fitted to the window at birth, and it takes the place of a weak rule in its own 
 
 import math
 
+from xcsmix.core.adaptation.tails import has_heavy_tail
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.conditions.operators import copy_condition, cross_conditions, mutate_condition
 from xcsmix.core.data.random import below, chance, uniform
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import State
-from xcsmix.core.evolution.cuts import cut_by_target, drop_bound
+from xcsmix.core.evolution.cuts import cut_at_change, cut_by_target, drop_bound
 from xcsmix.core.evolution.selection import select_parent
 from xcsmix.core.evolution.textbook import find_twin, inherit
 from xcsmix.core.models.replay import replay
@@ -19,8 +20,8 @@ from xcsmix.core.population.credit import regret
 from xcsmix.core.population.deletion import change_numerosity, delete_excess
 from xcsmix.core.population.slots import add_rule, free_slot
 from xcsmix.core.prediction.precision import COUNT, GENERALITY
-from xcsmix.core.stream.drift import mutate_drift
-from xcsmix.core.stream.search import find_rows, first_row_in_force, time_of
+from xcsmix.core.stream.movement import is_moving
+from xcsmix.core.stream.search import find_rows, first_row_in_force, sample_rows, time_of
 
 MOST_BIRTHS = 2  # a row; `SPARE_SLOTS` must hold them and a scratch condition
 CHANCES = 4  # that a child has to lose a bound, and to gain one
@@ -28,6 +29,7 @@ DROP_PROBABILITY = 0.15
 BASE_CUT_RATE, CUT_RATE_SLOPE = 0.35, 0.12
 LEAST_CUT_RATE, MOST_CUT_RATE = 0.25, 0.6
 ROWS_TO_CUT = 6  # a child with fewer is first widened
+NEWS_ROWS, NEWS_PROBABILITY = 500, 0.9  # for so long after an alarm, so many children start at it
 TOLERATED_REGRET = 1.1
 DELETION_TOURNAMENT = 10
 REGRET_POWER = 3
@@ -60,41 +62,74 @@ def _breed_child(state: State, x: Floats) -> None:
     if chance(state.random, state.settings.crossover_probability):
         copy_condition(state, spare, select_parent(state))
         cross_conditions(state, child, spare)
-    wanted = state.settings.replay_rows
     if state.settings.cuts_at_data and not state.settings.ellipsoids:
         rows = _recut(state, child, spare, x)
     else:
         mutate_condition(state, child, x)
-        rows = find_rows(state, child, wanted)
-    mutate_drift(state, child)
-    if rows < 2 or _adds_nothing(state, child):
-        return
-    saw_all = rows < wanted
-    first_row = (
-        first_row_in_force(state) if saw_all else time_of(state, state.replay_slots[rows - 1])
-    )
-    state.rules[child].first_row = first_row
-    replay(state, child, rows)
-    add_rule(state, child)
+        rows = list_rows(state, child)
+    if rows >= 2 and not _adds_nothing(state, child):
+        fit_to_rows(state, child, rows)
+        add_rule(state, child)
+
+
+@kernel
+def list_rows(state: State, k: int) -> int:
+    """List the rows for rule k to learn: its latest, or some of every age."""
+    wanted = state.settings.replay_rows
+    return sample_rows(state, k, wanted) if _samples(state) else find_rows(state, k, wanted)
+
+
+@kernel
+def _samples(state: State) -> bool:
+    """The latest rows will not do if the inputs move, or if they hold few of the large targets."""
+    return is_moving(state) or (has_heavy_tail(state) and state.totals.next_review == 0)
+
+
+@kernel
+def fit_to_rows(state: State, k: int, rows: int) -> None:
+    """Fit rule k to its listed rows, and date it so that its generality comes out right."""
+    if _samples(state):
+        first_row = state.totals.time - int(rows / state.work.matched_share)
+        if rows < state.settings.replay_rows:  # it has them all, so it knows how long it is idle
+            state.rules[k].last_row = max(_newest_time(state, rows), first_row)
+    elif rows < state.settings.replay_rows:
+        first_row = first_row_in_force(state)
+    else:
+        first_row = time_of(state, state.replay_slots[rows - 1])
+    state.rules[k].first_row = first_row
+    replay(state, k, rows)
+
+
+@kernel
+def _newest_time(state: State, rows: int) -> int:
+    newest = 0
+    for place in state.replay_slots[:rows]:
+        newest = max(newest, time_of(state, place))
+    return newest
 
 
 @kernel
 def _recut(state: State, child: int, spare: int, x: Floats) -> int:
     """Drop some bounds and cut some new ones. List the rows that the child then matches."""
-    wanted = state.settings.replay_rows
     for _ in range(CHANCES):
         if chance(state.random, DROP_PROBABILITY):
             drop_bound(state, child)
-    rows = find_rows(state, child, wanted)
-    for _ in range(CHANCES):
-        if rows < min(ROWS_TO_CUT, state.totals.time - first_row_in_force(state)):
+    is_news = state.totals.last_alarm > max(state.totals.time - NEWS_ROWS, 0)
+    starts_at_change = is_news and is_moving(state) and chance(state.random, NEWS_PROBABILITY)
+    for attempt in range(1 + CHANCES):
+        if attempt > 0:
             drop_bound(state, child)
-            rows = find_rows(state, child, wanted)
-    there_are_more, cut_probability = rows == wanted, _cut_probability(state)
+        if starts_at_change:
+            cut_at_change(state, child, x)
+        rows = list_rows(state, child)
+        if rows >= min(ROWS_TO_CUT, state.totals.time - first_row_in_force(state)):
+            break
+    listed, cut_probability = rows, _cut_probability(state)
     for _ in range(CHANCES):
         if chance(state.random, cut_probability):
             rows = cut_by_target(state, child, spare, x, rows)
-    return find_rows(state, child, wanted) if there_are_more and rows < wanted else rows
+    may_be_more = listed == state.settings.replay_rows or _samples(state)
+    return list_rows(state, child) if may_be_more and rows < listed else rows
 
 
 @kernel
@@ -110,8 +145,8 @@ def _adds_nothing(state: State, child: int) -> bool:
     twin = find_twin(state, child)
     return (
         twin >= 0
-        and state.rules[twin].drift == state.rules[child].drift
-        and state.rules[twin].first_row >= state.totals.changed_at
+        and not is_moving(state)
+        and state.rules[twin].born >= state.totals.last_alarm
         and regret(state, twin) < TOLERATED_REGRET
     )
 
@@ -125,7 +160,7 @@ def _delete_weak_member(state: State) -> None:
         i = below(state.random, state.work.n_members)
         rule = state.rules[members[i]]
         strength = rule.fitness / regret(state, members[i]) ** REGRET_POWER
-        if rule.first_row < state.totals.changed_at:
+        if rule.born < state.totals.last_alarm:
             strength *= OUTDATED_STRENGTH
         if strength < least:
             weakest, least = i, strength

@@ -53,8 +53,7 @@ def inherit(state: State, child: int, parent: int) -> None:
     clear_statistics(state, child, source.action)
     rule.error, rule.set_size = source.error, source.set_size
     rule.fitness = state.settings.fitness_reduction * source.fitness / source.numerosity
-    rule.forgetting, rule.drift = source.forgetting, source.drift
-    rule.slope_prior = source.slope_prior
+    rule.forgetting, rule.slope_prior = source.forgetting, source.slope_prior
     for entry in range(state.mixer_state.shape[1]):
         state.mixer_state[child, entry] = state.mixer_state[parent, entry]
 

@@ -3,7 +3,6 @@
 from xcsmix.core.compiler.jit import summing_kernel
 from xcsmix.core.compiler.native import root
 from xcsmix.core.data.state import State
-from xcsmix.core.stream.search import time_of
 
 # The lines of `State.replay_work`.
 ROOT_WEIGHT, LEVEL_GAIN, LEVERAGE, RESIDUAL, SQUARED_ERROR, DISCOUNT = range(6)
@@ -54,7 +53,6 @@ def _summarise_errors(state: State, k: int, rows: int) -> None:
     # One imagined miss of the target's own size keeps a lucky small rule from looking exact.
     rule.error = (errors + root(state.totals.target_variance)) / (count + 1.0)
     rule.experience = rows
-    rule.last_row = time_of(state, state.replay_slots[0])
 
 
 @summing_kernel

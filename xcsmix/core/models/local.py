@@ -7,9 +7,9 @@ from xcsmix.core.data.records import LEAST_SQUARES, QUADRATIC, Floats
 from xcsmix.core.data.state import State
 from xcsmix.core.models.delta_rule import update_by_gradient
 from xcsmix.core.models.frame import compute_terms, linear_terms
-from xcsmix.core.models.rls import dot, estimate_variance, project, update_least_squares, wander
+from xcsmix.core.models.rls import dot, estimate_variance, project, update_least_squares
 
-DOUBT = 0.02  # shared among the classes as their least scores, so that none is ruled out
+LEAST_FREEDOM = 0.1  # of 1 − h, which can pass 0 for a rule that did not learn the row after all
 
 
 @kernel
@@ -18,7 +18,7 @@ def predict_locally(state: State, x: Floats, with_leverage: bool) -> None:
     _predict_members(state.weights.shape[2], state, x, with_leverage)
     if state.settings.one_hot:
         for i in range(state.work.n_members):
-            make_distribution(state.prediction[i])
+            make_distribution(state.prediction[i], state.settings.doubt)
     if with_leverage and state.settings.update_rule != LEAST_SQUARES:
         for i in range(state.work.n_members):
             # There is no covariance, so take the leverage of an average input.
@@ -41,8 +41,22 @@ def _predict_members(n_terms: int, state: State, x: Floats, with_leverage: bool)
         for output in range(state.weights.shape[1]):
             state.prediction[i, output] = dot(state.weights[k, output], terms, n_terms)
         if projects:
-            leverage = project(state.factor[k], terms, state.projection[i], n_terms)
-            state.leverage[i] = leverage + wander(state, k)
+            state.leverage[i] = project(state.factor[k], terms, state.projection[i], n_terms)
+
+
+@kernel
+def leave_row_out(state: State, y: Floats) -> None:
+    """Turn what the members predict for a row that they have learned into what they would have."""
+    n_terms = state.weights.shape[2]
+    for i in range(state.work.n_members):
+        k, scores = state.members[i], state.prediction[i]
+        inflation = 1.0 / max(1.0 - state.row_weight[0] * state.leverage[i], LEAST_FREEDOM)
+        state.leverage[i] *= inflation
+        for output in range(len(y)):
+            residual = y[output] - dot(state.weights[k, output], state.terms[i], n_terms)
+            scores[output] = y[output] - inflation * residual
+        if state.settings.one_hot:
+            make_distribution(scores, state.settings.doubt)
 
 
 @kernel
@@ -56,9 +70,9 @@ def _prefetch_rule(state: State, k: int) -> None:
 
 
 @kernel
-def make_distribution(scores: Floats) -> None:
+def make_distribution(scores: Floats, doubt: float) -> None:
     """Turn a linear model's class scores, which may be negative, into probabilities."""
-    total, floor = 0.0, DOUBT / len(scores)
+    total, floor = 0.0, doubt / len(scores)
     for label in range(len(scores)):
         scores[label] = max(scores[label], floor)
         total += scores[label]
@@ -74,7 +88,8 @@ def update_models(state: State, y: Floats) -> None:
         _update_members(n_terms, state, y)
         return
     for i in range(state.work.n_members):
-        rate = max(state.settings.step_size, 1.0 / (state.rules[state.members[i]].count + 1.0))
+        count, weight = state.rules[state.members[i]].count, state.row_weight[0]
+        rate = min(weight * max(state.settings.step_size, 1.0 / (count + weight)), 1.0)
         update_by_gradient(state, i, y, rate)
         count_row(state, state.members[i], n_terms)
 
@@ -89,9 +104,9 @@ def _update_members(n_terms: int, state: State, y: Floats) -> None:
 @vector_kernel
 def count_row(state: State, k: int, n_terms: int) -> None:
     """Record that rule k's model has learned a row."""
-    rule = state.rules[k]
-    rule.count = rule.forgetting * rule.count + 1.0
-    rule.squared_count = rule.forgetting * rule.forgetting * rule.squared_count + 1.0
+    rule, weight = state.rules[k], state.row_weight[0]
+    rule.count = rule.forgetting * rule.count + weight
+    rule.squared_count = rule.forgetting * rule.forgetting * rule.squared_count + weight * weight
     rule.ridge = rule.forgetting * rule.ridge if rule.ridge > 1e-200 else 0.0
     rule.last_row = state.totals.time
     estimate_variance(state, k, n_terms)

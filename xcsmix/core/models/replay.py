@@ -28,29 +28,23 @@ def replay(state: State, k: int, rows: int) -> None:
 def _remove_level(state: State, k: int, rows: int) -> None:
     """Take the intercept out: subtract from each line its running level, and weight the rows.
 
-    The level is the RLS fit of an intercept alone, so it honours forgetting and drift. What
+    The level is the RLS fit of an intercept alone, so it honours forgetting and weights. What
     remains is an ordinary regression for the slopes.
     """
     rule, design, levels, slots = state.rules[k], state.design, state.levels, state.replay_slots
     root_weight, gain = state.replay_work[ROOT_WEIGHT], state.replay_work[LEVEL_GAIN]
-    forgetting, lines = rule.forgetting, len(levels)
-    if rule.drift == 0.0 and forgetting == 1.0:
-        for row in range(rows):  # what the loop below comes to, without its chain of divisions
-            gain[row] = 1.0 / (rows - row)
-    else:
-        gain[rows - 1] = 1.0
-        for row in range(rows - 2, -1, -1):
-            elapsed = slots[row] - slots[row + 1]
-            elapsed += state.window_x.shape[1] if elapsed < 0 else 0
-            uncertainty = gain[row + 1] + rule.drift * elapsed
-            gain[row] = uncertainty / (forgetting + uncertainty)
-    state.factor[k, 0] = gain[0]
+    forgetting, lines, total = rule.forgetting, len(levels), 0.0
+    for row in range(rows - 1, -1, -1):
+        weight = root_weight[row] = state.window_weight[slots[row]]
+        total = forgetting * total + weight
+        gain[row] = weight / total
+    state.factor[k, 0] = 1.0 / total
     discount, count, squared_count = 1.0, 0.0, 0.0
     for row in range(rows):
-        root_weight[row] = discount * (1.0 - gain[row])
-        state.replay_work[DISCOUNT, row] = discount
-        count += discount
-        squared_count += discount * discount
+        weight = state.replay_work[DISCOUNT, row] = discount * root_weight[row]
+        root_weight[row] = weight * max(1.0 - gain[row], 0.0)
+        count += weight
+        squared_count += weight * weight
         discount *= forgetting
     for row in range(rows):
         root_weight[row] = root(root_weight[row])

@@ -48,16 +48,17 @@ def update_covariance(
     projection: Floats,
     gain: Floats,
     forgetting: float,
+    row_weight: float,
     slope_prior: float,
     n_terms: int,
 ) -> float:
-    """P ← (P − Pφφ'P / (λ + h)) / λ. Write the old Pφ to `gain`, and return 1 / (λ + h).
+    """P ← (P − Pφφ'P / (λ/m + h)) / λ. Write the old Pφ to `gain`, and return 1 / (λ/m + h).
 
     No slope's dⱼ may pass its prior. Otherwise forgetting would blow up the covariance along
     any direction that the inputs have stopped moving in.
     """
     growth = 1.0 / forgetting
-    total, inverse_total, column = forgetting, growth, 0
+    total, inverse_total, column = forgetting / row_weight, growth * row_weight, 0
     for j in range(n_terms):
         scaled = factor[column + j] * projection[j]
         pull = -projection[j] * inverse_total
@@ -79,14 +80,14 @@ def update_covariance(
 def update_least_squares(state: State, i: int, y: Floats, n_terms: int) -> None:
     """Teach the i-th rule of the set the row that it has just predicted.
 
-    With the error e from before the update, w ← w + Pφe / (λ + h), and the cost that w
-    minimises becomes J ← λJ + λe² / (λ + h).
+    With the row's weight m and the error e from before the update, w ← w + Pφe / (λ/m + h), and
+    the cost that w minimises becomes J ← λJ + λe² / (λ/m + h).
     """
     k = state.members[i]
     rule, gain, terms = state.rules[k], private_floats(state.gain, n_terms), state.terms[i]
-    state.factor[k, 0] += wander(state, k)
+    factor, projection, weight = state.factor[k], state.projection[i], state.row_weight[0]
     step = update_covariance(
-        state.factor[k], state.projection[i], gain, rule.forgetting, rule.slope_prior, n_terms
+        factor, projection, gain, rule.forgetting, weight, rule.slope_prior, n_terms
     )
     for output in range(len(y)):
         weights = state.weights[k, output]
@@ -97,16 +98,6 @@ def update_least_squares(state: State, i: int, y: Floats, n_terms: int) -> None:
         for j in range(n_terms):
             weights[j] += gain[j] * (step * error)
         state.cost[k, output] = rule.forgetting * (state.cost[k, output] + error * step * error)
-
-
-@kernel
-def wander(state: State, k: int) -> float:
-    """Return the variance that the intercept has gained since the rule's last row.
-
-    A drifting rule takes its intercept for a random walk, as a Kalman filter does. The
-    intercept is the first term, so adding to its variance is adding to d₀.
-    """
-    return state.rules[k].drift * (state.totals.time - state.rules[k].last_row)
 
 
 @vector_kernel

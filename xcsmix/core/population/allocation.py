@@ -32,14 +32,14 @@ def snapshot(state: State) -> State:
 
 def with_own_scratch(state: State) -> State:
     """Return a view of the same model that another thread can predict with."""
-    scratch = {name: _padded_zeros(state.arrays[name]) for name in SCRATCH}
+    scratch = {name: _padded_blank(name, state.arrays[name]) for name in SCRATCH}
     scratch["mixer"][...] = state.arrays["mixer"]
     return State(state.arrays | scratch)
 
 
-def _padded_zeros(like: np.ndarray) -> np.ndarray:
+def _padded_blank(name: str, like: np.ndarray) -> np.ndarray:
     """Two threads that wrote to one cache line would slow each other down."""
-    room = np.zeros(like.size + 2 * PADDING, like.dtype)
+    room = FIELDS[name].blank((like.size + 2 * PADDING,))
     return room[PADDING : PADDING + like.size].reshape(like.shape)
 
 
@@ -54,17 +54,23 @@ def with_mixer_memory(state: State, width: int, shared: int) -> State:
     return State(state.arrays | memory)
 
 
-def grown(state: State, symbol_count: Any, outputs: int) -> State:
+def grown(state: State, symbol_count: Any, outputs: int, categories: int) -> State:
     """Return the model with more features or outputs, or with an unused feature made symbolic.
 
     The old rules leave a new feature open and mute, and have seen only zeros of a new output.
     """
-    sizes = state.sizes._replace(features=len(symbol_count), outputs=outputs)
+    sizes = state.sizes._replace(features=len(symbol_count), outputs=outputs, categories=categories)
+    if sizes == state.sizes and np.array_equal(symbol_count, state.symbol_count):
+        return state
     arrays = _allocate(state.arrays["settings"], sizes, symbol_count)
     terms = _term_places(state, sizes.features)
+    symbolic = np.searchsorted(arrays["symbolic_features"], state.symbolic_features)
     for name in SAVED.keys() - {"symbol_count", "weights", "prior_weights", "factor"}:
         old = state.arrays[name]
-        arrays[name][tuple(slice(extent) for extent in old.shape)] = old
+        place: list[Any] = [slice(extent) for extent in old.shape]
+        if SAVED[name].axes[:1] == ("symbolic",):
+            place[0] = symbolic
+        arrays[name][tuple(place)] = old
     for name in ("weights", "prior_weights"):
         arrays[name][:, : state.sizes.outputs, terms] = state.arrays[name]
     every_term = np.arange(arrays["weights"].shape[2])

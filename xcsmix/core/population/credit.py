@@ -33,14 +33,17 @@ def squared_error(state: State, i: int, y: Floats) -> float:
 @kernel
 def update_errors(state: State, y: Floats) -> None:
     """Move each member's error ε towards |y − prediction|, and its recent variance likewise."""
-    decay = state.settings.variance_decay
+    decay, weight = state.settings.variance_decay, state.row_weight[0]
     for i in range(state.work.n_members):
         rule = state.rules[state.members[i]]
         rule.experience += 1
         squared = squared_error(state, i, y)
-        rule.error += _rate(state, rule.experience) * (root(squared) - rule.error)
-        rule.recent_squares = decay * rule.recent_squares + squared / (1.0 + state.leverage[i])
-        rule.recent_count = decay * rule.recent_count + 1.0
+        rule.error += min(weight * _rate(state, rule.experience), 1.0) * (
+            root(squared) - rule.error
+        )
+        unbiased = squared / (1.0 + state.leverage[i])
+        rule.recent_squares = decay * rule.recent_squares + weight * unbiased
+        rule.recent_count = decay * rule.recent_count + weight
         rule.recent_prior = decay * rule.recent_prior if rule.recent_prior > 1e-100 else 0.0
 
 
@@ -123,10 +126,11 @@ def system_loss(state: State, y: Floats) -> float:
 
 @kernel
 def update_regret(state: State, y: Floats, loss: float) -> None:
+    weight = state.row_weight[0]
     for i in range(state.work.n_members):
-        rule = state.rules[state.members[i]]
-        rule.own_loss = REGRET_DECAY * rule.own_loss + min(squared_error(state, i, y), 1e300)
-        rule.system_loss = REGRET_DECAY * rule.system_loss + loss
+        rule, own = state.rules[state.members[i]], squared_error(state, i, y)
+        rule.own_loss = REGRET_DECAY * rule.own_loss + min(weight * own, 1e300)
+        rule.system_loss = REGRET_DECAY * rule.system_loss + min(weight * loss, 1e300)
 
 
 @kernel

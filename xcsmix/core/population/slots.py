@@ -29,7 +29,7 @@ def clear_statistics(state: State, k: int, action: int) -> None:
     rule, settings = state.rules[k], state.settings
     rule.action = action
     rule.experience = 0
-    rule.first_row = rule.last_row = state.totals.time
+    rule.born = rule.first_row = rule.last_row = state.totals.time
     rule.last_ga = state.totals.turns
     rule.error = 0.0
     rule.fitness = settings.initial_fitness
@@ -38,7 +38,7 @@ def clear_statistics(state: State, k: int, action: int) -> None:
     rule.recent_squares = rule.recent_count = 0.0
     rule.recent_prior = 1.0
     rule.own_loss = rule.system_loss = 0.0
-    rule.forgetting, rule.drift, rule.slope_prior = settings.forgetting, 0.0, settings.slope_prior
+    rule.forgetting, rule.slope_prior = settings.forgetting, settings.slope_prior
     for place in range(state.mixer_state.shape[1]):
         state.mixer_state[k, place] = 0.0
 

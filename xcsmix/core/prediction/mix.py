@@ -91,7 +91,7 @@ def mix(state: State, x: Floats) -> None:
     weights = state.mixing_weight[: state.work.n_members]
     gather_statistics(state)
     if state.mixer.needs_precision:
-        weigh_by_precision(state)
+        weigh_by_precision(state, x)
     for i in range(len(weights)):
         weights[i] = 1.0 if state.work.is_fallback else math.nan
     if not state.work.is_fallback:

@@ -5,7 +5,8 @@
 The recent variance v starts from a prior, so that a young rule cannot claim to be exact. The
 leverage h discounts a rule far from its data. The generality g and the count of rows n set
 specific rules against general ones. The regret r is the rule's recent loss over the whole
-system's on the same rows.
+system's on the same rows. Beyond the range of all inputs so far, a further factor favours the
+rules whose rows span the most, since only their slopes can be trusted far.
 
 The powers start at (p, p, 1, 0, 0). A noisy stream is best served by general rules and a clean
 one by specific rules, so the powers then follow the gradient of the mixed prediction's error.
@@ -20,16 +21,19 @@ from xcsmix.core.population.credit import generality, recent_variance, regret
 
 VARIANCE, LEVERAGE, GENERALITY, COUNT, REGRET = range(5)
 LARGEST_SHIFT = 8.0
+SAFE_REACH = 0.5  # in a rule's own deviations
 SQUARES_PRIOR = 0.05  # keeps the first, tiny gradients from making whole steps
 SQUARES_DECAY = 0.9999  # keeps a long stream from freezing the powers
 
 
 @kernel
-def weigh_by_precision(state: State) -> None:
+def weigh_by_precision(state: State, x: Floats) -> None:
     """Set `precision` to the members' normalised weights."""
     settings, logs, shift = state.settings, state.log_evidence, state.power_shift
     weights = state.precision[: state.work.n_members]
     power = settings.precision_power
+    extrapolates = settings.overreach_power > 0.0 and not state.totals.is_legacy
+    extrapolates = extrapolates and _is_beyond_range(state, x)
     largest = -math.inf
     for i in range(len(weights)):
         k = state.members[i]
@@ -42,6 +46,8 @@ def weigh_by_precision(state: State) -> None:
             logs[i, REGRET] = math.log(regret(state, k))
             for kind in range(REGRET + 1):
                 score -= shift[kind] * logs[i, kind]
+        if extrapolates:
+            score -= settings.overreach_power * math.log(1.0 + _overreach(state, k, x))
         weights[i] = score
         largest = max(largest, score)
     total = 0.0
@@ -50,6 +56,24 @@ def weigh_by_precision(state: State) -> None:
         total += weights[i]
     for i in range(len(weights)):
         weights[i] /= total
+
+
+@kernel
+def _is_beyond_range(state: State, x: Floats) -> bool:
+    is_beyond = False
+    for j in range(state.centre.shape[1]):
+        is_beyond |= (x[j] < state.lowest[j]) | (x[j] > state.highest[j])
+    return is_beyond
+
+
+@kernel
+def _overreach(state: State, k: int, x: Floats) -> float:
+    """Return x's squared distance from all earlier inputs, in units of rule k's reach."""
+    total = 0.0
+    for j in range(state.centre.shape[1]):
+        gap = max(state.lowest[j] - x[j], x[j] - state.highest[j]) * state.inverse_scale[k, j]
+        total += gap * gap if 0.0 < gap < math.inf and state.symbol_count[j] == 0 else 0.0
+    return min(total / SAFE_REACH**2, 1e300)
 
 
 @kernel
@@ -66,6 +90,7 @@ def tune_powers(state: State, y: Floats) -> None:
         for i in range(size):
             mixed += state.precision[i] * state.prediction[i, output]
         error = (y[output] - mixed) * state.output_weight[output] / state.totals.target_variance
+        error *= state.row_weight[0]
         for i in range(size):
             pull[i] += error * state.precision[i] * (state.prediction[i, output] - mixed)
     for kind in range(REGRET + 1):

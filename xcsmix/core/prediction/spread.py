@@ -4,7 +4,7 @@ import math
 
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import NUMERIC_BINS, State
+from xcsmix.core.data.state import ANSWER, NUMERIC_BINS, SPREAD, State
 
 HUGE_VARIANCE = 1e305
 
@@ -61,10 +61,13 @@ def _novelty(state: State, x: Floats) -> float:
 
 
 @kernel
-def record_surprise(state: State, y: Floats) -> None:
-    """Store the error in units of its own spread, from which intervals are calibrated."""
+def record_surprise(state: State, y: Floats, forecast: Floats, is_rehearsal: bool) -> None:
+    """Store a forecast's error in units of its spread, from which intervals are calibrated."""
+    surprises = state.rehearsed_surprise if is_rehearsal else state.window_surprise
+    spreads = state.rehearsed_spread if is_rehearsal else state.window_spread
     place = state.totals.time % state.window_x.shape[1]
-    for output in range(len(y)):
-        miss, spread = abs(y[output] - state.mixed[output]), state.spread[output]
-        is_telling = 0.0 < spread < math.inf and not state.settings.one_hot
-        state.window_surprise[output, place] = min(miss / spread, 1e9) if is_telling else math.nan
+    for output in range(len(surprises)):
+        miss, spread = y[output] - forecast[ANSWER, output], forecast[SPREAD, output]
+        is_telling = 0.0 < spread < math.inf
+        surprises[output, place] = min(max(miss / spread, -1e9), 1e9) if is_telling else math.nan
+        spreads[output, place] = spread

@@ -4,7 +4,7 @@ import math
 
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import State
+from xcsmix.core.data.state import ANSWER, State
 from xcsmix.core.stream.window import sort_sample
 
 FIRST_ROWS = 16  # these pass unchecked, since they set the scale, and are reviewed afterwards
@@ -21,7 +21,7 @@ def clip_outlier(state: State, y: Floats, target: Floats) -> Floats:
     for output in range(len(y)):
         scale = max(math.sqrt(state.target_variance[output]), state.spread[output])
         reach = _limit(state) * scale if state.totals.time >= FIRST_ROWS else 0.0
-        value, expected = y[output], state.mixed[output]
+        value, expected = y[output], state.forecast[ANSWER, output]
         # A target that has been constant has no scale yet, only rounding errors.
         if ROUNDING * abs(expected) < reach < abs(value - expected):
             value = expected + math.copysign(reach, value - expected)
@@ -46,7 +46,7 @@ def clip_first_rows(state: State) -> bool:
                 state.target_mean[output] = (low + high) / 2.0
                 state.target_variance[output] = ((high - low) / 2.0) ** 2
     if was_wild:
-        state.totals.typical_loss = state.totals.lag_product = state.totals.lag_square = 0.0
+        state.totals.typical_loss = 0.0
     return was_wild
 
 

@@ -8,11 +8,12 @@ difference of two bins.
 import numpy as np
 
 from xcsmix.core.compiler.jit import kernel, vector_kernel
-from xcsmix.core.compiler.native import highest_bit, lowest_bit
+from xcsmix.core.compiler.native import count_bits, highest_bit, lowest_bit
 from xcsmix.core.conditions.box import is_open
 from xcsmix.core.conditions.ellipsoid import ball_distance
 from xcsmix.core.conditions.index import bin_of, touched_bins
 from xcsmix.core.data.bits import assign, bit, without_lowest
+from xcsmix.core.data.random import uniform
 from xcsmix.core.data.records import GUIDED, Floats
 from xcsmix.core.data.state import ALL_SYMBOLS, BINS, MISSING_BIN, NUMERIC_BINS, ROW_BLOCK, State
 
@@ -27,12 +28,19 @@ def index_row(state: State, place: int) -> None:
         if state.symbol_count[j] > 0:
             for b in range(state.symbol_count[j]):
                 assign(state.row_index[j, b], place, b == own)
-            assign(state.row_index[j, MISSING_BIN], place, own == MISSING_BIN)
         else:
             for b in range(NUMERIC_BINS):
                 assign(state.row_index[j, b], place, b <= own < NUMERIC_BINS)
+        assign(state.row_index[j, MISSING_BIN], place, own == MISSING_BIN)
+    index_action(state, place)
+
+
+@kernel
+def index_action(state: State, place: int) -> None:
+    """Enter a row under its action, or under none if it has no weight."""
+    own = state.window_action[place] if state.window_weight[place] > 0.0 else -1
     for action in range(len(state.rows_by_action)):
-        assign(state.rows_by_action[action], place, action == state.window_action[place])
+        assign(state.rows_by_action[action], place, action == own)
 
 
 @kernel
@@ -52,8 +60,7 @@ def index_all_rows(state: State) -> None:
             for word in range(words):
                 index[b - 1, word] |= index[b, word]
     for place in range(held):
-        for action in range(len(state.rows_by_action)):
-            assign(state.rows_by_action[action], place, action == state.window_action[place])
+        index_action(state, place)
 
 
 @kernel
@@ -104,10 +111,36 @@ def find_rows(state: State, k: int, wanted: int) -> int:
 
 
 @kernel
+def sample_rows(state: State, k: int, wanted: int) -> int:
+    """As `find_rows`, but take the rows evenly from the whole window. Set `matched_share`."""
+    mask, words = state.row_mask, (min(state.totals.time, state.window_x.shape[1]) + 63) >> 6
+    for j in range(len(state.span)):
+        state.bins_wanted[j] = touched_bins(state, k, j)
+    _mask_rows(state, k, 0, words)
+    candidates, in_force = 0, 0
+    for word in range(words):
+        candidates += count_bits(mask[word])
+        in_force += count_bits(state.rows_by_action[0, word])
+    stride = max(candidates / wanted, 1.0)
+    due, passed, listed = stride * uniform(state.random), 0, 0
+    for word in range(words - 1, -1, -1):
+        bits = mask[word]
+        end = passed + count_bits(bits)
+        while due < end:
+            while passed < int(due):
+                bits, passed = without_lowest(bits), passed + 1
+            state.replay_slots[listed] = 64 * word + lowest_bit(bits)
+            listed, due = listed + 1, due + stride
+        passed = end
+    found = keep_matching(state, k, 0, listed)
+    state.work.matched_share = found * stride / max(in_force, 1)
+    return found
+
+
+@kernel
 def time_of(state: State, place: int) -> int:
     """Return when the row at a place in the window was learned."""
-    age = (state.totals.time - 1) % state.window_x.shape[1] - place
-    return state.totals.time - 1 - (age if age >= 0 else age + state.window_x.shape[1])
+    return state.window_time[place]
 
 
 @vector_kernel
@@ -121,7 +154,8 @@ def _mask_rows(state: State, k: int, first_word: int, words: int) -> None:
         bins = state.bins_wanted[j]
         if bins == ALL_SYMBOLS:
             continue
-        if state.symbol_count[j] == 0:
+        if state.symbol_count[j] == 0 and bins != bit(MISSING_BIN):
+            bins &= bit(NUMERIC_BINS) - np.uint64(1)
             from_first = state.row_index[j, lowest_bit(bins), first_word:]
             past_last = state.row_index[j, highest_bit(bins) + 1, first_word:]
             for word in range(words):

@@ -11,6 +11,7 @@ from xcsmix.core.stream.search import index_row
 
 SURVEY_INTERVAL = 4096
 TARGET_MEMORY = 2000
+WEIGHT_MEMORY = 100_000
 GOLDEN_RATIO = 1.618033988749895
 
 
@@ -28,16 +29,34 @@ def random_row(state: State) -> int:
 @kernel
 def remember(state: State, x: Floats, y: Floats, action: int) -> None:
     """Store a row over the oldest, and advance the time."""
-    place = state.totals.time % state.window_x.shape[1]
+    store_row(state, state.totals.time % state.window_x.shape[1], x, y, action)
+    state.totals.time += 1
+
+
+@kernel
+def store_row(state: State, place: int, x: Floats, y: Floats, action: int) -> None:
     for j in range(len(x)):
         state.window_x[j, place] = x[j]
     for output in range(len(y)):
         state.window_y[output, place] = y[output]
     state.window_action[place] = action
+    state.window_time[place], state.window_weight[place] = state.totals.time, state.row_weight[0]
     index_row(state, place)
     for j in state.symbolic_features:
         state.symbols_seen[j] |= symbol_bit(x[j])
-    state.totals.time += 1
+
+
+@kernel
+def weigh_row(state: State, weight: float) -> None:
+    """Set `row_weight` in units of the mean weight, so that only the ratios of weights matter.
+
+    A fixed population keeps the first row's as its unit, which leaves its least squares exact.
+    """
+    totals = state.totals
+    if state.settings.evolves or totals.mean_weight == 0.0:
+        rows = min(totals.time + 1, WEIGHT_MEMORY) if totals.mean_weight > 0.0 else 1
+        totals.mean_weight += (weight - totals.mean_weight) / rows
+    state.row_weight[0] = min(max(weight / totals.mean_weight, 1e-30), 1e30)
 
 
 @kernel
@@ -47,7 +66,8 @@ def track_target(state: State, y: Floats) -> None:
     Several outputs are pooled in the units of the first that varies, so that none outweighs
     the others by its units alone. Class indicators share a unit already.
     """
-    rate = 1.0 / min(state.totals.time + 1, TARGET_MEMORY)
+    weight = state.row_weight[0]
+    rate = weight / (min(state.totals.time, TARGET_MEMORY - 1) + weight)
     unit = 0.0
     for output in range(len(y)):
         deviation = y[output] - state.target_mean[output]

@@ -1,5 +1,6 @@
 """What the adaptive preset adds to the step, a function for each call that `step` makes."""
 
+from xcsmix.core.adaptation.tails import has_heavy_tail
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.conditions.matching import match
 from xcsmix.core.data.records import TEXTBOOK, Floats
@@ -8,22 +9,29 @@ from xcsmix.core.evolution.covering import start_again
 from xcsmix.core.evolution.guided import births_for_youth, renew_niche
 from xcsmix.core.population.credit import system_loss, update_fitness, update_regret
 from xcsmix.core.prediction.precision import tune_powers, weigh_by_precision
-from xcsmix.core.stream.drift import run_cusum_test, watch_order
+from xcsmix.core.stream.change import run_cusum_test
 from xcsmix.core.stream.outliers import clip_first_rows
 from xcsmix.core.stream.search import recall
 from xcsmix.core.stream.window import random_row
 
 
 @kernel
-def learn_from_mixed_error(state: State, y: Floats) -> None:
+def learn_from_mixed_error(state: State, x: Floats, y: Floats) -> None:
     """Tune the mixer, and watch for change. The local models themselves never see this error."""
     if not state.mixer.needs_precision:
-        weigh_by_precision(state)
-    tune_powers(state, y)
+        weigh_by_precision(state, x)
     loss = system_loss(state, y)
+    tune_powers(state, y)
     update_regret(state, y, loss)
-    run_cusum_test(state, loss)
-    watch_order(state, y)
+    run_cusum_test(state, loss, has_heavy_tail(state))
+
+
+@kernel
+def remove_effects(state: State, y: Floats) -> None:
+    """Leave the rules only what the categories' effects do not explain. Classes stay 0 or 1."""
+    for output in range(len(y)):
+        state.effect[output] *= not state.settings.one_hot
+        y[output] -= state.effect[output]
 
 
 @kernel

@@ -8,10 +8,11 @@ A call marked + is not in the textbook. `docs/architecture.md` says what each is
 import math
 
 from xcsmix._limits import MAX_MAGNITUDE
+from xcsmix.core.adaptation.adjust import adjust, learn_adjustments
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.conditions.matching import fall_back, match
-from xcsmix.core.data.records import ANY_ACTION, GUIDED, Floats
-from xcsmix.core.data.state import State
+from xcsmix.core.data.records import ANY_ACTION, GUIDED, NO_SIGNAL, Floats
+from xcsmix.core.data.state import ANSWER, State
 from xcsmix.core.evolution.covering import cover
 from xcsmix.core.evolution.selection import ga_is_due
 from xcsmix.core.evolution.subsumption import subsume_set
@@ -20,32 +21,47 @@ from xcsmix.core.models.local import predict_locally, update_models
 from xcsmix.core.population.credit import update_errors, update_fitness
 from xcsmix.core.population.slots import refresh_scales
 from xcsmix.core.prediction.mix import mix, teach_mixer
-from xcsmix.core.prediction.spread import measure_spread, record_surprise
+from xcsmix.core.prediction.spread import measure_spread
+from xcsmix.core.stream.movement import track_steps
 from xcsmix.core.stream.outliers import FIRST_ROWS, clip_outlier
-from xcsmix.core.stream.window import remember, track_target
+from xcsmix.core.stream.retention import keep_row
+from xcsmix.core.stream.window import track_target, weigh_row
 from xcsmix.core.supervised.adaptive import (
     breed_with_window,
     learn_from_mixed_error,
+    remove_effects,
     review_first_rows,
 )
+from xcsmix.core.supervised.rehearsal import tend_past
+
+REFUSED = 0
 
 
 @entry
-def learn_rows(state: State, X: Floats, Y: Floats, before: Floats) -> bool:
-    """Predict and then learn each row. Return false on reaching an infinite feature."""
+def learn_rows(state: State, X: Floats, Y: Floats, weights: Floats, before: Floats) -> int:
+    """Predict and then learn each row, and return how many that was.
+
+    It stops after a row that gives a signal, and then returns minus the count. It returns REFUSED
+    on reaching an infinite feature.
+    """
+    state.work.signal = NO_SIGNAL
     for row in range(len(X)):
         x = X[row]
         if _is_infinite(x):
-            return False
+            return REFUSED
         state.work.row = row
         if not _is_predicted(state, x):
             find_set(state, x)
             predict(state, x, True)
         for output in range(len(state.mixed)):
-            before[row, output] = state.mixed[output]
-        update(state, x, Y[row])
-        evolve(state, x)
-    return True
+            before[row, output] = state.forecast[ANSWER, output]
+        if weights[row] > 0.0:
+            weigh_row(state, weights[row])  # +
+            update(state, x, Y[row])
+            evolve(state, x)
+        if state.work.signal != NO_SIGNAL:
+            return -(row + 1)
+    return len(X)
 
 
 @kernel
@@ -60,17 +76,18 @@ def find_set(state: State, x: Floats) -> None:
 
 @kernel
 def predict(state: State, x: Floats, in_full: bool) -> None:
-    """Set `mixed` from the set, and if `in_full` also `spread` and all that an update needs."""
+    """Set `forecast` from the set: if `in_full`, with its spread and all that an update needs."""
     if state.work.n_members == 0:
         for output in range(len(state.mixed)):
             variance = state.target_variance[output] if state.totals.time > 0 else math.inf
             state.mixed[output] = state.target_mean[output]
             state.spread[output] = math.sqrt(variance)
-        return
-    predict_locally(state, x, in_full or state.mixer.needs_leverage)
-    mix(state, x)
-    if in_full and not state.settings.one_hot:
-        measure_spread(state, x)  # +
+    else:
+        predict_locally(state, x, in_full or state.mixer.needs_leverage)
+        mix(state, x)
+        if in_full and not state.settings.one_hot:
+            measure_spread(state, x)  # +
+    adjust(state, x)  # +
 
 
 @kernel
@@ -78,7 +95,8 @@ def update(state: State, x: Floats, y: Floats) -> None:
     """Teach the target to the mixer and to every matching rule, covering first if there is none."""
     state.work.is_reusable = False
     target = clip_outlier(state, y, state.target)  # +
-    record_surprise(state, y)  # +
+    learn_adjustments(state, x, y, target)  # +
+    remove_effects(state, target)  # +
     teach_mixer(state, x, target)  # +
     track_target(state, target)  # +
     if state.work.is_fallback:
@@ -87,11 +105,13 @@ def update(state: State, x: Floats, y: Floats) -> None:
         match(state, x)
         predict_locally(state, x, True)
     elif state.settings.learns_from_mix:
-        learn_from_mixed_error(state, target)  # +
+        learn_from_mixed_error(state, x, target)  # +
     update_errors(state, target)
     update_models(state, target)
     update_fitness(state)
-    remember(state, x, target, 0)  # +
+    if state.settings.keeps_regions:
+        track_steps(state, x, y)  # +
+    keep_row(state, x, target)  # +
 
 
 @kernel
@@ -107,13 +127,16 @@ def evolve(state: State, x: Floats) -> None:
             breed_with_window(state, x, is_due)  # +
         elif is_due:
             breed(state, x)
+    if state.settings.keeps_regions:
+        tend_past(state)  # +
     refresh_scales(state)  # +
 
 
 @entry
 def predict_rows(state: State, X: Floats, means: Floats, spreads: Floats) -> bool:
-    """Predict each row. `spreads` is empty when they are not wanted. Only scratch changes.
+    """Predict each row. Only scratch changes.
 
+    `spreads` is empty when they are not wanted. Its last column takes each row's nearness.
     A lone row's working is kept, because `learn_rows` is likely to be given that row next.
     """
     for row in range(len(X)):
@@ -123,9 +146,9 @@ def predict_rows(state: State, X: Floats, means: Floats, spreads: Floats) -> boo
         find_set(state, x)
         predict(state, x, len(spreads) > 0 or len(X) == 1)
         for output in range(len(state.mixed)):
-            means[row, output] = state.mixed[output]
+            means[row, output] = state.forecast[ANSWER, output]
             if len(spreads) > 0:
-                spreads[row, output] = state.spread[output]
+                spreads[row, output], spreads[row, -1] = state.spread[output], state.work.nearness
     if len(X) == 1:
         state.work.is_reusable = True
         for j in range(X.shape[1]):

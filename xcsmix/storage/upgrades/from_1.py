@@ -1,28 +1,126 @@
-"""From format 1 to 2. Format 1 chose algorithms by numbers, and saved the settings twice."""
+"""From format 1 to 2.
+
+Format 1 chose algorithms by numbers, and saved the settings twice. Its rules' intercepts wandered,
+its rows had no weights or times, and nothing adjusted the mixed prediction.
+"""
+
+import numpy as np
 
 from xcsmix.storage.upgrades.tools import with_fields
 
 
 def model(header: dict, arrays: dict) -> tuple[dict, dict]:
-    options, arrays = _options(header["options"]), dict(arrays)
+    options = _options(header["options"])
+    header = header | {"options": options}
+    if header.get("sizes"):
+        header["sizes"] = header["sizes"] | {"categories": 0}
+    if header["kind"] != "XCSAgent" and "sizes" in header:
+        header["dormant"] = []
     if arrays:
-        settings, totals = arrays.pop("settings"), arrays["totals"]
-        switches = {
-            "is_seeded": totals["changed_at"] < 0,
-            "limit_lifted": settings["outlier_limit"] < options["outlier_limit"],
-        }
-        arrays["totals"] = with_fields(totals, switches)
-    return header | {"options": options}, arrays
+        arrays = arrays | _rules(arrays) | _stream(arrays, options) | _adjustments(arrays, options)
+        del arrays["settings"]
+    return header, arrays
 
 
 def rules(document: dict) -> dict:
-    scales = document["scales"] and document["scales"] | {"limit_lifted": False}
-    return document | {"options": _options(document["options"]), "scales": scales}
+    scales, upgraded = document["scales"], []
+    if scales:
+        unset = ("lowest", "highest", "effects", "effect_counts", "effect_sums", "tail_sums")
+        scales = scales | dict.fromkeys((*unset, "sharpness", "sharpness_curvature"))
+        scales |= {"limit_lifted": False, "is_legacy": True, "mean_weight": 1.0, "categories": 0}
+        scales["least_target"] = None if document["options"].get("one_hot") else _no_floor(scales)
+    for rule in document["rules"]:
+        statistics, (level, *rest) = dict(rule["statistics"]), rule["model"]["factor"]
+        level -= statistics.pop("drift") * statistics["last_row"]
+        statistics["born"] = statistics["first_row"]
+        local = rule["model"] | {"factor": [level, *rest]}
+        upgraded.append(rule | {"statistics": statistics, "model": local})
+    options = _options(document["options"])
+    return document | {"options": options, "scales": scales, "rules": upgraded}
+
+
+def _no_floor(scales: dict) -> list[float]:
+    """Whether the target has been negative is unknown, so its quantiles get no floor."""
+    return [-1.0] * len(scales["target_mean"])
 
 
 def _options(options: dict) -> dict:
+    is_guided, is_adaptive = options["replay_rows"] > 0, options["power_rate"] > 0
     return options | {
         "one_hot": options.get("one_hot", False),
-        "evolution": "guided" if options["replay_rows"] > 0 else "textbook",
-        "learns_from_mix": options["power_rate"] > 0,
+        "evolution": "guided" if is_guided else "textbook",
+        "learns_from_mix": is_adaptive,
+        "calibrates": is_adaptive,
+        "keeps_regions": is_guided and is_adaptive,
+        "overreach_power": 5.0 if is_adaptive else 0.0,
+        "doubt": 0.02,
+        "drift": True,
+        "delay": 0,
     }
+
+
+def _rules(arrays: dict) -> dict:
+    """What an intercept has wandered since its last row becomes part of its variance."""
+    records, totals, factor = arrays["rules"], arrays["totals"], arrays["factor"].copy()
+    factor[:, 0] += records["drift"] * (totals["time"] - records["last_row"])
+    first = records["first_row"]
+    born = np.where(first < totals["changed_at"], first, np.maximum(first, totals["last_alarm"]))
+    return {"rules": with_fields(records, {"born": born}, dropped=["drift"]), "factor": factor}
+
+
+def _stream(arrays: dict, options: dict) -> dict:
+    totals, X, Y = arrays["totals"], arrays["window_x"], arrays["window_y"]
+    time, held = int(totals["time"]), X.shape[1]
+    times = time - 1 - (time - 1 - np.arange(held, dtype=np.int64)) % max(held, 1)
+    added = {
+        "is_seeded": totals["changed_at"] < 0,
+        "limit_lifted": arrays["settings"]["outlier_limit"] < options["outlier_limit"],
+        "is_legacy": True,
+        "mean_weight": float(time > 0),
+        "recent_loss": totals["typical_loss"],
+        **dict.fromkeys(("is_sorted", "is_tracking"), False),
+        **dict.fromkeys(("moved_until", "next_place", "next_review"), np.int64(0)),
+        **dict.fromkeys(("remote_share", "lag_product", "lag_square"), 0.0),
+    }
+    # Only the errors' sizes were kept. Signs in turn make them a symmetric sample.
+    surprises = arrays["window_surprise"][: 0 if options["one_hot"] else None] * (-1) ** times
+    latest = np.zeros(64, int)
+    latest[times[np.argsort(times)[-64:]] % 64] = np.argsort(times)[-64:]
+    return {
+        "totals": with_fields(totals, added),
+        "window_time": times,
+        "window_weight": np.where(times < totals["changed_at"], 0.0, 1.0),
+        "window_surprise": surprises,
+        "window_spread": np.full_like(surprises, np.sqrt(totals["typical_loss"])),
+        "rehearsed_surprise": np.full_like(surprises, np.nan),
+        "rehearsed_spread": np.zeros_like(surprises),
+        "latest_x": X[:, latest] if held else np.full((len(X), 64), np.nan),
+        "latest_y": Y[:, latest] if held else np.zeros((len(Y), 64)),
+        "latest_weight": np.ones(64),
+        "x_at_change": np.full(len(X), np.nan),
+        "lowest": np.fmin.reduce(X, axis=1, initial=np.inf),
+        "highest": np.fmax.reduce(X, axis=1, initial=-np.inf),
+        "least_target": Y.min(axis=1) if held else np.full(len(Y), -1.0),
+        # As if each column had gone up and down by a span at every row: no sign of order.
+        "steps": np.ones((len(X), 4)),
+        "target_steps": np.ones((len(Y), 4)),
+    }
+
+
+def _adjustments(arrays: dict, options: dict) -> dict:
+    symbolic, outputs = np.count_nonzero(arrays["symbol_count"]), len(arrays["target_mean"])
+    tracked, terms = outputs * options["tracks_drift"], len(arrays["span"]) + 2
+    shapes = {
+        "effects": (symbolic, 0, outputs),
+        "effect_counts": (symbolic, 0),
+        "effect_sums": (symbolic, 4),
+        "tail_sums": (0 if options["one_hot"] else outputs, 9),
+        "sharpness": (3,),
+        "sharpness_curvature": (3, 3),
+        "residuals": (outputs, 2),
+        "filter_frame": (tracked, terms, 2),
+        "filter_weights": (tracked, 4, terms),
+        "filter_covariance": (tracked, 4, terms, terms),
+        "blend_sums": (5, 2),
+    }
+    return {name: np.zeros(shape) for name, shape in shapes.items()}

@@ -1,0 +1,72 @@
+"""Calibrating class probabilities, by a logistic regression on what the rules say.
+
+An average of clipped linear scores is too timid near 0 and 1. Each class gets the score
+log p + θ·(log p, p, log of the class's share), with one θ for all, and the softmax of these is the
+answer. θ starts at zero and takes an online Newton step for each row.
+"""
+
+import math
+
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import LASTING, State
+
+PRIOR_CURVATURE = 4.0
+MEMORY = 5000
+LEAST_SHARE = 0.0005  # of all the classes together, which keeps the logarithm finite
+LEAST_ANSWER = 1e-6
+SWEEPS = 8
+
+
+@kernel
+def sharpen(state: State, probabilities: Floats) -> None:
+    floor, highest = state.settings.doubt / len(probabilities), -math.inf
+    for label in range(len(probabilities)):
+        evidence = state.evidence[label]
+        evidence[1] = min(max(probabilities[label] - floor, 0.0), 1.0)
+        evidence[0] = math.log(evidence[1] + LEAST_SHARE / len(probabilities))
+        evidence[2] = math.log(max(state.target_mean[label], 0.0) + 1e-4)
+        score = evidence[0]
+        for kind in range(len(evidence)):
+            score += state.sharpness[kind] * evidence[kind]
+        probabilities[label], highest = score, max(highest, score)
+    total = 0.0
+    for label in range(len(probabilities)):
+        probabilities[label] = max(math.exp(probabilities[label] - highest), LEAST_ANSWER)
+        total += probabilities[label]
+    for label in range(len(probabilities)):
+        probabilities[label] /= total
+
+
+@kernel
+def learn_sharpness(state: State, y: Floats) -> None:
+    """θ ← θ + (H + prior)⁻¹g, where H sums the evidence's covariance under the answer."""
+    answer, evidence, curvature = state.forecast[LASTING], state.evidence, state.sharpness_curvature
+    kinds, weight = len(state.sharpness), state.row_weight[0]
+    kept = 1.0 - 1.0 / min(1.0 + (state.totals.time - state.totals.changed_at) / 2.0, MEMORY)
+    gradient, step = state.newton[0], state.newton[1]
+    for kind in range(kinds):
+        mean = 0.0
+        for label in range(len(y)):
+            mean += answer[label] * evidence[label, kind]
+        gradient[kind] = step[kind] = 0.0
+        for label in range(len(y)):
+            evidence[label, kind] -= mean
+            gradient[kind] += weight * y[label] * evidence[label, kind]
+    for kind in range(kinds):
+        for other in range(kinds):
+            # The gradient's square keeps a confident miss from making a huge step.
+            total = 0.5 * gradient[kind] * gradient[other]
+            for label in range(len(y)):
+                total += (
+                    0.5 * weight * answer[label] * evidence[label, kind] * evidence[label, other]
+                )
+            curvature[kind, other] = kept * curvature[kind, other] + total
+    for _ in range(SWEEPS):  # of Gauss-Seidel
+        for kind in range(kinds):
+            rest = gradient[kind] - PRIOR_CURVATURE * step[kind]
+            for other in range(kinds):
+                rest -= curvature[kind, other] * step[other]
+            step[kind] += rest / (curvature[kind, kind] + PRIOR_CURVATURE)
+    for kind in range(kinds):
+        state.sharpness[kind] += step[kind]

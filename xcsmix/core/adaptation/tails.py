@@ -1,0 +1,82 @@
+"""Putting back the mean of rare large targets.
+
+Rules are taught clipped targets, and the mixer favours those that have met no large one. Both
+keep a wild value from doing harm, but bias the mean where large values are part of the truth.
+So if the large misses keep falling on one side, the mean residual is added to the prediction.
+"""
+
+import math
+
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import State
+
+ROWS, RESIDUAL, LEVEL, NET_MISSES, MISSES, RUN, LARGEST = range(7)
+KEPT_MISSES = 3  # the largest so far. A miss counts for at most
+GAP = 10.0  # this many times the least of them, so up to three wild targets stay out
+LARGE_MISS = 3.0  # in typical errors
+HEAVY_MISS = 5.0  # in deviations of the target
+LONGEST_RUN = 2  # of large misses; a longer one is a shift
+DOUBTED, BELIEVED = 2.0, 3.0  # standard errors by which one side leads
+MEMORY = 50_000
+SETTLING_ROWS = 50
+
+
+@kernel
+def add_tails(state: State, prediction: Floats) -> None:
+    """Add the bias. For a target that is never negative, half of it goes by the prediction."""
+    for output in range(len(prediction)):
+        sums = state.tail_sums[output]
+        lead = _lead(sums)
+        if lead > DOUBTED:
+            bias = sums[RESIDUAL] * min((lead - DOUBTED) / (BELIEVED - DOUBTED), 1.0)
+            if state.least_target[output] >= 0.0 and sums[LEVEL] > 0.0:
+                bias *= 0.5 + 0.5 * min(max(prediction[output] / sums[LEVEL], 0.0), GAP)
+            prediction[output] += bias
+
+
+@kernel
+def _lead(sums: Floats) -> float:
+    return abs(sums[NET_MISSES]) / math.sqrt(sums[MISSES] + 1.0)
+
+
+@kernel
+def has_heavy_tail(state: State) -> bool:
+    """Return whether misses fall on one side that are large even beside the target's spread."""
+    is_heavy = False
+    for output in range(len(state.tail_sums)):
+        sums, least = state.tail_sums[output], HEAVY_MISS**2 * state.target_variance[output]
+        is_heavy |= _lead(sums) > BELIEVED and sums[LARGEST + KEPT_MISSES - 1] ** 2 > least
+    return is_heavy
+
+
+@kernel
+def learn_tails(state: State, y: Floats) -> None:
+    totals = state.totals
+    is_settled = totals.time - totals.last_alarm > SETTLING_ROWS and not totals.is_tracking
+    for output in range(len(y)):
+        sums, miss = state.tail_sums[output], y[output] - state.uncalibrated[output]
+        if not is_settled:
+            for place in range(len(sums)):
+                sums[place] = 0.0
+            continue
+        is_large = state.output_weight[output] * miss * miss > LARGE_MISS**2 * totals.typical_loss
+        sums[RUN] = sums[RUN] + 1.0 if is_large else 0.0
+        if sums[RUN] > LONGEST_RUN:
+            continue
+        reach = GAP * _note_miss(sums[LARGEST:], abs(miss))
+        sums[ROWS] = min(sums[ROWS] + 0.5, MEMORY)  # so later rows count for more
+        rate = state.row_weight[0] / (sums[ROWS] + state.row_weight[0])
+        sums[RESIDUAL] += rate * (min(max(miss, -reach), reach) - sums[RESIDUAL])
+        sums[LEVEL] += rate * (state.uncalibrated[output] - sums[LEVEL])
+        sums[NET_MISSES] = (1.0 - rate) * sums[NET_MISSES] + is_large * math.copysign(1.0, miss)
+        sums[MISSES] = (1.0 - rate) * sums[MISSES] + is_large
+
+
+@kernel
+def _note_miss(largest: Floats, miss: float) -> float:
+    """Enter a miss among the largest, and return the least of them from before."""
+    least = largest[KEPT_MISSES - 1]
+    for rank in range(KEPT_MISSES):
+        largest[rank], miss = max(largest[rank], miss), min(largest[rank], miss)
+    return least

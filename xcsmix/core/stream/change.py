@@ -1,0 +1,108 @@
+"""Noticing that the relation has changed, and which stored rows that outdates."""
+
+import math
+
+from xcsmix.core.compiler.jit import entry, kernel
+from xcsmix.core.data.records import ALARM, FALSE_ALARM, SUSPICION
+from xcsmix.core.data.state import LATEST_ROWS, NUMERIC_BINS, State
+from xcsmix.core.stream.movement import is_moving, may_drift, shows_movement
+from xcsmix.core.stream.search import index_action
+from xcsmix.core.stream.window import rows_held
+
+SETTLING_ROWS = 30
+LOSS_MEMORY = 3000
+LOSS_CAP = 6.0  # these are multiples of the typical loss
+TOLERATED_RATIO = 1.4  # where a doubled variance becomes likelier than an unchanged one
+THRESHOLD = 40.0
+HEAVY_LOSS_CAP = 30.0  # lets rare large targets into the typical loss, where they belong
+SUSPICIOUS_EXCESS = 15.0
+RECENT_ROWS = 10
+WATCH_INTERVAL = 32
+PATIENCE = 2000  # rows without a sign of movement, after which the inputs count as steady
+FRINGE_BINS = 3
+LAST_REVIEW = 512  # rows after a change
+
+
+@kernel
+def run_cusum_test(state: State, loss: float, is_heavy_tailed: bool) -> None:
+    """Track the typical loss, and run Page's (1954) CUSUM test for a lasting rise above it.
+
+    The engine acts on the signal that it leaves in `work`.
+    """
+    totals = state.totals
+    age, excess_before = totals.time - totals.last_alarm, totals.excess_loss
+    totals.recent_loss += (loss - totals.recent_loss) / RECENT_ROWS
+    if age > SETTLING_ROWS and totals.typical_loss > 0.0:
+        # The cap keeps a few outliers from passing for a change.
+        ratio = min(loss / totals.typical_loss, LOSS_CAP)
+        loss = min(loss, (HEAVY_LOSS_CAP if is_heavy_tailed else LOSS_CAP) * totals.typical_loss)
+        totals.excess_loss = max(totals.excess_loss + ratio - TOLERATED_RATIO, 0.0)
+    if totals.excess_loss == 0.0:
+        totals.last_calm = totals.time
+    # Later rows count for more, since the loss falls while the model is young.
+    totals.typical_loss += (loss - totals.typical_loss) / min(max(age, 1) / 2 + 0.5, LOSS_MEMORY)
+    if not (state.settings.detects_change and may_drift(state)):
+        totals.excess_loss = 0.0
+        return
+    is_rising = excess_before <= SUSPICIOUS_EXCESS < totals.excess_loss and not is_moving(state)
+    if is_rising or (totals.changed_at > 0 and age in (RECENT_ROWS, 3 * RECENT_ROWS)):
+        state.work.signal = SUSPICION
+    if totals.excess_loss > THRESHOLD:
+        state.work.signal = ALARM
+
+
+@entry
+def start_new_concept(state: State) -> None:
+    """Date the change to where the rise began. The population then breeds as it did at first."""
+    totals = state.totals
+    totals.changed_at, totals.last_alarm = totals.last_calm, totals.time
+    totals.excess_loss = 0.0
+    place = max(totals.changed_at, totals.time - LATEST_ROWS) % LATEST_ROWS
+    for j in range(len(state.x_at_change)):
+        state.x_at_change[j] = state.latest_x[j, place]
+    totals.next_review = totals.time if is_moving(state) else totals.time + LAST_REVIEW
+
+
+@kernel
+def review_stream(state: State) -> None:
+    """Look for movement now and then, and follow up the last alarm.
+
+    An alarm among steady inputs is taken back if they turn out to have moved: the errors were
+    then those of a new region. Until that is settled, older rows are only passed over.
+    """
+    totals = state.totals
+    if totals.time % WATCH_INTERVAL == 0 and shows_movement(state):
+        if totals.next_review > 0 and not is_moving(state):
+            totals.next_review, state.work.signal = 0, FALSE_ALARM
+        totals.moved_until = totals.time + PATIENCE
+    if 0 < totals.next_review <= totals.time:
+        _outdate_rows(state)
+        age = totals.time - totals.changed_at
+        totals.next_review = totals.time + age if age < LAST_REVIEW else 0
+
+
+@kernel
+def _outdate_rows(state: State) -> None:
+    """Take the weight from rows before the change; if the inputs move, only where they have been."""
+    held, changed_at = rows_held(state), state.totals.changed_at
+    is_local = is_moving(state)
+    lower, upper = state.recalled_x, state.direction
+    for j in range(len(lower)):
+        lower[j], upper[j] = math.inf, -math.inf
+        for place in range(held):
+            if state.window_time[place] > changed_at:
+                value = state.window_x[j, place]
+                lower[j], upper[j] = min(lower[j], value), max(upper[j], value)
+        # They have been as good as everywhere on a side where few rows lie beyond them.
+        if lower[j] <= state.bin_edges[j, FRINGE_BINS]:
+            lower[j] = -math.inf
+        if upper[j] > state.bin_edges[j, NUMERIC_BINS - FRINGE_BINS]:
+            upper[j] = math.inf
+    for place in range(held):
+        is_outdated = state.window_time[place] < changed_at
+        for j in range(len(lower) if is_local and is_outdated else 0):
+            value = state.window_x[j, place]
+            is_outdated &= not (value < lower[j] or value > upper[j])
+        if is_outdated:
+            state.window_weight[place] = 0.0
+            index_action(state, place)

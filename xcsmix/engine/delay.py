@@ -1,0 +1,163 @@
+"""Learning where each target arrives `delay` rows after its prediction.
+
+Intervals and the fast layer must be judged by what was said of a row at that time, and predicting
+records nothing. So a second model runs `delay` rows behind. It is the first as it then was, and
+says again of each row what the first said.
+"""
+
+from collections import deque
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from xcsmix._limits import MAX_MAGNITUDE
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import ANSWER
+from xcsmix.engine.base import Checkpoint
+from xcsmix.engine.packing import nested, typed, unnested
+from xcsmix.engine.supervised import SupervisedEngine
+from xcsmix.mixing import Mixer
+from xcsmix.parameters.checks import require, require_within
+from xcsmix.storage.model_file import Arrays, Header
+
+
+class _Row(NamedTuple):
+    x: Floats
+    y: Floats
+    weight: Any
+    forecast: Floats
+
+
+class DelayedEngine(SupervisedEngine):
+    behind: SupervisedEngine | None
+    pending: deque[_Row]  # the rows that it has yet to learn
+
+    def __init__(self, options: dict[str, Any], mixer: Mixer, seed: int | None) -> None:
+        super().__init__(options, mixer, seed)
+        self._catch_up()
+
+    @property
+    def rows_unanswered(self) -> int:
+        has_answers = (self.behind or self).has_learned or (self.behind or self).n_rules > 0
+        return 0 if has_answers else self.options["delay"] + 1 - len(self.pending)
+
+    def learn(self, X: Floats, Y: Floats, weights: Floats, first_row: int | None = None) -> Floats:
+        before = np.empty_like(Y)
+        for row, (x, y, weight) in enumerate(zip(X, Y, weights, strict=True)):
+            self.learn_one(x, y, weight)
+            before[row] = self.pending[-1].forecast[ANSWER]
+        return before
+
+    def learn_one(self, x: Floats, y: Floats | float, weight: float = 1.0) -> bool:
+        if self.behind is None:
+            self.behind = SupervisedEngine(self.options, self.mixer, self.seed)
+            self.behind.restore(super().checkpoint())
+        if self.behind.predict_one(x) is None:
+            return False
+        forecast = self.behind.ready_state.forecast.copy()
+        row = _Row(x.copy(), np.array(y, float).ravel(), weight, forecast)
+        _learn_with_forecast(self, row)
+        self.pending.append(row)
+        if len(self.pending) > self.options["delay"]:
+            _learn_with_forecast(self.behind, self.pending.popleft())
+        return True
+
+    def grow_to(self, categories: Sequence[int], outputs: int, first: Floats) -> None:
+        super().grow_to(categories, outputs, first)
+        if self.behind is None:
+            return
+        self.behind.grow_to(categories, outputs, first)
+        features, old = len(categories) - len(self.pending[0].x), len(self.pending[0].y)
+        if features or outputs > old:
+            self.pending = deque(_widened(row, features, outputs - old) for row in self.pending)
+
+    def use_mixer(self, mixer: Mixer) -> None:
+        super().use_mixer(mixer)
+        if self.behind is not None:
+            self.behind.use_mixer(mixer)
+
+    def forget(self) -> None:
+        super().forget()
+        self._catch_up()
+
+    def learn_at_once(self, X: Floats, Y: Floats, weights: Floats) -> Floats:
+        self._catch_up()
+        return super().learn_at_once(X, Y, weights)
+
+    def fit_mixer(self, X: Floats, Y: Floats) -> None:
+        super().fit_mixer(X, Y)
+        self._catch_up()
+
+    def compact(self, max_rules: int | None) -> None:
+        super().compact(max_rules)
+        self._catch_up()
+
+    def checkpoint(self) -> Checkpoint:
+        own = super().checkpoint()
+        return own._replace(
+            more=(own.more, self.behind and self.behind.copy(), self.pending.copy())
+        )
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        more, self.behind, self.pending = checkpoint.more
+        super().restore(checkpoint._replace(more=more))
+
+    def to_parts(self) -> tuple[Header, Arrays]:
+        header, arrays = super().to_parts()
+        if self.behind is None:
+            return header, arrays
+        header["behind"], its_arrays = self.behind.to_parts()
+        columns = map(np.array, zip(*self.pending, strict=True))
+        pending = dict(zip(_Row._fields, columns, strict=True))
+        return header, arrays | nested("behind", its_arrays) | nested("pending", pending)
+
+    @classmethod
+    def from_parts(cls, header: Header, arrays: Arrays, mixer: Mixer) -> Self:
+        engine = super().from_parts(header, arrays, mixer)
+        if "behind" in header:
+            its_header = header["behind"] | {"options": engine.options}
+            behind = SupervisedEngine.from_parts(its_header, unnested("behind", arrays), mixer)
+            fits = (
+                engine.state and behind.state and behind.state.sizes[:3] == engine.state.sizes[:3]
+            )
+            require(fits, "the delayed copy does not fit the model")
+            engine.behind, engine.pending = behind, _read_rows(unnested("pending", arrays), behind)
+        return engine
+
+    def _catch_up(self) -> None:
+        """Start the delay afresh, after a change that was not made by a row of the stream."""
+        self.behind, self.pending = None, deque()
+
+
+def engine_for(options: dict[str, Any]) -> type[SupervisedEngine]:
+    return DelayedEngine if options["delay"] else SupervisedEngine
+
+
+def _learn_with_forecast(engine: SupervisedEngine, row: _Row) -> None:
+    state = engine.ready_state
+    state.given_forecast[:], state.work.is_forecast_given = row.forecast, True
+    try:
+        SupervisedEngine.learn_one(engine, row.x, row.y, row.weight)
+    finally:
+        state.work.is_forecast_given = False
+
+
+def _widened(row: _Row, features: int, outputs: int) -> _Row:
+    x = np.pad(row.x, (0, features), constant_values=np.nan)
+    forecast = np.pad(row.forecast, ((0, 0), (0, outputs)))
+    return _Row(x, np.pad(row.y, (0, outputs)), row.weight, forecast)
+
+
+def _read_rows(arrays: Arrays, engine: SupervisedEngine) -> deque[_Row]:
+    state, rows = engine.ready_state, np.size(arrays["weight"])
+    require_within("the number of delayed rows", rows, 1, engine.options["delay"])
+    shapes = (state.reusable_x.shape, state.mixed.shape, (), state.forecast.shape)
+    X, Y, weights, forecasts = (
+        typed(arrays, name, np.float64, (rows, *shape)).copy()
+        for name, shape in zip(_Row._fields, shapes, strict=True)
+    )
+    require_within(
+        "a delayed row", np.c_[np.nan_to_num(X), Y, weights], -MAX_MAGNITUDE, MAX_MAGNITUDE
+    )
+    return deque(map(_Row, X, Y, weights, forecasts))
