@@ -1,5 +1,6 @@
 """The pictures that `xcsmix.plot` offers."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -198,7 +199,7 @@ def maze(maze: "Maze", agent: Any, *, ax: "Axes | None" = None) -> "Figure":
     Parameters
     ----------
     maze : xcsmix.envs.Maze
-        It may be wrapped, as by ``gymnasium.make``.
+        It may be wrapped, as by ``gymnasium.make``. With `History`, an episode's first move.
     agent : XCSAgent
     ax : matplotlib Axes, optional
 
@@ -214,8 +215,10 @@ def maze(maze: "Maze", agent: Any, *, ax: "Axes | None" = None) -> "Figure":
     symbols = np.array([list(row) for row in layout.rows])
     rows, columns = np.transpose(layout.cells)
     values = np.full(symbols.shape, np.nan)
-    values[rows, columns] = [agent.q_values(view).max() for view in layout.observations]
-    turns = np.array([agent.act(view, explore=False) for view in layout.observations]) * np.pi / 4
+    walked = copy.deepcopy(maze)
+    views = [copy.deepcopy(walked.reset(options={"cell": cell})[0]) for cell in layout.cells]
+    values[rows, columns] = [agent.q_values(view).max() for view in views]
+    turns = np.array([agent.act(view, explore=False) for view in views]) * np.pi / 4
     height, width = np.array(symbols.shape) * min(0.5, 11 / max(symbols.shape))
     ax = _axes(ax, size=(max(width, 2) + 1.2, max(height, 2) + 0.2))
     colours = pyplot().get_cmap("YlGnBu").with_extremes(bad="#52606d")
