@@ -22,7 +22,8 @@ MAZES = ("woods1", "woods2", "maze4", "maze5", "maze6", "woods14")
 def _cache_folder() -> Path:
     """Name the folder after the sources that a result depends on, so that none goes stale."""
     package, digest = Path(xcsmix.__file__).parent, hashlib.sha256(Path(__file__).read_bytes())
-    for pattern in ("core/**/*.py", "mixing/*.py", "envs/*.py", "*agent*.py", "_parameters.py"):
+    folders = ("core", "mixing", "envs", "engine", "encoding", "parameters")
+    for pattern in ("agent.py", *(f"{folder}/**/*.py" for folder in folders)):
         for path in sorted(package.glob(pattern)):
             digest.update(path.read_bytes())
     return Path(__file__).parent / "results" / f"agent-{digest.hexdigest()[:12]}"

@@ -1,12 +1,14 @@
-"""How well does the agent control CartPole and MountainCar, from raw observations?
+"""How well does the agent control Gymnasium's classic tasks, from raw observations?
 
     python -m benchmarks.control
 
-The agent has its defaults. A seed's score is the mean return of its final, frozen, greedy policy
-over fresh episodes.
+The agent has its defaults, but for γ where the table gives one. A seed's score is the mean return
+of its final, frozen, greedy policy over fresh episodes. Three earlier tests in the second half of
+the run show how much the policy swings. LunarLander needs Box2D.
 """
 
 import argparse
+import time
 
 import gymnasium
 import numpy as np
@@ -14,8 +16,16 @@ import numpy as np
 from benchmarks.agent_runs import cached, new_agent, print_table
 from xcsmix import XCSAgent
 
-TRAINING_STEPS = {"CartPole-v1": 100_000, "MountainCar-v0": 300_000}
-TEST_EPISODES = 30
+# task: (steps, γ, test episodes)
+TASKS = {
+    "CartPole-v1": (100_000, None, 30),
+    "MountainCar-v0": (300_000, None, 30),
+    "Acrobot-v1": (100_000, None, 30),
+    "Pendulum-v1": (50_000, 0.95, 100),
+    "MountainCarContinuous-v0": (30_000, None, 30),
+    "LunarLander-v3": (300_000, 0.995, 30),
+}
+TESTED_AT = (1 / 2, 2 / 3, 5 / 6, 1)  # shares of the run
 
 
 def greedy_return(agent: XCSAgent, env: gymnasium.Env, seed: int) -> float:
@@ -28,30 +38,41 @@ def greedy_return(agent: XCSAgent, env: gymnasium.Env, seed: int) -> float:
 
 
 @cached
-def score(task: str, seed: int, steps: int, local_model: str | None) -> tuple[float, int]:
-    env = gymnasium.make(task)
-    agent = new_agent(env, seed, local_model=local_model)
-    agent.train(env, steps=steps)
-    returns = [greedy_return(agent, env, episode) for episode in range(TEST_EPISODES)]
-    return float(np.mean(returns)), agent.n_rules
+def score(task: str, seed: int, local_model: str | None) -> tuple[list[float], float]:
+    """Return the mean return at each test, and the CPU time of the training."""
+    env, (steps, gamma, episodes) = gymnasium.make(task), TASKS[task]
+    agent = new_agent(env, seed, gamma=gamma, local_model=local_model)
+    tests, seconds = [], 0.0
+    for stretch in np.diff([0, *(round(share * steps) for share in TESTED_AT)]):
+        started = time.process_time()
+        agent.train(env, steps=stretch, progress=False)
+        seconds += time.process_time() - started
+        tests.append(np.mean([greedy_return(agent, env, episode) for episode in range(episodes)]))
+    return tests, seconds
 
 
 def describe(task: str, seeds: range, local_model: str | None) -> list[str]:
-    steps = TRAINING_STEPS[task]
-    returns, rules = np.transpose([score(task, seed, steps, local_model) for seed in seeds])
-    each = ", ".join(f"{value:.0f}" for value in np.sort(returns))
-    return [task, f"{steps:,}", f"{np.median(returns):.0f}", each, f"{np.median(rules):,.0f}"]
+    steps, gamma, _ = TASKS[task]
+    tests, seconds = map(np.array, zip(*(score(task, s, local_model) for s in seeds), strict=True))
+    return [
+        task,
+        f"{steps:,}",
+        str(gamma or ""),
+        f"{np.median(tests[:, -1]):.1f}",
+        ", ".join(f"{value:.0f}" for value in np.sort(tests[:, -1])),
+        f"{np.median(tests.min(axis=1)):.0f} to {np.median(tests.max(axis=1)):.0f}",
+        f"{np.median(seconds):.0f}",
+    ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--task", choices=TRAINING_STEPS, help="default: both")
+    parser.add_argument("--task", choices=TASKS, action="append", help="default: all")
     parser.add_argument("--local-model", help="default: the agent's, quadratic on these tasks")
     arguments = parser.parse_args()
-    seeds = range(101, 101 + arguments.seeds)
-    tasks = [arguments.task] if arguments.task else TRAINING_STEPS
-    heading = ["Task", "Steps", "Median return", "Each seed", "Rules"]
+    seeds, tasks = range(101, 101 + arguments.seeds), arguments.task or TASKS
+    heading = ["Task", "Steps", "γ", "Median return", "Each seed", "Second half", "CPU seconds"]
     print_table(heading, (describe(task, seeds, arguments.local_model) for task in tasks))
 
 

@@ -2,8 +2,13 @@
 
     python -m benchmarks.maze_speed
 
-Both learners walk Maze4 at random from an empty population, one thread each, and learn from
-every step. The time includes the environment. xcsf has the settings of its own maze example.
+Both learners walk Maze4 from an empty population, always exploring, one thread each, and learn from
+every step. The time includes the environment.
+
+xcsf's settings follow its `python/example_maze.py` (as of 2021): ε₀, α, β, ν, θ_EA, θ_sub, both
+subsumptions, two-bit ternary conditions, integer actions and RLS planes, with 1,000 rules. Three
+things differ. The example runs 8 threads. It leaves `p_explore` at its default, which here is 1.
+And it follows each exploring trial with a greedy one, where here all explore.
 """
 
 import argparse

@@ -91,7 +91,7 @@ def test_every_mixer_runs_and_its_explanation_adds_up(kind, mixing):
     values, why = agent.q_values(observation), agent.explain(observation, 1)
     assert np.isfinite(values).all()
     assert why.value == values[1] == pytest.approx(why.weights @ why.predictions)
-    assert {rule.action for rule in why.rules} == {1}
+    assert {rule.action for rule in why.rules} == {1 if kind is Maze else None}
     assert agent.explain(observation).value == values.max()
     assert (
         agent._parts.engine.state.mixer_state.size == 0
@@ -295,9 +295,15 @@ def test_a_mixers_unusable_weights_are_blamed_on_it_and_change_nothing():
 @pytest.mark.parametrize(
     ("arguments", "error", "message"),
     [
-        ({"observation_space": spaces.Tuple([spaces.Discrete(2)])}, TypeError, "FlattenObserv"),
+        ({"observation_space": spaces.Text(3)}, TypeError, "Tuple or Dict of those"),
         ({"observation_space": spaces.Box(0, 255, (210, 160, 3))}, ValueError, "2000 features"),
-        ({"action_space": spaces.Box(-1, 1)}, TypeError, "must be Discrete"),
+        ({"action_space": spaces.Text(3)}, TypeError, "must be Discrete, MultiDiscrete or Box"),
+        ({"action_space": spaces.Box(0, np.inf)}, ValueError, "finite bounds"),
+        ({"action_space": spaces.Box(0, 3, dtype=int)}, TypeError, "use MultiDiscrete"),
+        ({"action_space": spaces.Box(0, 1, (40,))}, ValueError, "at most 32 numbers"),
+        ({"action_space": spaces.Box(0, 1), "preset": "classic"}, ValueError, "preset='adaptive'"),
+        ({"action_space": spaces.Box(0, 1), "update": "nlms"}, ValueError, "needs update='rls'"),
+        ({"action_space": spaces.MultiDiscrete([40, 40])}, ValueError, "1 to 1000 actions"),
         ({"gamma": 1.1}, ValueError, "gamma must be"),
         ({"gama": 0.5}, TypeError, "no parameter 'gama'; there are: gamma"),
         ({"max_rules": 1}, ValueError, "at least 2"),
@@ -332,3 +338,22 @@ def test_train_refuses_another_environment_or_no_budget():
         agent.train(Maze("woods2"), 1)
     with pytest.raises(TypeError, match="episodes or of steps"):
         agent.train(Maze("woods1"))
+
+
+def test_train_refuses_a_vector_of_environments_and_says_what_to_do():
+    vector = gymnasium.make_vec("CartPole-v1", 2)
+    with pytest.raises(TypeError, match="single_observation_space"):
+        agent_for(vector).train(vector, 1)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2**70])
+def test_an_environment_may_hand_its_seed_to_a_random_state(seed):
+    draws = []
+
+    class Legacy(gymnasium.Wrapper):
+        def reset(self, *, seed=None, options=None):
+            draws.append(np.random.RandomState(seed).rand())
+            return super().reset(seed=seed)
+
+    agent_for(Maze(), seed=seed).train(Legacy(Maze()), 5)
+    assert len(set(draws)) == 5

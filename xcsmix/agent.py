@@ -6,14 +6,15 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from xcsmix._limits import MAX_MAGNITUDE
+from xcsmix.encoding.actions import Actions, Ranges, actions_of, described_actions
 from xcsmix.encoding.labels import Encode
-from xcsmix.encoding.spaces import Actions, Observations
+from xcsmix.encoding.spaces import Observations, copy_of
 from xcsmix.encoding.targets import Numbers
 from xcsmix.engine.reinforcement import AgentEngine
 from xcsmix.learners.base import Learner, chosen_mixer, loadable
 from xcsmix.learners.parts import Parts
 from xcsmix.mixing import Mixer, _resolve
-from xcsmix.parameters.agent import choose_options
+from xcsmix.parameters.agent import Task, choose_options
 from xcsmix.parameters.checks import Range, check, require
 from xcsmix.rules.explanation import Explanation, explain_set
 from xcsmix.rules.reader import Vocabulary
@@ -22,6 +23,7 @@ from xcsmix.storage.model_file import Arrays, Header
 __all__ = ["History", "XCSAgent"]
 
 _MAX_REWARD = MAX_MAGNITUDE * 1e-12  # leaves room for a return
+_SEED_STRIDE = 2_654_435_761  # 2³² over the golden ratio: agents' episodes lie far apart
 
 
 class History(NamedTuple):
@@ -33,28 +35,33 @@ class History(NamedTuple):
 
 class _AgentParts(Parts[AgentEngine, Numbers]):
     def __init__(self, engine: AgentEngine, observations: Observations, actions: Actions) -> None:
-        super().__init__(engine, observations.columns(), Numbers(()))
+        self.shares_rules = engine.options["action_coding"] != "advocated"
+        columns = observations.columns(actions.input_names() if self.shares_rules else [])
+        super().__init__(engine, columns, Numbers(()))
+        if isinstance(actions, Ranges):
+            engine.bound_actions(actions.low, actions.high)
         self.observations, self.actions = observations, actions
 
 
 @loadable
 class XCSAgent(Learner):
-    """XCS: Q-learning by a population of rules, for Gymnasium environments with discrete actions.
+    """XCS: Q-learning by a population of rules, for Gymnasium environments.
 
-    Each rule advocates an action and predicts its value. The mixer turns the matching rules into
-    a Q value for each action, which drives both the policy and the Q-learning target.
+    Each rule predicts the value of acting where its condition holds. The mixer turns the matching
+    rules into Q values, which drive both the policy and the Q-learning target.
 
     Parameters
     ----------
-    observation_space : MultiBinary, Discrete, MultiDiscrete or Box
-        The first three get ternary conditions and constant values. A Box, which may be
-        unbounded, gets intervals and linear models, or quadratic ones up to four features.
-    action_space : Discrete
+    observation_space : MultiBinary, Discrete, MultiDiscrete or Box, or a Tuple or Dict of those
+        If all is discrete, a rule has a ternary condition, one action and a constant value.
+        Otherwise it has intervals, and a value that is quadratic in observation and action.
+    action_space : Discrete, MultiDiscrete or a bounded Box
     mixing : str or mixer, optional
         How the matching rules are combined: "precision" by default, "fitness" when classic.
     gamma : float, optional
-        The discount γ: by default 0.9, or 0.98 for a Box.
+        The discount γ: by default 0.9, or 0.99 with a Box.
     max_rules : int, optional
+        By default, in a discrete space, it starts at 3,000 and grows with the task.
     preset : {"adaptive", "classic"}, default "adaptive"
         "classic" is the textbook system, for comparisons with the literature.
     seed : int, optional
@@ -85,36 +92,55 @@ class XCSAgent(Learner):
         seed: int | None = None,
         **parameters: Any,
     ) -> None:
-        observations, actions = Observations.of(observation_space), Actions.of(action_space)
+        observations, actions = Observations.of(observation_space), actions_of(action_space)
         parameters |= {"gamma": gamma, "max_rules": max_rules}
         symbols = observations.symbol_count.tolist()
-        options = choose_options(preset, observations.is_discrete, len(symbols), parameters)
+        task = Task(len(symbols), observations.is_discrete, actions.n_inputs, actions.is_continuous)
+        options = choose_options(preset, task, parameters)
         mixer = chosen_mixer(mixing, options)
         engine = AgentEngine.new(options, mixer, seed, symbols, actions.count)
         self._parts = _AgentParts(engine, observations, actions)
 
-    def act(self, observation: Any, explore: bool = True) -> int:
+    def act(self, observation: Any, explore: bool = True, *, action_mask: Any = None) -> Any:
         """Choose an action. With ``explore=False`` it is the greedy one, and nothing changes.
+
+        `action_mask` has a 1 for each allowed action and a 0 for each other, as in Gymnasium.
+        Without one, a discrete observation keeps the mask that it was learned with.
 
         Examples
         --------
         >>> from gymnasium.spaces import Discrete
         >>> agent = XCSAgent(Discrete(3), Discrete(2), seed=1)
         >>> agent.learn(0, 1, 5.0, 2, True)
-        >>> agent.act(0, explore=False)
-        1
+        >>> agent.act(0, explore=False), agent.act(0, explore=False, action_mask=[1, 0])
+        (1, 0)
         """
-        with self._parts.lock:
-            return self._parts.actions.start + self._choose(observation, bool(explore))
+        parts = self._parts
+        with parts.lock:
+            self._look_at(observation, action_mask)
+            if action_mask is None:
+                parts.engine.recall_mask()
+            index = self._choose(observation, bool(explore))
+            return parts.actions.decode(index, parts.engine.transitions.inputs)
 
     def learn(
-        self, observation: Any, action: int, reward: float, next_observation: Any, terminated: bool
+        self,
+        observation: Any,
+        action: Any,
+        reward: float,
+        next_observation: Any,
+        terminated: bool,
+        *,
+        action_mask: Any = None,
+        next_action_mask: Any = None,
     ) -> None:
         """Learn from one step, whoever chose its action.
 
         Pass Gymnasium's `terminated`, not `truncated`: after a time limit the future still counts.
         A refused step changes nothing. If a mixer of your own fails only on a replayed step,
         the new step stays learned.
+
+        The masks are those of the two observations. The target counts only allowed actions.
 
         Examples
         --------
@@ -125,12 +151,24 @@ class XCSAgent(Learner):
         array([0., 5.])
         """
         parts = self._parts
-        index, reward = parts.actions.index(action), _check_reward(reward)
+        reward, terminated = _check_reward(reward), bool(terminated)
         with parts.lock:
-            step, observations = parts.engine.transitions, parts.observations
-            observations.write(observation, step.observation, "the observation")
+            step, observations, actions = (
+                parts.engine.transitions,
+                parts.observations,
+                parts.actions,
+            )
+            index = actions.encode(action, step.inputs)
+            self._look_at(observation, action_mask)
+            if action_mask is not None and step.barred[index]:
+                raise ValueError(f"action_mask does not allow the action {action}")
+            step.next_barred.fill(False)
+            if next_action_mask is not None:
+                actions.write_mask(
+                    next_action_mask, step.next_barred, "next_action_mask", terminated
+                )
             observations.write(next_observation, step.next_observation, "the next observation")
-            if not parts.engine.learn(index, reward, bool(terminated)):
+            if not parts.engine.learn(index, reward, terminated):
                 observations.check(observation, "the observation")
                 observations.check(next_observation, "the next observation")
 
@@ -140,6 +178,9 @@ class XCSAgent(Learner):
         Where no rule of an action matches, its nearest rule answers. Before any learning, all
         values are 0. `mixing` names another mixer for this call alone.
 
+        For MultiDiscrete actions the array has an axis for each entry. For a Box it holds one
+        number, the greedy action's value; `explain` values any other.
+
         Examples
         --------
         >>> from gymnasium.spaces import Discrete
@@ -148,10 +189,11 @@ class XCSAgent(Learner):
         """
         engine = self._parts.engine
         with self._parts.lock, engine.mixing_by(None if mixing is None else _resolve(mixing)):
+            self._look_at(observation, None)
             self._choose(observation, False)
-            return engine.q_values()
+            return engine.q_values().reshape(self._parts.actions.value_shape)
 
-    def explain(self, observation: Any, action: int | None = None) -> Explanation:
+    def explain(self, observation: Any, action: Any = None) -> Explanation:
         """Return the rules behind an action's value, by default the greedy action's.
 
         Their predictions, times their mixing weights, add up to the value.
@@ -167,10 +209,14 @@ class XCSAgent(Learner):
         """
         parts = self._parts
         with parts.lock, parts.engine.mixing_by(None):
-            greedy = self._choose(observation, False)
-            index = greedy if action is None else parts.actions.index(action)
-            value = parts.engine.q_values()[index].item()
-            return explain_set(parts.engine.action_set(index), self._rules_in, value)
+            self._look_at(observation, None)
+            parts.engine.recall_mask()
+            index = self._choose(observation, False)
+            if action is not None:
+                index = parts.actions.encode(action, parts.engine.transitions.inputs)
+            found = parts.engine.action_set(index)
+            value = found.mixed.item() if len(found.slots) else 0.0
+            return explain_set(found, self._rules_in, value)
 
     def compact(self) -> Self:
         """Keep only the rules needed for the Q values at the observations in the window.
@@ -202,6 +248,7 @@ class XCSAgent(Learner):
         """Explore an environment and learn from it, going on from what the agent already knows.
 
         An agent with a seed also seeds each episode, so a run repeats and resumes exactly.
+        Action masks are taken from ``info["action_mask"]``, if the environment gives one.
 
         Parameters
         ----------
@@ -247,53 +294,74 @@ class XCSAgent(Learner):
                     break
         return History(np.array(returns), np.array(lengths, dtype=np.int64))
 
+    def _look_at(self, observation: Any, mask: Any) -> None:
+        parts = self._parts
+        step = parts.engine.transitions
+        parts.observations.write(observation, step.observation, "the observation")
+        if mask is None:
+            step.barred.fill(False)
+        else:
+            parts.actions.write_mask(mask, step.barred, "action_mask")
+
     def _choose(self, observation: Any, explores: bool) -> int:
-        engine, observations = self._parts.engine, self._parts.observations
-        observations.write(observation, engine.transitions.observation, "the observation")
-        index = engine.choose(explores)
+        index = self._parts.engine.choose(explores)
         if index is None:
-            observations.check(observation, "the observation")
+            self._parts.observations.check(observation, "the observation")
         assert index is not None
         return index
 
     def _run_episode(self, env: Any, most_steps: float) -> tuple[float, int]:
         engine = self._parts.engine
-        seed = None if engine.seed is None else (engine.seed << 40) + engine.steps
-        observation, _ = env.reset(seed=seed)
+        # Some environments hand the seed to a generator that takes no more than 31 bits.
+        seed = None if engine.seed is None else (engine.seed * _SEED_STRIDE + engine.steps) % 2**31
+        observation, info = env.reset(seed=seed)
         gained, length, is_over = 0.0, 0, False
         while not is_over and length < most_steps:
-            observation = np.array(observation)  # an environment may reuse its buffer
-            action = self.act(observation)
-            next_observation, reward, terminated, truncated, _ = env.step(action)
-            self.learn(observation, action, reward, next_observation, terminated)
+            observation, mask = copy_of(observation), copy_of(info.get("action_mask"))
+            action = self.act(observation, action_mask=mask)
+            next_observation, reward, terminated, truncated, info = env.step(copy_of(action))
+            masks = {"action_mask": mask, "next_action_mask": info.get("action_mask")}
+            self.learn(observation, action, reward, next_observation, terminated, **masks)
             observation, is_over = next_observation, terminated or truncated
             gained += float(reward)
             length += 1
         return gained, length
 
     def _check_spaces(self, env: Any) -> None:
+        if hasattr(env, "single_observation_space"):
+            raise TypeError(
+                "train takes one environment, as gymnasium.make returns, not a vector of them. To "
+                "use a vector, make the agent from its single_observation_space and "
+                "single_action_space, and call act and learn for each of its environments"
+            )
         if not hasattr(env, "observation_space"):
             raise TypeError(f"env must be an environment, as gymnasium.make returns, not {env!r}")
         if Observations.of(env.observation_space).describe() != self._parts.observations.describe():
             raise ValueError(f"the agent was not made for observations in {env.observation_space}")
-        if Actions.of(env.action_space).describe() != self._parts.actions.describe():
+        if actions_of(env.action_space).describe() != self._parts.actions.describe():
             raise ValueError(f"the agent was not made for actions in {env.action_space}")
 
     def _vocabulary(self) -> Vocabulary:
-        first, count = self._parts.actions.start, self._parts.actions.count
-        return Vocabulary(self._parts.columns, ("Q",), tuple(range(first, first + count)))
+        parts = self._parts
+        return Vocabulary(
+            parts.columns, ("Q",), None if parts.shares_rules else parts.actions.labels()
+        )
 
     def _describe_terms(self, encode: Encode) -> Header:
         parts = self._parts
         return {"observations": parts.observations.describe(), "actions": parts.actions.describe()}
 
     def _build_parts(self, header: Header, arrays: Arrays, mixer: Mixer) -> _AgentParts:
-        observations, actions = Observations(**header["observations"]), Actions(**header["actions"])
+        observations = Observations.described(header["observations"])
+        actions = described_actions(header["actions"])
         engine = AgentEngine.from_parts(header, arrays, mixer)
-        sizes = engine.state.sizes
+        coding, state = engine.options["action_coding"], engine.state
+        inputs, advocated = (0, actions.count) if coding == "advocated" else (actions.n_inputs, 1)
         require(
-            np.array_equal(engine.state.symbol_count, observations.symbol_count)
-            and (sizes.outputs, sizes.actions) == (1, actions.count),
+            np.array_equal(state.symbol_count, [*observations.symbol_count, *[0] * inputs])
+            and (state.sizes.outputs, state.sizes.actions) == (1, advocated)
+            and engine.options["action_inputs"] == inputs
+            and (coding == "continuous") == actions.is_continuous,
             "the spaces do not fit the rules",
         )
         return _AgentParts(engine, observations, actions)

@@ -26,8 +26,15 @@ def test_a_file_gets_its_policy_as_arrows(command, encoding):
     assert "1.500; the optimum is 1.500" in out
 
 
-def test_an_aliased_maze_gets_a_warning(command):
-    result = command("maze woods101 --episodes 150")
+def test_an_aliased_maze_gets_memory(command):
+    record = command("maze woods101 --json --plot maze.png").json
+    assert (record["memory"], record["steps"], record["reachable_steps"]) == (1, 2.9, 2.9)
+    assert record["solved_at"] and Path("maze.png").exists()
+    assert "told its cell" in command("maze woods101 --slip 0.1 --episodes 5").out
+
+
+def test_an_aliased_maze_without_memory_gets_a_warning(command):
+    result = command("maze woods101 --episodes 150 --memory 0")
     assert "aliased" in result.err
     assert "optimal since" not in result.out
 

@@ -91,9 +91,10 @@ def test_only_termination_ends_the_return(terminated, value):
 @given(st.integers(2, 6), st.lists(st.sampled_from("ccctj"), min_size=20, max_size=20))
 def test_a_lookahead_sums_rewards_to_the_episodes_end(lookahead, endings):
     """A step continues, terminates, or is followed by a jump: a truncation."""
-    agent = XCSAgent(Box(0, 99, (1,)), Discrete(1), lookahead=lookahead, gamma=0.5, window=8)
+    agent = XCSAgent(
+        Box(0, 99, (1,)), Discrete(1), lookahead=lookahead, gamma=0.5, window=8, replays=0
+    )
     agent.mixing = "uniform"
-    agent._parts.engine.transitions.settings.replays = 0
     for time, ending in enumerate(endings):
         after = [time + (0.5 if ending == "j" else 1)]
         first = last = max(time + 1 - lookahead, 0)
@@ -120,14 +121,24 @@ def test_a_bootstrap_stays_within_what_the_rewards_can_add_up_to():
 @given(st.lists(st.tuples(*[st.integers(0, 1)] * 2, st.integers(0, 2)), min_size=1, max_size=60))
 def test_repeats_are_stored_once_and_share_their_mean_target(steps):
     agent = XCSAgent(Discrete(2), Discrete(2), seed=1)
-    frequencies = {}
+    frequencies, absences = {}, {}
     for observation, action, reward in steps:
         agent.learn(observation, action, reward, 0, True)
         counts = frequencies.setdefault((observation, action), np.zeros(3))
-        counts *= 0.98
+        absence = absences.setdefault((observation, action), np.zeros(3))
+        absence -= np.log(1 - counts / (counts.sum() + 1))
+        absence[reward] = 0
+        counts *= np.where(absence > np.log(1e4), 0.5, 0.999)
         counts[reward] += 1
     state = agent._parts.engine.state
     assert state.totals.time == len(set(steps))
     for place in range(state.totals.time):
         counts = frequencies[state.window_x[0, place], state.window_action[place]]
         assert state.window_y[0, place] == pytest.approx(np.average([0, 1, 2], weights=counts))
+
+
+def test_an_outcome_that_has_stopped_is_soon_forgotten():
+    agent = XCSAgent(Discrete(1), Discrete(1), seed=1)
+    for reward in [0.0] * 500 + [1.0] * 20:
+        agent.learn(0, 0, reward, 0, True)
+    assert agent.q_values(0) == pytest.approx([1], abs=0.01)

@@ -1,20 +1,28 @@
 import numpy as np
+import pytest
 from gymnasium.spaces import Discrete, MultiDiscrete
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import ttest_ind
 
 from xcsmix import XCSAgent
 from xcsmix.core.compiler import jit
 from xcsmix.core.data.state import ALL_SYMBOLS
+from xcsmix.core.reinforcement.significance import specify_by_significance
 from xcsmix.core.reinforcement.specify import specify
 from xcsmix.envs import Multiplexer
 
 run_specify = jit.compile_function(
     lambda state, memory, x, target: specify(state, memory, 0, x, target), cache=False, _nrt=False
 )
+run_significance = jit.compile_function(
+    lambda state, memory, x, target: specify_by_significance(state, memory, 0, x, target),
+    cache=False,
+    _nrt=False,
+)
 
 
-def specified(X, actions, targets, is_fixed):
+def specified(X, actions, targets, is_fixed, run=run_specify):
     """Return which features rule 0, of action 0, fixes once it is specified at the first row."""
     space = MultiDiscrete([3] * X.shape[1])
     agent = XCSAgent(space, Discrete(2), seed=1, window=len(X) + 1, error_threshold=0.5)
@@ -23,7 +31,7 @@ def specified(X, actions, targets, is_fixed):
     state.window_action[: len(X)], state.window_y[0, : len(X)] = actions, targets
     symbols = np.uint64(1) << X[0].astype(np.uint64)
     state.allowed[0] = np.where(is_fixed, symbols, ALL_SYMBOLS)
-    run_specify(state, agent._parts.engine.transitions, X[0].astype(float), float(targets[0]))
+    run(state, agent._parts.engine.transitions, X[0].astype(float), float(targets[0]))
     is_fixed = state.allowed[0] != ALL_SYMBOLS
     assert (state.allowed[0] == symbols)[is_fixed].all()
     return is_fixed
@@ -46,3 +54,25 @@ def test_it_completes_a_multiplexer_rule():
     X[0] = 1, 0, 1, 0, 0, 0, 0, 0, 1, 0, 0
     is_fixed = specified(X, 0, Multiplexer(11).answer(X), np.isin(np.arange(11), [0, 1, 4]))
     assert np.flatnonzero(is_fixed).tolist() == [0, 1, 2, 3 + 0b101]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_significance_follows_t_tests_and_passes_over_noise(seed):
+    random = np.random.default_rng(seed)
+    X = random.integers(3, size=(400, 6))
+    targets = 9.0 * (X[:, 1] == X[0, 1]) + 4 * (X[:, 4] == X[0, 4]) + random.normal(size=400)
+    inside, twin = np.ones(400, bool), []
+    while True:
+        splits = {
+            j: (targets[inside & alike], targets[inside & ~alike])
+            for j, alike in enumerate((X[0] == X).T)
+            if j not in twin
+        }
+        scores = {j: ttest_ind(*split).statistic ** 2 for j, split in splits.items()}
+        best = max(scores, key=scores.get)
+        if scores[best] <= 16:
+            break
+        twin.append(best)
+        inside &= X[:, best] == X[0, best]
+    is_fixed = specified(X, 0, targets, np.ones(6, bool), run_significance)
+    assert np.flatnonzero(is_fixed).tolist() == sorted(twin) == [1, 4]

@@ -30,8 +30,15 @@ def test_search_and_value_iteration_find_the_published_optimum(name, published):
     assert maze.mean_steps(best_policy(maze)) == published
 
 
-def test_only_two_standard_mazes_are_aliased():
-    assert [name for name in MAZES if Maze(name).aliased] == ["mazef4", "woods101"]
+def test_which_standard_mazes_are_aliased():
+    assert [name for name in MAZES if Maze(name).aliased] == [
+        "mazef4",
+        "woods101",
+        "woods101.5",
+        "woods102",
+        "maze7",
+        "maze10",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +104,7 @@ def test_slippery_steps_agree_with_simulation():
         ("OF\nOO", "no empty cell"),
         ("OOOOOO\nO.O.FO\nOOOOOO", "reached from the cell in row 2, column 2"),
         ("..F\n.#.", "row 2, column 2 of the maze holds '#'"),
-        ("maze7", "no maze is named 'maze7'; the names are woods1, "),
+        ("maze8", "no maze is named 'maze8'; the names are woods1, "),
     ],
 )
 def test_a_bad_layout_is_refused_with_its_cause(layout, message):

@@ -34,3 +34,23 @@ def test_misuse_is_refused(kind):
     for action in (-1, env.action_space.n):
         with pytest.raises(ValueError, match="the action must be from 0 to"):
             env.step(action)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "length"),
+    [
+        ("Maze4", {}, 50),
+        ("Maze4", {"max_episode_steps": 500}, 500),
+        ("Maze4", {"max_episode_steps": 7}, 7),
+        ("Maze4", {"max_steps": 80}, 80),
+        ("Maze4", {"max_steps": 80, "max_episode_steps": 500}, 80),
+        ("PuddleWorld", {"max_episode_steps": 600}, 600),
+    ],
+)
+def test_a_time_limit_replaces_the_default(name, options, length):
+    made = gymnasium.make(f"xcsmix/{name}-v0", **options)
+    for env in (made, gymnasium.make(made.spec)):
+        env.reset(seed=1, options={"cell": (1, 1), "position": (0, 0)})
+        assert [env.step(3 if name == "PuddleWorld" else 0)[3] for _ in range(length)].index(
+            True
+        ) == length - 1

@@ -19,7 +19,7 @@ from numpy.testing import assert_array_equal
 import xcsmix
 from tests.agents import q_table
 from tests.streams import as_labels, saved_bytes, weather
-from xcsmix.envs import Maze, Multiplexer
+from xcsmix.envs import History, Maze, Multiplexer
 
 mixers = st.sampled_from(["precision", "fitness", "inverse_variance", "gate", "referee", "k1"])
 seeds = st.integers(0, 99)
@@ -145,14 +145,24 @@ class ClassifierCalls(TableCalls):
 class AgentCalls(Calls):
     @initialize(
         make=st.sampled_from(
-            [lambda: Maze("woods1"), lambda: Multiplexer(6), lambda: gymnasium.make("CartPole-v1")]
+            [
+                lambda: Maze("woods1"),
+                lambda: Multiplexer(6),
+                lambda: gymnasium.make("CartPole-v1"),
+                lambda: gymnasium.make("Blackjack-v1"),
+                lambda: History(Maze("woods101")),
+                lambda: History(gymnasium.make("MountainCar-v0")),
+                lambda: gymnasium.make("Pendulum-v1"),
+            ]
         ),
         setup=st.fixed_dictionaries(common),
     )
     def start(self, make, setup):
         self.env, self.setup = make(), setup
+        if isinstance(self.env.action_space, gymnasium.spaces.Box):
+            setup["preset"] = "adaptive"
         self.model = xcsmix.XCSAgent(self.env.observation_space, self.env.action_space, **setup)
-        self.views = [np.array(self.env.reset(seed=seed)[0]) for seed in range(4)]
+        self.views = [self.env.reset(seed=seed)[0] for seed in range(4)]
 
     @rule(steps=st.sampled_from([1, 7, 60, 200]))
     def train(self, steps):
@@ -162,6 +172,14 @@ class AgentCalls(Calls):
     def act_and_learn(self, start, reward, terminated):
         view = self.views[start]
         self.model.learn(view, self.model.act(view), reward, self.views[0], terminated)
+
+    @precondition(lambda self: isinstance(self.env.action_space, gymnasium.spaces.Discrete))
+    @rule(start=st.integers(0, 3), only=st.integers(0, 1), terminated=st.booleans())
+    def act_and_learn_under_a_mask(self, start, only, terminated):
+        view, mask = self.views[start], np.arange(self.env.action_space.n) == only
+        assert self.model.act(view, action_mask=mask) == only
+        masks = {"action_mask": mask, "next_action_mask": ~mask}
+        self.model.learn(view, only, 1.0, self.views[0], terminated, **masks)
 
     @rule()
     def compact(self):

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.toy_text import TaxiEnv
 
 import xcsmix
 from tests.streams import as_labels, wave, weather
 from xcsmix import XCSAgent, XCSClassifier, XCSFRegressor
-from xcsmix.envs import Maze
+from xcsmix.envs import History, Maze
 
 SMALL = {"max_rules": 12, "window": 40, "seed": 1}
 
@@ -100,6 +101,11 @@ def costly_lake():
     return gymnasium.wrappers.TransformReward(lake, lambda reward: reward - 1)
 
 
+def steered_woods():
+    pairs = gymnasium.spaces.MultiDiscrete([4, 2])
+    return gymnasium.wrappers.TransformAction(woods(), lambda pair: 2 * pair[0] + pair[1], pairs)
+
+
 def shards():
     return [streamed(XCSFRegressor(**SMALL), weather, seed=seed) for seed in (3, 4)]
 
@@ -134,6 +140,11 @@ CASES = {
     "classic-agent": agent_case(woods, max_rules=24, preset="classic"),
     "box-agent": agent_case(lambda: gymnasium.make("CartPole-v1"), local_model="linear"),
     "spelled-agent": agent_case(costly_lake),
+    "shared-agent": agent_case(lambda: gymnasium.make("CartPole-v1")),
+    "continuous-agent": agent_case(lambda: gymnasium.make("Pendulum-v1")),
+    "remembering-agent": agent_case(lambda: History(Maze("woods101")), max_rules=24),
+    "masked-agent": agent_case(lambda: gymnasium.wrappers.TimeLimit(TaxiEnv(), 50)),
+    "combining-agent": agent_case(steered_woods, max_rules=24),
 }
 
 
@@ -145,6 +156,8 @@ def inputs_of(case, model):
         return list(env.observations[:6])
     if isinstance(env.observation_space, gymnasium.spaces.Discrete):
         return [0, 1, 2, 8, 9, 63]
+    if env.observation_space.shape != (4,):
+        return [env.reset(seed=seed)[0] for seed in range(6)]
     return list(np.linspace(-0.1, 0.1, 24).reshape(6, 4))
 
 

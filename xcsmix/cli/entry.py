@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from numba.core import event
 
-from xcsmix.cli import compare, demo, learn, maze, predict, rules
+from xcsmix.cli import compare, demo, learn, maze, predict, rules, train
 from xcsmix.cli.console import CompileNotice, say
 from xcsmix.cli.outputs import standard_streams
 
@@ -20,6 +20,7 @@ _COMMANDS = {
     "compare": compare,
     "rules": rules,
     "maze": maze,
+    "train": train,
 }
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 

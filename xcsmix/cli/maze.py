@@ -2,6 +2,7 @@
 
 import argparse
 import copy
+import math
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from xcsmix.parameters.supervised import PRESETS
 from xcsmix.tables.decoding import LineDecoder
 
 _LARGEST_FILE = 100_000  # bytes
+_EPISODES, _EPISODES_WITH_MEMORY = 1000, 5000
 _CHECK_EVERY = 25  # episodes
 _CHECKS_IN_A_ROW = 5
 
@@ -27,11 +29,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "maze",
         metavar="NAME|FILE",
-        help="woods1, woods2, woods14, maze4, maze5, maze6, mazef4 or woods101; or a text file "
-        "with . for an empty cell, O for an obstacle and F for food",
+        help="woods1, woods2, woods14, maze4, maze5, maze6, or the aliased mazef4, maze7, maze10, "
+        "woods101, woods101.5 or woods102; or a text file with"
+        " . for an empty cell, O for an obstacle and F for food",
     )
-    add("--episodes", type=positive, default=1000, metavar="N", help="at most; default: 1000")
+    add(
+        "--episodes", type=positive, metavar="N", help="at most; default: 1000, or 5000 with memory"
+    )
     add("--slip", type=float, default=0.0, metavar="P", help="the chance that a move veers")
+    add(
+        "--memory",
+        type=_depth,
+        metavar="DEPTH",
+        help="steps to remember; default: 0, 1 or 3, as needed",
+    )
     add("--mixing", metavar="MIXER", help="default: precision")
     add("--preset", choices=PRESETS, default="adaptive", help="classic is the textbook system")
     add("--gamma", type=float, metavar="G", help="the discount; default: 0.9")
@@ -49,19 +60,21 @@ def run(args: argparse.Namespace) -> int:
     if args.plot:
         check_picture(args.plot, args.maze)
     options = {name: getattr(args, name) for name in ("gamma", "max_rules", "preset", "seed")}
-    agent = XCSAgent(maze.observation_space, maze.action_space, args.mixing, **options)
-    if maze.aliased:
+    course = _Course(maze, args.memory)
+    agent = XCSAgent(course.env.observation_space, maze.action_space, args.mixing, **options)
+    if maze.aliased and not course.depth:
         say(
             "warning: this maze is aliased. Cells that look alike need different moves, so no "
             "agent without memory can take the shortest paths"
         )
+    episodes = args.episodes or (_EPISODES_WITH_MEMORY if course.depth else _EPISODES)
     with StopRequest() as stop:
-        result = _train(agent, maze, args.episodes, stop)
+        result = _train(agent, course, episodes, stop)
         report = print_json if args.json else _print_result
         deliver(
             lambda: agent.save(args.save) if args.save else None,
-            lambda: report(result | _measure(agent, maze)),
-            lambda: pictures.save(plot.maze(maze, agent), args.plot) if args.plot else None,
+            lambda: report(result | _measure(agent, course)),
+            lambda: pictures.save(plot.maze(course.env, agent), args.plot) if args.plot else None,
         )
     return stop.exit_status
 
@@ -71,7 +84,8 @@ def demo(seed: int = 0) -> None:
     maze = _open_maze("maze5", slip=0.0)
     print("Maze5: an agent that sees only its eight neighbours is paid for reaching the food, F.\n")
     agent = XCSAgent(maze.observation_space, maze.action_space, seed=seed)
-    _print_result(_train(agent, maze, 1000, lambda: False) | _measure(agent, maze))
+    course = _Course(maze)
+    _print_result(_train(agent, course, _EPISODES, lambda: False) | _measure(agent, course))
 
 
 def _open_maze(name: str, slip: float) -> Any:
@@ -93,36 +107,56 @@ def _open_maze(name: str, slip: float) -> Any:
     return Maze("\n".join(rows) + "\n", slip=slip)
 
 
-def _greedy_steps(agent: XCSAgent, maze: Any) -> float:
-    return maze.mean_steps(partial(agent.act, explore=False), limit=_step_limit(maze))
+def _depth(text: str) -> int:
+    return 0 if text == "0" else positive(text)
 
 
-def _step_limit(maze: Any) -> int:
-    """Cut a lost walk off well after the longest shortest path would have ended."""
-    return max(50, round(10 * maze.optimal_steps))
+class _Course:
+    """A maze, the memory that the agent gets in it, and the steps that it should come down to."""
+
+    def __init__(self, maze: Any, depth: int | None = None) -> None:
+        from xcsmix.envs import History
+        from xcsmix.envs._beliefs import depth_for
+
+        if depth is None:
+            depth = depth_for(maze.rows) if maze.aliased else 0
+        self.maze, self.depth = maze, depth
+        self.env: Any = History(maze, depth) if depth else maze
+        try:
+            self.reachable_steps = maze.reachable_steps
+        except ValueError:
+            self.reachable_steps = math.nan
+
+    def greedy_steps(self, agent: XCSAgent) -> float:
+        # A lost walk is cut off well after the longest shortest path would have ended.
+        limit = max(50, round(10 * self.maze.optimal_steps))
+        return self.maze.mean_steps(partial(agent.act, explore=False), limit, depth=self.depth)
 
 
-def _train(agent: XCSAgent, maze: Any, episodes: int, stop: Any) -> dict[str, Any]:
+def _train(agent: XCSAgent, course: _Course, episodes: int, stop: Any) -> dict[str, Any]:
     """Train until the greedy policy has been optimal at several checks in a row."""
     streak: list[int] = []
 
     def is_finished(agent: XCSAgent, done: int) -> bool:
         if done % _CHECK_EVERY == 0:
-            is_optimal = abs(_greedy_steps(agent, maze) - maze.optimal_steps) < 1e-6
+            is_optimal = abs(course.greedy_steps(agent) - course.reachable_steps) < 1e-6
             streak[:] = [*streak, done] if is_optimal else []
         return len(streak) == _CHECKS_IN_A_ROW or stop()
 
-    history = agent.train(maze, episodes, callback=is_finished)
+    history = agent.train(course.env, episodes, callback=is_finished)
     solved_at = streak[0] if len(streak) == _CHECKS_IN_A_ROW else None
     return {"episodes": len(history.steps), "solved_at": solved_at}
 
 
-def _measure(agent: XCSAgent, maze: Any) -> dict[str, Any]:
+def _measure(agent: XCSAgent, course: _Course) -> dict[str, Any]:
+    maze = course.maze
     return {
-        "steps": _greedy_steps(agent, maze),
+        "steps": course.greedy_steps(agent),
         "optimal_steps": maze.optimal_steps,
+        "reachable_steps": course.reachable_steps,
+        "memory": course.depth,
         "aliased": maze.aliased,
-        "policy": maze.arrows(partial(agent.act, explore=False)).splitlines(),
+        "policy": maze.arrows(partial(agent.act, explore=False), depth=course.depth).splitlines(),
         "rules": agent.n_rules,
         "compacted_rules": copy.deepcopy(agent).compact().n_rules,
         "state_action_pairs": 8 * len({view.tobytes() for view in maze.observations}),
@@ -134,8 +168,14 @@ def _print_result(result: dict[str, Any]) -> None:
     print("\n".join(result["policy"]), end="\n\n")
     since = f", optimal since episode {result['solved_at']:,}" if result["solved_at"] else ""
     print(f"episodes       {result['episodes']:,}{since}")
-    print(f"steps to food  {result['steps']:.3f}; the optimum is {result['optimal_steps']:.3f}")
-    print(
-        f"rules          {result['rules']:,}, or {result['compacted_rules']:,} once compacted, "
-        f"for {result['state_action_pairs']:,} state-action pairs"
-    )
+    optimum, told = result["reachable_steps"], result["optimal_steps"]
+    best = f"the optimum is {optimum:.3f}"
+    if math.isnan(optimum):
+        best = f"an agent that is told its cell needs {told:.3f}"
+    print(f"steps to food  {result['steps']:.3f}; {best}")
+    rules = f"{result['rules']:,}, or {result['compacted_rules']:,} once compacted"
+    if result["memory"]:
+        print(f"memory         depth {result['memory']}; an arrow is an episode's first move")
+        print(f"rules          {rules}")
+    else:
+        print(f"rules          {rules}, for {result['state_action_pairs']:,} state-action pairs")

@@ -1,64 +1,37 @@
-"""Gymnasium's spaces as the core sees them: a row of features, and actions counted from 0."""
+"""Gymnasium's observation spaces as the core sees them: a row of features."""
 
 import math
 import operator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from xcsmix._limits import MAX_FEATURES, MAX_MAGNITUDE, MAX_OUTPUTS
+from xcsmix._limits import MAX_FEATURES, MAX_MAGNITUDE
 from xcsmix.core.data.records import Floats
 from xcsmix.encoding.columns import Columns
 
 MAX_SYMBOLS = 62  # a discrete entry with more values is spelled out in bits
 
-
-class Actions:
-    """The `count` whole numbers from `start`."""
-
-    def __init__(self, count: int, start: int) -> None:
-        if not 1 <= count <= MAX_OUTPUTS:
-            raise ValueError(f"the agent takes 1 to {MAX_OUTPUTS} actions, not {count}")
-        self.count, self.start = operator.index(count), operator.index(start)
-
-    @classmethod
-    def of(cls, space: Any) -> "Actions":
-        from gymnasium import spaces  # slow to import, and only agents need it
-
-        if not isinstance(space, spaces.Discrete):
-            raise TypeError(
-                f"the action space must be Discrete, not {space!r}; "
-                "gymnasium.wrappers.DiscretizeAction makes a Box discrete"
-            )
-        return cls(int(space.n), int(space.start))
-
-    def describe(self) -> dict[str, Any]:
-        return {"count": self.count, "start": self.start}
-
-    def index(self, action: Any) -> int:
-        try:
-            index = operator.index(action) - self.start
-        except TypeError:
-            raise TypeError(f"an action is a whole number, not {action!r}") from None
-        if not 0 <= index < self.count:
-            last = self.start + self.count - 1
-            raise ValueError(f"the action must be from {self.start} to {last}, not {action}")
-        return index
+_RESET_HINT = "note that env.reset() returns (observation, info)"
 
 
-class Observations:
-    """Arrays of one shape. A discrete entry i has `counts[i]` values from `starts[i]`."""
+class Part:
+    """Arrays of one shape. A discrete entry i has `counts[i]` values from `starts[i]`.
 
-    def __init__(self, shape: Any, counts: Any = None, starts: Any = None) -> None:
-        self.shape = tuple(map(operator.index, shape))
+    `path` holds the keys and positions that lead to it through any Dict and Tuple.
+    """
+
+    def __init__(self, shape: Any, counts: Any = None, starts: Any = None, path: Any = ()) -> None:
+        self.shape, self.path = tuple(map(operator.index, shape)), tuple(path)
+        if not all(type(key) in (str, int) for key in self.path):
+            raise TypeError(f"the keys of a Dict must be text or whole numbers, not {self.path}")
         entries = math.prod(self.shape)
         _check_width(entries)
         self.is_discrete = counts is not None
-        self._counts = np.array(counts if self.is_discrete else 0, np.int64) + np.zeros(
-            entries, int
-        )
-        self._starts = np.array(starts if self.is_discrete else 0, np.int64) + np.zeros(
-            entries, int
+        self._counts, self._starts = (
+            np.array(values if self.is_discrete else 0, np.int64) + np.zeros(entries, int)
+            for values in (counts, starts)
         )
         if self._counts.max() + np.abs(self._starts).max() > 2**53:
             raise ValueError("the values of a discrete observation must be within ±2**53")
@@ -71,55 +44,43 @@ class Observations:
         _check_width(len(layout))
         self._entries, self._bits = np.array(layout).T
         self.symbol_count = np.where(self._bits < 0, self._counts[self._entries], 2)
-        self._is_plain = not self._starts.any() and bool((self._bits < 0).all())
-
-    @classmethod
-    def of(cls, space: Any) -> "Observations":
-        from gymnasium import spaces
-
-        if isinstance(space, spaces.Box):
-            return cls(space.shape)
-        if isinstance(space, spaces.MultiBinary):
-            return cls(space.shape, 2, 0)
-        if isinstance(space, spaces.Discrete):
-            return cls((), space.n, space.start)
-        if isinstance(space, spaces.MultiDiscrete):
-            return cls(space.shape, space.nvec.ravel(), space.start.ravel())
-        raise TypeError(
-            "the observation space must be MultiBinary, Discrete, MultiDiscrete or Box, not "
-            f"{space!r}; gymnasium.wrappers.FlattenObservation converts a Tuple or a Dict"
-        )
+        self.is_plain = not self._starts.any() and bool((self._bits < 0).all())
+        self._spellings: dict[int, np.ndarray] = {}  # of the values of a Discrete, to save time
 
     def describe(self) -> dict[str, Any]:
         """Return the constructor's arguments, as JSON can hold them."""
         values = {"counts": self._counts.tolist(), "starts": self._starts.tolist()}
-        return {"shape": list(self.shape), **(values if self.is_discrete else {})}
+        path = {"path": list(self.path)} if self.path else {}
+        return {"shape": list(self.shape), **(values if self.is_discrete else {}), **path}
 
-    def columns(self) -> Columns:
-        """Name the features and their symbols, for printed rules."""
-        if self._is_plain:
-            return Columns.positional(len(self._entries))
-        names: list[str] = []
-        categories: list[tuple[Any, ...]] = []
+    def features(self) -> Iterator[tuple[str, tuple[Any, ...]]]:
+        """Yield each feature's name, and its values unless they are numbers or count from 0."""
         for entry, bit in zip(self._entries.tolist(), self._bits.tolist(), strict=True):
-            values = range(self._starts[entry], self._starts[entry] + self._counts[entry])
-            names.append(f"x{entry}" if bit < 0 else f"x{entry}.bit{bit}")
-            categories.append(tuple(values) if bit < 0 else ())
-        return Columns(tuple(names), tuple(not known for known in categories), tuple(categories))
+            keys = [*self.path, entry] if self.shape or not self.path else list(self.path)
+            name = "x" * (type(keys[0]) is int) + ".".join(map(str, keys))
+            if bit < 0:
+                start = self._starts.item(entry)
+                yield name, tuple(range(start, start + self._counts.item(entry)))
+            else:
+                yield f"{name}.bit{bit}", ()
 
-    def write(self, observation: Any, features: Floats, name: str) -> None:
-        """Copy an observation's features. The kernels check plain values; see `check`."""
-        values = self._as_array(observation, name)
-        if self._is_plain:
-            features[...] = values if values.ndim < 2 else values.ravel()
-            return
-        self.check(observation, name)
+    def encode(self, value: Any, name: str) -> np.ndarray:
+        """Return the features. The kernels check plain values; see `check`."""
+        if type(value) is int and value in self._spellings:
+            return self._spellings[value]
+        values = self._as_array(value, name)
+        if self.is_plain:
+            return values if values.ndim < 2 else values.ravel()
+        self.check(value, name)
         codes = (values.ravel().astype(np.int64) - self._starts)[self._entries]
-        features[:] = np.where(self._bits < 0, codes, codes >> self._bits & 1)
+        features = np.where(self._bits < 0, codes, codes >> self._bits & 1)
+        if type(value) is int and len(self._spellings) < 100_000:
+            self._spellings[value] = features
+        return features
 
-    def check(self, observation: Any, name: str) -> None:
+    def check(self, value: Any, name: str) -> None:
         """Raise an error that names the first entry that is not allowed, if there is one."""
-        values = self._as_array(observation, name).ravel().astype(np.float64)
+        values = self._as_array(value, name).ravel().astype(np.float64)
         ends = self._starts + self._counts
         if self.is_discrete:
             is_bad = ~((self._starts <= values) & (values < ends) & (values == np.floor(values)))
@@ -129,21 +90,149 @@ class Observations:
             i = int(is_bad.argmax())
             whole = f"a whole number from {self._starts[i]} to {ends[i] - 1}"
             allowed = whole if self.is_discrete else f"within ±{MAX_MAGNITUDE:g}"
-            raise ValueError(f"entry {i} of {name} must be {allowed}, not {values[i]:g}")
+            raise ValueError(f"entry {i} of {self._at(name)} must be {allowed}, not {values[i]:g}")
 
-    def _as_array(self, observation: Any, name: str) -> np.ndarray:
+    def _as_array(self, value: Any, name: str) -> np.ndarray:
         try:
-            values = np.asarray(observation)
+            values = np.asarray(value)
         except ValueError:
             raise TypeError(
-                f"{name} must be one array of numbers; note that env.reset() returns "
-                "(observation, info)"
+                f"{self._at(name)} must be one array of numbers; {_RESET_HINT}"
             ) from None
         if values.dtype.kind not in "biuf":
-            raise TypeError(f"{name} must hold numbers, not {observation!r}")
+            hint = f"; {_RESET_HINT}" if isinstance(value, tuple | dict) else ""
+            raise TypeError(f"{self._at(name)} must hold numbers, not {value!r}{hint}")
         if values.shape != self.shape:
-            raise ValueError(f"{name} has the shape {values.shape}; the space's is {self.shape}")
+            hint = f"; {_RESET_HINT}" if self.path and isinstance(value, tuple) else ""
+            raise ValueError(
+                f"{self._at(name)} has the shape {values.shape}; the space's is {self.shape}{hint}"
+            )
         return values
+
+    def _at(self, name: str) -> str:
+        return name + "".join(f"[{key!r}]" for key in self.path)
+
+
+class Observations:
+    """The parts of an observation, side by side. A space that is no Tuple or Dict has one."""
+
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self._parts = parts
+        widths = [len(part.symbol_count) for part in parts]
+        _check_width(sum(widths))
+        ends = np.cumsum(widths).tolist()
+        self._places = [slice(end - width, end) for end, width in zip(ends, widths, strict=True)]
+        self.symbol_count = np.concatenate([part.symbol_count for part in parts])
+        self.is_discrete = all(part.is_discrete for part in parts)
+        self._is_nested = bool(parts[0].path)
+        self._tree = _tree_of([part.path for part in parts])
+
+    @classmethod
+    def of(cls, space: Any) -> "Observations":
+        return cls(list(_parts_of(space, ())))
+
+    @classmethod
+    def described(cls, description: dict[str, Any]) -> "Observations":
+        """Undo `describe`."""
+        return cls([Part(**part) for part in description.get("parts", [description])])
+
+    def describe(self) -> dict[str, Any]:
+        parts = [part.describe() for part in self._parts]
+        return {"parts": parts} if self._is_nested else parts[0]
+
+    def columns(self, action_names: Sequence[str]) -> Columns:
+        """Name the features and their symbols, for printed rules."""
+        names: list[Any] = list(range(len(self.symbol_count)))
+        categories: list[tuple[Any, ...]] = [()] * len(names)
+        if self._is_nested or not self._parts[0].is_plain:
+            features = [feature for part in self._parts for feature in part.features()]
+            names, categories = map(list, zip(*features, strict=True))
+        elif not action_names:
+            return Columns.positional(len(names))
+        for position, name in enumerate(names := [*names, *action_names]):
+            while name in names[:position]:  # as with a key "action"
+                name = names[position] = f"{name}_"
+        categories += [()] * len(action_names)
+        return Columns(tuple(names), tuple(not known for known in categories), tuple(categories))
+
+    def write(self, observation: Any, features: Floats, name: str) -> None:
+        """Copy an observation's features. The kernels check plain values; see `check`."""
+        if not self._is_nested:
+            features[self._places[0]] = self._parts[0].encode(observation, name)
+            return
+        values = _leaves(observation, self._tree, name)
+        for part, place, value in zip(self._parts, self._places, values, strict=True):
+            features[place] = part.encode(value, name)
+
+    def check(self, observation: Any, name: str) -> None:
+        for part, value in zip(self._parts, _leaves(observation, self._tree, name), strict=True):
+            part.check(value, name)
+
+
+def copy_of(observation: Any) -> Any:
+    """Return a copy that is safe from an environment that reuses its buffers."""
+    if isinstance(observation, np.ndarray):
+        return observation.copy()
+    if isinstance(observation, Mapping):
+        return {key: copy_of(part) for key, part in observation.items()}
+    if isinstance(observation, tuple | list):
+        parts = [copy_of(part) for part in observation]
+        return parts if isinstance(observation, list) else tuple(parts)
+    return observation
+
+
+def _parts_of(space: Any, path: tuple[Any, ...]) -> Iterator[Part]:
+    from gymnasium import spaces  # slow to import, and only agents need it
+
+    if isinstance(space, spaces.Box):
+        yield Part(space.shape, path=path)
+    elif isinstance(space, spaces.MultiBinary):
+        yield Part(space.shape, 2, 0, path)
+    elif isinstance(space, spaces.Discrete):
+        yield Part((), space.n, space.start, path)
+    elif isinstance(space, spaces.MultiDiscrete):
+        yield Part(space.shape, space.nvec.ravel(), space.start.ravel(), path)
+    elif isinstance(space, spaces.Tuple | spaces.Dict) and len(space):
+        members = (
+            space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces)
+        )
+        for key, member in members:
+            yield from _parts_of(member, (*path, key))
+    else:
+        raise TypeError(
+            "the observation space must be MultiBinary, Discrete, MultiDiscrete or Box, or a "
+            f"Tuple or Dict of those, not {space!r}"
+        )
+
+
+def _tree_of(paths: Sequence[tuple[Any, ...]]) -> dict[Any, Any]:
+    """Nest the paths as dicts, in which a part is an empty one."""
+    tree: dict[Any, Any] = {}
+    for path in paths:
+        branch = tree
+        for key in path:
+            branch = branch.setdefault(key, {})
+    return tree
+
+
+def _leaves(value: Any, tree: dict[Any, Any], name: str) -> list[Any]:
+    if not tree:
+        return [value]
+    try:
+        members = [value[key] for key in tree] if len(value) == len(tree) else None
+    except (KeyError, IndexError, TypeError):
+        members = None
+    if members is None:
+        hint = f"; {_RESET_HINT}" if isinstance(value, tuple) and len(value) == 2 else ""
+        raise ValueError(f"{name} must have just the parts {list(tree)}, not {value!r}{hint}")
+    if not any(tree.values()):
+        return members
+    branches = zip(members, tree.items(), strict=True)
+    return [
+        leaf
+        for part, (key, branch) in branches
+        for leaf in _leaves(part, branch, f"{name}[{key!r}]")
+    ]
 
 
 def _check_width(features: int) -> None:

@@ -1,14 +1,17 @@
 """Choose few of an agent's rules that give the same Q values at its stored observations."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from xcsmix.core.data.records import Floats, Integers
-from xcsmix.core.data.state import State
+from xcsmix.core.data.records import CONSTANT, Floats, Integers
+from xcsmix.core.data.state import ALL_SYMBOLS, State
 from xcsmix.core.population.allocation import keep_rules
-from xcsmix.core.reinforcement.step import form_action_set
-from xcsmix.core.reinforcement.transitions import Transitions
+from xcsmix.core.population.slots import rebuild_tables
+from xcsmix.core.reinforcement.outcomes import TABULAR_RECURRENCE
+from xcsmix.core.reinforcement.step import form_action_set, recall_mask
+from xcsmix.core.reinforcement.transitions import ADVOCATED, CONTINUOUS, Transitions
 
 MOST_OBSERVATIONS = 4000
 UNMATCHED_LOSS = 2.0
@@ -21,6 +24,14 @@ class Matches(NamedTuple):
     slot: Integers
     weight: Floats
     prediction: Floats
+
+
+class Survey(NamedTuple):
+    """The values that are to be kept, a row each, and the rules behind them."""
+
+    observations: Floats
+    values: Floats
+    matches: Matches
 
 
 class Subset:
@@ -64,36 +75,90 @@ class Subset:
 
 def compact_rules(state: State, transitions: Transitions) -> None:
     """For each action, add rules greedily, and then drop those that later ones made needless."""
-    observations = _stored_observations(state)
+    observations = _stored_observations(state, transitions)
     scale = float(np.sqrt(state.totals.target_variance))
     tolerance = state.settings.error_threshold + state.settings.relative_error_threshold * scale
+    # A rule may test a feature that only chance made it need.
+    widens = state.symbol_count.all() and state.settings.degree == CONSTANT
     is_kept = np.zeros(len(state.rules), bool)
     for action in np.unique(state.rules["action"][state.rules["numerosity"] > 0]).tolist():
-        matches, values = _survey(state, transitions, observations, action)
-        if len(matches.slot):
-            subset = Subset(matches, values, tolerance, scale)
-            while subset.add_best():
-                pass
-            subset.drop_needless()
-            is_kept[np.flatnonzero(subset.chosen)] = True
+        survey = _survey(state, transitions, observations, action)
+        chosen = _choose(survey.matches, survey.values, tolerance, scale)
+        if widens and len(chosen):
+            for k in chosen:
+                _widen(state, k, survey, tolerance)
+            rebuild_tables(state)
+            matches = _survey(state, transitions, observations, action).matches
+            is_chosen = np.isin(matches.slot, chosen)
+            among_chosen = Matches._make(column[is_chosen] for column in matches)
+            chosen = _choose(among_chosen, survey.values, tolerance, scale)
+        is_kept[chosen] = True
     keep_rules(state, is_kept)
 
 
-def _stored_observations(state: State) -> Floats:
-    stored = np.unique(state.window_x[:, : state.totals.time].T, axis=0)
-    return stored[:: len(stored) // MOST_OBSERVATIONS + 1]
+def _choose(matches: Matches, values: Floats, tolerance: float, scale: float) -> Integers:
+    if not len(matches.slot):
+        return matches.slot
+    subset = Subset(matches, values, tolerance, scale)
+    while subset.add_best():
+        pass
+    subset.drop_needless()
+    return np.flatnonzero(subset.chosen)
 
 
-def _survey(
-    state: State, transitions: Transitions, observations: Floats, action: int
-) -> tuple[Matches, Floats]:
-    values, entries = np.zeros(len(observations)), []
+def _widen(state: State, k: int, survey: Survey, tolerance: float) -> None:
+    """Free features while the rule is right for all that this lets in, most first."""
+    misses = (state.allowed[k] >> survey.observations.astype(np.uint64)) & np.uint64(1) == 0
+    is_wrong = np.abs(survey.values - state.weights[k, 0, 0]) > tolerance
+    while True:
+        alone = misses & (misses.sum(axis=1) == 1)[:, None]
+        gains = alone.sum(axis=0) * ~alone[is_wrong].any(axis=0)
+        if not gains.any():
+            return
+        state.allowed[k, gains.argmax()], misses[:, gains.argmax()] = ALL_SYMBOLS, False
+
+
+def _is_table(transitions: Transitions) -> bool:
+    return bool(transitions.progress.recurrence > TABULAR_RECURRENCE)
+
+
+def _stored_observations(state: State, transitions: Transitions) -> Floats:
+    observed = state.sizes.features - len(transitions.inputs)
+    stored = np.unique(state.window_x[:observed, : state.totals.time].T, axis=0)
+    # A table must be kept whole: its other rows say nothing of one that is left out.
+    return (
+        stored if _is_table(transitions) else stored[:: len(stored) // (MOST_OBSERVATIONS + 1) + 1]
+    )
+
+
+def _survey(state: State, transitions: Transitions, observations: Floats, advocated: int) -> Survey:
+    rows: list[int] = []
+    values: list[float] = []
+    entries = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros(0))]
     for row, observation in enumerate(observations):
-        transitions.observation[:] = observation
-        values[row] = form_action_set(state, transitions, action)
-        members = slice(state.work.n_members)
-        # Even a rule that has no say now decides once it is left alone.
-        weights = np.maximum(np.abs(state.mixing_weight[members]), 1e-100)
-        slots, predictions = state.members[members].copy(), state.prediction[members, 0].copy()
-        entries.append((np.full(len(slots), row), slots, weights, predictions))
-    return Matches(*map(np.concatenate, zip(*entries, strict=True))), values
+        transitions.observation[: len(observation)] = observation
+        for action in _probes(state, transitions, advocated):
+            values.append(form_action_set(state, transitions, action))
+            members = slice(state.work.n_members)
+            # Even a rule that has no say now decides once it is left alone.
+            weights = np.maximum(np.abs(state.mixing_weight[members]), 1e-100)
+            slots, predictions = state.members[members].copy(), state.prediction[members, 0].copy()
+            entries.append((np.full(len(slots), len(rows)), slots, weights, predictions))
+            rows.append(row)
+    matches = Matches(*map(np.concatenate, zip(*entries, strict=True)))
+    return Survey(observations[rows], np.array(values), matches)
+
+
+def _probes(state: State, transitions: Transitions, advocated: int) -> Iterator[int]:
+    """Yield the actions whose values at `observation` are to be kept by one action's rules."""
+    coding = transitions.settings.action_coding
+    if coding == CONTINUOUS:
+        for share in (0.0, 0.5, 1.0):
+            transitions.inputs[:] = (1 - share) * transitions.lowest + share * transitions.highest
+            yield 0
+    elif coding == ADVOCATED:
+        transitions.barred[:] = False
+        recall_mask(state, transitions)
+        yield from [] if transitions.barred[advocated] else [advocated]
+    else:
+        yield from range(len(transitions.q_values))

@@ -1,6 +1,6 @@
 """The agent's engine. Its caller writes observations into `transitions`, to spare a copy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from xcsmix._limits import MAX_RULES
@@ -8,9 +8,18 @@ from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import Sizes, State
 from xcsmix.core.population import allocation
 from xcsmix.core.prediction.mix import UnusableWeightsError
-from xcsmix.core.reinforcement.step import REFUSED, choose_action, form_action_set, learn_step
+from xcsmix.core.reinforcement.outcomes import link_all_steps
+from xcsmix.core.reinforcement.room import ENOUGH_ROOM, OUT_OF_RULES
+from xcsmix.core.reinforcement.step import (
+    REFUSED,
+    choose_action,
+    form_action_set,
+    learn_step,
+    recall_mask,
+)
 from xcsmix.core.reinforcement.transitions import SAVED, Transitions, new_transitions
 from xcsmix.engine.agent_compaction import compact_rules
+from xcsmix.engine.agent_growth import with_longer_window, with_more_rules
 from xcsmix.engine.base import Engine, MatchSet
 from xcsmix.engine.packing import typed
 from xcsmix.mixing import Mixer
@@ -37,6 +46,8 @@ class AgentEngine(Engine):
         symbols: Sequence[int],
         actions: int,
     ) -> Self:
+        if options["action_coding"] != "advocated":
+            symbols, actions = [*symbols, *[0] * options["action_inputs"]], 1
         if options["max_rules"] < actions:
             raise ValueError(f"max_rules must be at least {actions}, one an action")
         engine = cls(options, mixer, seed)
@@ -48,6 +59,14 @@ class AgentEngine(Engine):
     @property
     def steps(self) -> int:
         return int(self.transitions.progress.steps)
+
+    def bound_actions(self, lowest: Floats, highest: Floats) -> None:
+        self.transitions.lowest[:], self.transitions.highest[:] = lowest, highest
+
+    def recall_mask(self) -> None:
+        """Bar the actions that were barred when the observation was learned, if it was."""
+        if self.transitions.progress.has_met_masks:
+            recall_mask(self.state, self.transitions)
 
     def choose(self, explores: bool) -> int | None:
         """Return the action for the observation, or None if the observation is refused."""
@@ -63,9 +82,12 @@ class AgentEngine(Engine):
         """Learn a step, unless either observation is refused. Return whether it was learned."""
         try:
             self._try_users_mixer()
-            return learn_step(self.state, self.transitions, action, reward, terminated)
+            result = learn_step(self.state, self.transitions, action, reward, terminated)
         except UnusableWeightsError as error:
             raise self.mixer_error(error) from None
+        if result not in (ENOUGH_ROOM, REFUSED):
+            self._grow(with_more_rules if result == OUT_OF_RULES else with_longer_window)
+        return result != REFUSED
 
     def q_values(self) -> Floats:
         """Return the prediction array that a greedy `choose` has just formed."""
@@ -91,22 +113,49 @@ class AgentEngine(Engine):
         engine._take_stored_steps(arrays)  # noqa: SLF001 (its own class)
         return engine
 
+    def _grow(self, enlarge: Callable[[Header, Arrays], tuple[Header, Arrays]]) -> None:
+        header, arrays = enlarge(*self.to_parts())
+        try:
+            larger = self.from_parts(header, arrays, self.mixer)
+        except ValueError:  # It would pass the limit on a model's size, so it stays as it is.
+            self.options = self.options | {"grows_rules": False, "grows_window": False}
+            self.transitions.settings.grows_rules = self.transitions.settings.grows_window = False
+            return
+        self.options, self.state, self.transitions = (
+            larger.options,
+            larger.state,
+            larger.transitions,
+        )
+
     def _take_stored_steps(self, arrays: Arrays) -> None:
         state = self.state
+        require_within(
+            "the action's inputs", self.options["action_inputs"], 0, state.sizes.features - 1
+        )
         self.transitions = transitions = new_transitions(state, self.options)
         for name, part in self._stored_steps().items():
             part[...] = typed(arrays, name, part.dtype, part.shape)
         require_within("the count of steps", transitions.progress.steps, 0, 2**60)
         require_within("a frequency", transitions.frequency[: state.totals.time], 1e-100, 1e9)
-        require_within("an action", transitions.progress.held_action, 0, state.sizes.actions - 1)
+        progress = transitions.progress
+        require_within("an action", progress.held_action, 0, len(transitions.q_values) - 1)
+        require_within("the sweep", progress.swept_to, 0, state.totals.time)
+        require_within("the refitted rule", progress.refitted, 0, len(state.rules) - 1)
+        require_within("a share", [progress.refits_owed, progress.recurrence], 0, 1)
+        link_all_steps(state, transitions)
 
     def _stored_steps(self) -> Arrays:
         """Return views of the part of the transitions that is saved."""
         filled = slice(self.state.totals.time)
         arrays = self.transitions.arrays
-        return {name: arrays[name][filled if field.axes else ...] for name, field in SAVED.items()}
+        return {
+            name: arrays[name][filled if "window" in field.axes else ...]
+            for name, field in SAVED.items()
+        }
 
     def _try_users_mixer(self) -> None:
         """Let it fail before anything has changed, the random stream included."""
         if not self.mixer.is_built_in:
+            inputs = self.transitions.inputs.copy()
             choose_action(self.state, self.transitions, False)
+            self.transitions.inputs[:] = inputs

@@ -13,13 +13,15 @@ Examples
 """
 
 import gymnasium
+from gymnasium.envs.registration import WrapperSpec as _WrapperSpec
 
+from xcsmix.envs._history import History
 from xcsmix.envs._layouts import LAYOUTS as _LAYOUTS
 from xcsmix.envs._maze import Maze
 from xcsmix.envs._multiplexer import Multiplexer
 from xcsmix.envs._puddle_world import PuddleWorld
 
-__all__ = ["MAZES", "Maze", "Multiplexer", "PuddleWorld"]
+__all__ = ["MAZES", "History", "Maze", "Multiplexer", "PuddleWorld"]
 
 #: The names that `Maze` accepts in place of a layout.
 MAZES = tuple(_LAYOUTS)
@@ -27,12 +29,17 @@ MAZES = tuple(_LAYOUTS)
 
 def _register() -> None:
     maze = "xcsmix.envs:Maze"
-    gymnasium.register("xcsmix/Maze-v0", maze)
+    last_step = _WrapperSpec("OneTimeLimit", "xcsmix.envs._common:keep_one_time_limit", {})
+    gymnasium.register("xcsmix/Maze-v0", maze, additional_wrappers=(last_step,))
     for name in MAZES:
         title = name.capitalize().replace("Mazef", "MazeF")
-        gymnasium.register(f"xcsmix/{title}-v0", maze, kwargs={"layout": name})
+        gymnasium.register(
+            f"xcsmix/{title}-v0", maze, kwargs={"layout": name}, additional_wrappers=(last_step,)
+        )
     gymnasium.register("xcsmix/Multiplexer-v0", "xcsmix.envs:Multiplexer")
-    gymnasium.register("xcsmix/PuddleWorld-v0", "xcsmix.envs:PuddleWorld")
+    gymnasium.register(
+        "xcsmix/PuddleWorld-v0", "xcsmix.envs:PuddleWorld", additional_wrappers=(last_step,)
+    )
 
 
 _register()

@@ -27,6 +27,19 @@ def check_max_steps(max_steps: int | None) -> float:
     return math.inf if max_steps is None else max_steps
 
 
+def keep_one_time_limit(env: Any) -> Any:
+    """Let the `max_episode_steps` of `gymnasium.make` replace the default `max_steps`.
+
+    `make` does not tell an environment of that limit, but calls this last, as if it were a wrapper.
+    """
+    inner = env.unwrapped
+    is_limited = env.spec is not None and env.spec.max_episode_steps is not None
+    if is_limited and "max_steps" not in inner.spec.kwargs:
+        inner.spec.kwargs["max_steps"] = env.spec.kwargs["max_steps"] = None
+        inner._max_steps = math.inf  # noqa: SLF001 (its own package's environment)
+    return env
+
+
 def check_action(action: int, n_actions: int) -> int:
     action = operator.index(action)
     if not 0 <= action < n_actions:

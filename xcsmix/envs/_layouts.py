@@ -1,7 +1,7 @@
 """The standard mazes of the classifier system literature.
 
-Woods1 and Woods2 are Wilson's, Maze4 to Maze6 Lanzi's, Woods14 Cliff and Ross's, MazeF4
-Stolzmann's and Woods101 McCallum's.
+Woods1 and Woods2 are Wilson's, Maze4 to Maze10 Lanzi's, Woods14 Cliff and Ross's, MazeF4
+Stolzmann's, Woods101 McCallum's, and Woods101.5 and Woods102 Lanzi and Wilson's.
 """
 
 LAYOUTS = {
@@ -84,5 +84,48 @@ LAYOUTS = {
         O.O.O.O
         O.OFO.O
         OOOOOOO
+    """,
+    "woods101.5": """
+        OOOOOOO
+        O.OFO.O
+        O.O.O.O
+        OO.O.OO
+        O.O.O.O
+        OOOOOOO
+        O.O.O.O
+        OO.O.OO
+        O.O.O.O
+        O.OFO.O
+        OOOOOOO
+    """,
+    "woods102": """
+        OOOOOOO
+        O.OFO.O
+        O.O.O.O
+        O.....O
+        O.O.O.O
+        OOOOOOO
+        O.O.O.O
+        O.....O
+        O.O.O.O
+        O.OFO.O
+        OOOOOOO
+    """,
+    "maze7": """
+        OOOOO
+        O...O
+        O.O.O
+        O.O.O
+        O.O.O
+        OFOOO
+        OOOOO
+    """,
+    "maze10": """
+        OOOOOOOOO
+        O.......O
+        O.O.O.O.O
+        O.O.O.O.O
+        O.OFO.O.O
+        OOOOOOOOO
     """,
 }

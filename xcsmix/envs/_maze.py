@@ -1,7 +1,8 @@
 """The woods and maze environments."""
 
+from collections import defaultdict
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import gymnasium
@@ -9,10 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xcsmix.envs import _common
+from xcsmix.envs._beliefs import Beliefs
 from xcsmix.envs._grid import FOODS, MOVES, Cell, Grid
+from xcsmix.envs._history import advanced, begun, labelled
 from xcsmix.envs._layouts import LAYOUTS
 
-Policy = Callable[[NDArray[np.int8]], int]
+Policy = Callable[[Any], int]
 
 _ARROWS = "↑↗→↘↓↙←↖"
 _COLOURS = {
@@ -135,7 +138,10 @@ class Maze(gymnasium.Env):
 
     @cached_property
     def optimal_steps(self) -> float:
-        """The least mean number of steps to food over all start cells, expected if moves slip."""
+        """The least mean number of steps to food over all start cells, expected if moves slip.
+
+        It is that of an agent that is told its cell. See also `reachable_steps`.
+        """
         if not self._slip:
             return float(self._grid.distances.mean())
         return float(-self._value_iteration(1.0, step=-1.0, food=-1.0).max(axis=1).mean())
@@ -153,26 +159,50 @@ class Maze(gymnasium.Env):
             shared[view.tobytes()] = moves & shared.get(view.tobytes(), moves)
         return not all(moves.any() for moves in shared.values())
 
+    @cached_property
+    def reachable_steps(self) -> float:
+        """The least mean number of steps for an agent that remembers all it has seen and done.
+
+        It may exceed `optimal_steps` in an aliased maze, where it is known only without slip.
+
+        Examples
+        --------
+        >>> maze = Maze("woods101")
+        >>> maze.optimal_steps, maze.reachable_steps
+        (2.7, 2.9)
+        """
+        if not self.aliased:
+            return self.optimal_steps
+        if self._slip:
+            raise ValueError("the reachable optimum of an aliased maze is known only without slip")
+        return Beliefs(self._grid).mean_steps
+
     def optimal_q_values(self, gamma: float) -> NDArray[np.float64]:
         """Return the true value of each move from each of `cells`, by value iteration."""
         if not 0 <= gamma <= 1:
             raise ValueError(f"gamma must be between 0 and 1, not {gamma!r}")
         return self._value_iteration(gamma, step=0.0, food=_common.PAYOFF)
 
-    def mean_steps(self, policy: Policy, limit: int = 50) -> float:
+    def mean_steps(self, policy: Policy, limit: int = 50, *, depth: int = 0) -> float:
         """Return the exact mean steps to food of a deterministic policy, over all start cells.
 
-        `policy` maps an observation to a move. A walk is cut off at `limit` steps.
+        `policy` maps an observation to a move. A walk is cut off at `limit` steps. With a
+        `depth`, the policy is given the observations of ``History(maze, depth)``.
         """
+        if depth:
+            return self._mean_steps_with_memory(policy, limit, depth)
         chosen = np.arange(len(self.cells)), self._moves(policy)
         steps = np.zeros(len(self.cells) + 1)
         for _ in range(limit):
             steps[:-1] = 1 + self._expected(steps)[chosen]
         return float(steps[:-1].mean())
 
-    def arrows(self, policy: Policy) -> str:
-        """Return the layout with the move of `policy` drawn in each empty cell."""
-        moves = zip(self.cells, self._moves(policy), strict=True)
+    def arrows(self, policy: Policy, *, depth: int = 0) -> str:
+        """Return the layout with the move of `policy` drawn in each empty cell.
+
+        With a `depth`, as in `mean_steps`, it is the first move of an episode that starts there.
+        """
+        moves = zip(self.cells, self._moves(policy, depth), strict=True)
         return "\n".join(map(" ".join, self._marked({cell: _ARROWS[m] for cell, m in moves})))
 
     def reset(
@@ -218,8 +248,34 @@ class Maze(gymnasium.Env):
             for r, row in enumerate(self.rows)
         ]
 
-    def _moves(self, policy: Policy) -> list[int]:
-        return [_common.check_action(policy(view), len(MOVES)) for view in self.observations]
+    def _moves(self, policy: Policy, depth: int = 0) -> list[int]:
+        shown = (labelled(begun(v, len(MOVES), depth)) if depth else v for v in self.observations)
+        return [_common.check_action(policy(view), len(MOVES)) for view in shown]
+
+    def _mean_steps_with_memory(self, policy: Policy, limit: int, depth: int) -> float:
+        """Follow the walkers from all cells at once, as weights on pairs of a cell and a memory."""
+        views = [view.tobytes() for view in self._grid.views]
+        turns = {0: 1 - self._slip, 1: self._slip / 2, -1: self._slip / 2} if self._slip else {0: 1}
+
+        @cache
+        def move_after(entries: tuple[Any, ...]) -> int:
+            shown = [np.frombuffer(e, np.int8).copy() if type(e) is bytes else e for e in entries]
+            return _common.check_action(policy(labelled(shown)), len(MOVES))
+
+        walkers = {(cell, begun(view, len(MOVES), depth)): 1.0 for cell, view in enumerate(views)}
+        steps = 0.0
+        for _ in range(limit):
+            steps += sum(walkers.values())
+            before, walkers = walkers, defaultdict(float)
+            for (cell, entries), weight in before.items():
+                move = move_after(entries)
+                for turn, share in turns.items():
+                    end = self._successors[cell][(move + turn) % len(MOVES)]
+                    if end != self._grid.food:
+                        is_new = views[end] != entries[0]
+                        after = advanced(entries, move, views[end]) if is_new else entries
+                        walkers[end, after] += weight * share
+        return steps / len(views)
 
     def _expected(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """For each cell and move, the mean of `values` over the places where the move may end."""

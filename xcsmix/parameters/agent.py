@@ -1,15 +1,20 @@
-"""The agent's own parameters, and its presets for discrete and for continuous observations."""
+"""The agent's own parameters, and its presets for each kind of space."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
+from xcsmix.core.data.records import QUADRATIC
+from xcsmix.core.data.state import count_terms
+from xcsmix.core.reinforcement.transitions import CODINGS
 from xcsmix.parameters import supervised
-from xcsmix.parameters.checks import Range, check
+from xcsmix.parameters.checks import Range, check, require
 from xcsmix.parameters.stored import check_options
 
 # Planes follow a curved value too loosely to show the small differences between actions. But a
-# quadratic model's update costs the fourth power of the features, so only few can afford one.
-MOST_FOR_QUADRATIC = 4
+# quadratic model costs the fourth power of its inputs, so only few can afford one.
+MOST_FOR_QUADRATIC = 4  # features, with separate rules for each action
+MOST_FOR_SHARED = 16  # features and action inputs, where separate rules could serve instead
+MOST_FOR_CONTINUOUS = 32
 
 _PROBABILITY = Range(float, 0, 1)
 
@@ -53,6 +58,11 @@ _CLASSIC_DISCRETE: dict[str, Any] = supervised.CLASSIC | {
     "final_exploration": 0.5,
     "exploration_steps": 10_000,
     "longest_hold": 1,
+    "final_hold": 1,
+    "action_coding": "advocated",
+    "action_inputs": 0,
+    "grows_rules": False,
+    "grows_window": False,
 }
 
 _CLASSIC_CONTINUOUS = _CLASSIC_DISCRETE | {
@@ -88,8 +98,11 @@ _ADAPTIVE_DISCRETE = _CLASSIC_DISCRETE | {
     "subsumption_experience": 1,
     "exploration": 1.0,
     "final_exploration": 0.5,
+    "grows_rules": True,
+    "grows_window": True,
 }
 
+# For the spaces and settings that shared rules do not serve.
 _ADAPTIVE_CONTINUOUS = _CLASSIC_CONTINUOUS | {
     "mixing": "precision",
     "max_rules": 400,
@@ -118,7 +131,20 @@ _ADAPTIVE_CONTINUOUS = _CLASSIC_CONTINUOUS | {
     "exploration": 1.0,
     "final_exploration": 0.14,
     "longest_hold": 100,
+    "final_hold": 100,
 }
+
+_SHARED = _ADAPTIVE_CONTINUOUS | {
+    "local_model": "quadratic",
+    "forgetting": 1.0,
+    "min_match_set": 3,
+    "gamma": 0.99,
+    "lookahead": 10,
+    "replays": 24,
+    "final_exploration": 0.05,
+    "final_hold": 4,
+}
+_SHARED_NEEDS = {"local_model": "quadratic", "update": "rls", "condition": "box"}
 
 PRESETS = {
     "adaptive": (_ADAPTIVE_CONTINUOUS, _ADAPTIVE_DISCRETE),
@@ -126,27 +152,37 @@ PRESETS = {
 }
 
 
-def choose_options(
-    preset: str, is_discrete: bool, features: int, given: Mapping[str, Any]
-) -> dict[str, Any]:
+class Task(NamedTuple):
+    """What the defaults follow from."""
+
+    features: int
+    is_discrete: bool  # every feature is
+    action_inputs: int  # the features that shared rules would need for the action
+    is_continuous: bool  # the action is
+
+
+def choose_options(preset: str, task: Task, given: Mapping[str, Any]) -> dict[str, Any]:
     """Return the preset with the user's choices checked and laid over it. None chooses nothing."""
-    defaults = PRESETS[check("preset", preset, tuple(PRESETS))][is_discrete]
-    if defaults is _ADAPTIVE_CONTINUOUS and features <= MOST_FOR_QUADRATIC:
-        defaults = defaults | {"local_model": "quadratic"}
+    check("preset", preset, tuple(PRESETS))
     known = PARAMETERS | supervised.PARAMETERS
     del known["drift"], known["delay"]
     for name in given.keys() - known.keys():
         raise TypeError(f"there is no parameter {name!r}; there are: {', '.join(known)}")
-    known["condition"] = ("ternary",) if is_discrete else ("box", "ellipsoid")
+    is_ternary = task.is_discrete and not task.is_continuous
+    known["condition"] = ("ternary",) if is_ternary else ("box", "ellipsoid")
     chosen = {
         name: check(name, value, known[name]) for name, value in given.items() if value is not None
     }
-    options: dict[str, Any] = defaults | chosen
+    options: dict[str, Any] = _defaults(preset, task, chosen) | chosen
+    options["grows_rules"] &= "max_rules" not in chosen
+    options["grows_window"] &= "window" not in chosen
+    if "longest_hold" in chosen:
+        options["final_hold"] = options["longest_hold"]
     if "error_threshold" in chosen:
         options["relative_error_threshold"] = 0.0
     if "exploration" in chosen and "final_exploration" not in chosen:
         options["final_exploration"] = options["exploration"]
-    if options["window"] < options["lookahead"]:
+    if options["action_coding"] == "advocated" and options["window"] < options["lookahead"]:
         raise ValueError(f"window must be at least lookahead, which is {options['lookahead']}")
     if options["lookahead"] > 1:
         options["merges_repeats"] = False  # a longer target needs the steps in their order
@@ -159,7 +195,59 @@ def choose_options(
     return options
 
 
+def _defaults(preset: str, task: Task, chosen: Mapping[str, Any]) -> dict[str, Any]:
+    obstacle = _against_sharing(preset, task, chosen)
+    if task.is_continuous and obstacle:
+        raise ValueError(f"a Box of actions needs {obstacle}")
+    if task.is_continuous or not (task.is_discrete or obstacle):
+        coding = "continuous" if task.is_continuous else "indicated"
+        sized = _sized_for(count_terms(task.features + task.action_inputs, QUADRATIC))
+        return _SHARED | sized | {"action_coding": coding, "action_inputs": task.action_inputs}
+    defaults = PRESETS[preset][task.is_discrete]
+    if defaults is _ADAPTIVE_CONTINUOUS and task.features <= MOST_FOR_QUADRATIC:
+        return defaults | {"local_model": "quadratic"}
+    return defaults
+
+
+def _sized_for(terms: int) -> dict[str, Any]:
+    """A model of many terms needs many steps, so the window has room for fewer such rules."""
+    rules = min(max(6400 // terms, 80), 320)
+    return {
+        "max_rules": rules,
+        "ga_interval": float(min(64_000 // rules, 400)),
+        "min_rows": max(5 * terms, 150),
+        "replay_rows": max(8 * terms, 1200),
+    }
+
+
+def _against_sharing(preset: str, task: Task, chosen: Mapping[str, Any]) -> str | None:
+    """Return what shared rules need and do not get, if anything."""
+    if preset != "adaptive":
+        return "preset='adaptive'"
+    for name, needed in _SHARED_NEEDS.items():
+        if chosen.get(name, needed) != needed:
+            return f"{name}={needed!r}"
+    if chosen.get("replays") == 0:
+        return "replays of at least 1"
+    inputs = task.features + task.action_inputs
+    most = MOST_FOR_CONTINUOUS if task.is_continuous else MOST_FOR_SHARED
+    if inputs > most:
+        return f"at most {most} numbers in the observation and action together, not {inputs}"
+    return None
+
+
 def check_stored_options(options: Mapping[str, Any]) -> None:
     check_options(options, _CLASSIC_DISCRETE)
-    for name, allowed in (PARAMETERS | {"min_rows": Range(int, 0, 10**6)}).items():
+    hidden: dict[str, Range | tuple[Any, ...]] = {
+        "min_rows": Range(int, 0, 10**6),
+        "final_hold": PARAMETERS["longest_hold"],
+        "action_coding": tuple(CODINGS),
+    }
+    for name, allowed in (PARAMETERS | hidden).items():
         check(name, options[name], allowed)
+    if options["action_coding"] == "advocated":
+        fits = options["action_inputs"] == 0
+    else:
+        needs = _SHARED_NEEDS | {"evolution": "guided", "merges_repeats": False}
+        fits = all(options[name] == needed for name, needed in needs.items())
+    require(fits, "the options do not fit the coding of the actions")

@@ -15,8 +15,11 @@ from xcsmix.core.models.rls import reset_covariance
 from xcsmix.core.population.credit import error_threshold, update_errors
 from xcsmix.core.population.deletion import delete_excess
 from xcsmix.core.population.slots import add_rule, free_slot
+from xcsmix.core.reinforcement.outcomes import steps_recur
+from xcsmix.core.reinforcement.refitting import fit_to_window
+from xcsmix.core.reinforcement.significance import specify_by_significance
 from xcsmix.core.reinforcement.specify import specify
-from xcsmix.core.reinforcement.transitions import Transitions
+from xcsmix.core.reinforcement.transitions import ADVOCATED, Transitions
 from xcsmix.core.stream.search import find_rows, first_row_in_force, recall, time_of
 from xcsmix.core.stream.window import rows_held
 
@@ -36,15 +39,15 @@ def breed_from_steps(state: State, transitions: Transitions, x: Floats) -> None:
     if state.settings.cuts_at_data:
         if chance(state.random, DROP_PROBABILITY):
             drop_bound(state, child)
-        cut_at_random(state, child, x)
+        cut_at_random(state, child, x[: len(x) - len(transitions.inputs)])
     else:
         mutate_condition(state, child, x)
     if not absorb(state, child, mother, father):
-        _deliver(state, child, transitions.settings.min_rows)
+        _deliver(state, transitions, child, transitions.settings.min_rows)
 
 
 @kernel
-def mend(state: State, transitions: Transitions, x: Floats, target: float) -> None:
+def mend(state: State, transitions: Transitions, x: Floats, place: int) -> None:
     """If no member is accurate, add a specified copy of the best. The set is stale afterwards."""
     best = state.members[0]
     for k in state.members[: state.work.n_members]:
@@ -54,28 +57,41 @@ def mend(state: State, transitions: Transitions, x: Floats, target: float) -> No
         return
     child = free_slot(state, -1)
     inherit(state, child, best)
-    specify(state, transitions, child, x, target)
+    if transitions.terminated[place] or steps_recur(transitions):
+        specify(state, transitions, child, x, state.window_y[0, place])
+    else:
+        specify_by_significance(state, transitions, child, x, state.window_y[0, place])
     if find_twin(state, child) < 0:
-        _deliver(state, child, 1)
+        _deliver(state, transitions, child, 1)
 
 
 @kernel
-def _deliver(state: State, child: int, min_rows: int) -> None:
-    """Fit the child to its stored steps and add_rule it, unless they are too few."""
-    wanted = state.settings.replay_rows
-    rows = find_rows(state, child, wanted)
+def _deliver(state: State, transitions: Transitions, child: int, min_rows: int) -> None:
+    """Fit the child to its stored steps and add it, unless they are too few."""
     # While the window is short, a share of it has to do.
-    if rows < max(min(min_rows, rows_held(state) // 16), 1):
-        return
-    oldest = time_of(state, state.replay_slots[rows - 1])
-    first_row = oldest if rows == wanted else first_row_in_force(state)
-    state.rules[child].first_row = first_row
-    if state.settings.update_rule == LEAST_SQUARES:
-        replay(state, child, rows)
+    min_rows = max(min(min_rows, rows_held(state) // 16), 1)
+    if transitions.settings.action_coding == ADVOCATED:
+        is_fitted = _fit_to_latest(state, child, min_rows)
     else:
-        _replay_in_turn(state, child, rows)
-    add_rule(state, child)
-    delete_excess(state)
+        is_fitted = fit_to_window(state, child, min_rows)
+    if is_fitted:
+        add_rule(state, child)
+        delete_excess(state)
+
+
+@kernel
+def _fit_to_latest(state: State, k: int, min_rows: int) -> bool:
+    wanted = state.settings.replay_rows
+    rows = find_rows(state, k, wanted)
+    if rows < min_rows:
+        return False
+    oldest = time_of(state, state.replay_slots[rows - 1])
+    state.rules[k].first_row = oldest if rows == wanted else first_row_in_force(state)
+    if state.settings.update_rule == LEAST_SQUARES:
+        replay(state, k, rows)
+    else:
+        _replay_in_turn(state, k, rows)
+    return True
 
 
 @kernel

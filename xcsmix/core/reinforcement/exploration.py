@@ -1,17 +1,20 @@
 """ε-greedy exploration, in which a random action may be held for several steps."""
 
 from xcsmix.core.compiler.jit import kernel
-from xcsmix.core.data.random import below, chance, uniform
+from xcsmix.core.data.random import chance, symmetric, uniform
+from xcsmix.core.data.records import Flags, Floats
 from xcsmix.core.data.state import State
-from xcsmix.core.reinforcement.transitions import Transitions
+from xcsmix.core.reinforcement.curiosity import rate_appeal
+from xcsmix.core.reinforcement.transitions import CONTINUOUS, Transitions
+
+OVERREACH = 1.5  # a continuous action is drawn from so much more than its range, and clipped
 
 
 @kernel
-def exploration_rate(transitions: Transitions) -> float:
-    """Return ε, which moves in a straight line to its final value as steps are learned."""
-    settings = transitions.settings
-    done = min(transitions.progress.steps / settings.exploration_steps, 1.0)
-    return settings.exploration + done * (settings.final_exploration - settings.exploration)
+def _scheduled(transitions: Transitions, first: float, final: float) -> float:
+    """Return a setting that moves in a straight line to its final value as steps are learned."""
+    done = min(transitions.progress.steps / transitions.settings.exploration_steps, 1.0)
+    return first + done * (final - first)
 
 
 @kernel
@@ -21,27 +24,45 @@ def random_action(state: State, transitions: Transitions) -> int:
     A new one lasts n steps or more with probability 1/n. Where a step is a small push, pushes
     drawn one by one cancel out and the agent goes nowhere.
     """
-    progress = transitions.progress
-    if progress.hold <= 0:
-        if not chance(state.random, exploration_rate(transitions)):
+    progress, settings = transitions.progress, transitions.settings
+    if progress.hold <= 0 or transitions.barred[progress.held_action]:
+        progress.hold = 0
+        rate = _scheduled(transitions, settings.exploration, settings.final_exploration)
+        if not chance(state.random, rate):
             return -1
-        progress.held_action = below(state.random, len(transitions.q_values))
-        progress.hold = int(
-            min(1.0 / (1.0 - uniform(state.random)), transitions.settings.longest_hold)
-        )
+        progress.held_action = _draw_action(state, transitions)
+        longest = _scheduled(transitions, settings.longest_hold, settings.final_hold)
+        progress.hold = int(min(1.0 / (1.0 - uniform(state.random)), longest))
     progress.hold -= 1
+    for j in range(len(transitions.inputs)):
+        transitions.inputs[j] = transitions.held_inputs[j]
     return progress.held_action
 
 
 @kernel
-def best_action(state: State, transitions: Transitions, draws_lots: bool) -> int:
-    """Return the action of highest `q_values`: the first of equals, or any of them by lot."""
-    values, best, equals = transitions.q_values, 0, 1
-    for action in range(1, len(values)):
-        if values[action] > values[best]:
+def _draw_action(state: State, transitions: Transitions) -> int:
+    if transitions.settings.action_coding == CONTINUOUS:
+        for j in range(len(transitions.inputs)):
+            low, high = transitions.lowest[j], transitions.highest[j]
+            drawn = (low + high + OVERREACH * symmetric(state.random) * (high - low)) / 2.0
+            transitions.held_inputs[j] = min(max(drawn, low), high)
+        return 0
+    if transitions.settings.merges_repeats:  # otherwise every appeal stays 0
+        rate_appeal(state, transitions, transitions.observation, transitions.barred)  # +
+    return best_action(state, transitions.appeal, transitions.barred, True)
+
+
+@kernel
+def best_action(state: State, values: Floats, barred: Flags, draws_lots: bool) -> int:
+    """Return the allowed action of highest value: the first of equals, or any of them by lot."""
+    best, equals = -1, 1
+    for action in range(len(values)):
+        if barred[action]:
+            continue
+        if best < 0 or values[action] > values[best]:
             best, equals = action, 1
         elif draws_lots and values[action] == values[best]:
             equals += 1
             if chance(state.random, 1.0 / equals):
                 best = action
-    return best
+    return max(best, 0)

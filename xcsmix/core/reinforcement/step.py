@@ -4,7 +4,7 @@
     `learn_step`:     P = r + γ·max Q  →  cover  →  update [A]  →  run the genetic algorithm in [A]
 
 This is Butz and Wilson's (2001) main loop. A call marked + is not in the textbook, and
-`docs/architecture.md` says what each is for.
+`docs/agent.md` says what each is for.
 """
 
 from xcsmix._limits import MAX_MAGNITUDE
@@ -12,7 +12,7 @@ from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.conditions.index import find_candidates
 from xcsmix.core.conditions.matching import collect_set
 from xcsmix.core.data.random import chance
-from xcsmix.core.data.records import GUIDED, Floats
+from xcsmix.core.data.records import GUIDED, Flags, Floats
 from xcsmix.core.data.state import State
 from xcsmix.core.evolution.covering import cover
 from xcsmix.core.evolution.selection import ga_is_due
@@ -25,9 +25,13 @@ from xcsmix.core.population.deletion import delete_excess
 from xcsmix.core.prediction.mix import mix, teach_mixer
 from xcsmix.core.reinforcement.evolution import breed_from_steps, mend
 from xcsmix.core.reinforcement.exploration import best_action, random_action
-from xcsmix.core.reinforcement.transitions import Transitions
+from xcsmix.core.reinforcement.outcomes import is_discrete, key_of, list_steps, steps_recur
+from xcsmix.core.reinforcement.refitting import credit_shared_rules, sweep_window
+from xcsmix.core.reinforcement.room import ENOUGH_ROOM, room_wanted
+from xcsmix.core.reinforcement.transitions import ADVOCATED, Transitions
 from xcsmix.core.reinforcement.values import (
     form_prediction_array,
+    match_observation,
     refresh_target,
     take_in,
     value_action,
@@ -48,40 +52,44 @@ def choose_action(state: State, transitions: Transitions, explores: bool) -> int
     action = random_action(state, transitions) if explores else -1
     if action >= 0:
         return action
-    form_prediction_array(state, transitions, transitions.observation)
-    return best_action(state, transitions, explores)
+    form_prediction_array(state, transitions, transitions.observation, transitions.barred)
+    return best_action(state, transitions.q_values, transitions.barred, explores)
 
 
 @entry
 def learn_step(
     state: State, transitions: Transitions, action: int, reward: float, terminated: bool
-) -> bool:
-    """Learn the step from `observation` to `next_observation`, unless one is refused."""
+) -> int:
+    """Learn the step from `observation` to `next_observation`. Return REFUSED or `room_wanted`."""
     if _is_refused(state, transitions.observation):
-        return False
+        return REFUSED
     if _is_refused(state, transitions.next_observation):
-        return False
+        return REFUSED
     time = state.totals.time
     place = take_in(state, transitions, action, reward, terminated)
     is_novel = state.totals.time > time
     x = recall(state, place, transitions.stored_x)
-    _cover_missing_actions(state, x)
+    _cover_missing_actions(state, x, transitions.forbidden[place])
+    if transitions.settings.action_coding != ADVOCATED:
+        _learn_by_shared_rules(state, transitions, x, place)  # +
+        return ENOUGH_ROOM
     update_action_set(state, transitions, place, is_novel)
     if state.work.n_members > 0:
-        is_surprise = abs(state.target[0] - state.mixed[0]) > error_threshold(state)
+        is_surprise = _is_surprise(state)
         if is_surprise and transitions.settings.specifies:
-            _specify_best_member(state, transitions, x, state.window_action[place])  # +
+            _specify_best_member(state, transitions, x, place)  # +
         _evolve(state, transitions, x)
         _replay_steps(state, transitions, is_novel or is_surprise)  # +
-    return True
+    return room_wanted(state, transitions, is_novel)  # +
 
 
 @kernel
-def _cover_missing_actions(state: State, x: Floats) -> None:
+def _cover_missing_actions(state: State, x: Floats, barred: Flags) -> None:
     find_candidates(state, x)
     for action in range(len(state.advocates)):
         collect_set(state, x, action)
-        if state.work.n_members == 0:
+        # A shared rule stands under action 0, whatever the mask says of that.
+        if state.work.n_members == 0 and not (barred[action] and len(state.advocates) > 1):
             state.target[0] = 0.0
             cover(state, x, action, state.target)
             find_candidates(state, x)
@@ -109,6 +117,11 @@ def update_action_set(state: State, transitions: Transitions, place: int, is_nov
         # A step that is learned again is no new evidence.
         for k in state.members[: state.work.n_members]:
             state.rules[k].experience -= 1
+
+
+@kernel
+def _is_surprise(state: State) -> bool:
+    return abs(state.target[0] - state.mixed[0]) > error_threshold(state)
 
 
 @kernel
@@ -142,11 +155,11 @@ def _update_models_by_share(state: State, target: Floats) -> None:
 
 
 @kernel
-def _specify_best_member(state: State, transitions: Transitions, x: Floats, action: int) -> None:
+def _specify_best_member(state: State, transitions: Transitions, x: Floats, place: int) -> None:
     """Mend an action set that has no accurate rule, and form it again."""
-    mend(state, transitions, x, state.target[0])
+    mend(state, transitions, x, place)
     find_candidates(state, x)
-    collect_set(state, x, action)
+    collect_set(state, x, state.window_action[place])
 
 
 @kernel
@@ -161,13 +174,39 @@ def _replay_steps(state: State, transitions: Transitions, is_news: bool) -> None
         if is_news or chance(state.random, QUIET_REFRESH):
             refresh_target(state, transitions, place)
         update_action_set(state, transitions, place, False)
+        # Deletion may take a rare step's only accurate rule, long before the step comes again.
+        is_full = state.totals.numerosity >= state.settings.max_rules
+        may_mend = is_full and transitions.settings.specifies and steps_recur(transitions)
+        if may_mend and state.work.n_members > 0 and _is_surprise(state):
+            mend(state, transitions, transitions.stored_x, place)
+
+
+@kernel
+def _learn_by_shared_rules(state: State, transitions: Transitions, x: Floats, place: int) -> None:
+    state.target[0] = state.window_y[0, place]
+    credit_shared_rules(state, transitions, x)
+    _evolve(state, transitions, x)
+    sweep_window(state, transitions)
+
+
+@entry
+def recall_mask(state: State, transitions: Transitions) -> None:
+    """Bar the actions that a stored step from `observation` had barred: no rule learns them."""
+    x = transitions.observation
+    if (
+        is_discrete(state)
+        and not _is_refused(state, x)
+        and list_steps(state, transitions, key_of(x))
+    ):
+        for action in range(len(transitions.barred)):
+            transitions.barred[action] = transitions.forbidden[transitions.places[0], action]
 
 
 @entry
 def form_action_set(state: State, transitions: Transitions, action: int) -> float:
     """Return an action's value at `observation`, and leave its rules in the scratch arrays."""
-    find_candidates(state, transitions.observation)
-    return value_action(state, transitions.observation, action)
+    match_observation(state, transitions, transitions.observation)
+    return value_action(state, transitions, transitions.observation, action)
 
 
 @kernel

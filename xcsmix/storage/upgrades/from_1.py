@@ -6,6 +6,7 @@ its rows had no weights or times, and nothing adjusted the mixed prediction.
 
 import numpy as np
 
+from xcsmix.storage.upgrades import from_1_agent
 from xcsmix.storage.upgrades.tools import with_fields
 
 
@@ -19,7 +20,7 @@ def model(header: dict, arrays: dict) -> tuple[dict, dict]:
     if arrays:
         arrays = arrays | _rules(arrays) | _stream(arrays, options) | _adjustments(arrays, options)
         del arrays["settings"]
-    return header, arrays
+    return header, from_1_agent.steps(header, arrays)
 
 
 def rules(document: dict) -> dict:
@@ -46,7 +47,7 @@ def _no_floor(scales: dict) -> list[float]:
 
 def _options(options: dict) -> dict:
     is_guided, is_adaptive = options["replay_rows"] > 0, options["power_rate"] > 0
-    return options | {
+    return from_1_agent.options(options) | {
         "one_hot": options.get("one_hot", False),
         "evolution": "guided" if is_guided else "textbook",
         "learns_from_mix": is_adaptive,

@@ -1,0 +1,90 @@
+"""Rules that all actions share, and their fitting, against plain twins."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.spaces import Box, Discrete
+
+from tests.agents import agent_for, random_steps
+from xcsmix import XCSAgent
+from xcsmix.envs import PuddleWorld
+
+
+def terms_of(state, k, x):
+    z = np.clip((x - state.centre[k]) * state.inverse_scale[k], -4, 4)
+    return np.concatenate([[1], z, np.outer(z, z)[np.tril_indices(len(z))]])
+
+
+def holds(state, k, x):
+    return ((state.lower[k] <= x) & (x <= state.upper[k])).all(axis=-1)
+
+
+def test_a_value_is_the_mix_of_the_matching_rules_quadratics():
+    world = PuddleWorld()
+    agent = agent_for(world, "fitness")
+    agent.train(world, steps=1500)
+    state = agent._parts.engine.state
+    alive = np.flatnonzero(state.rules["numerosity"])
+    assert np.isinf(state.lower[alive, 2:]).all() and np.isinf(state.upper[alive, 2:]).all()
+    for observation, action, *_ in random_steps(world, 20):
+        x = np.concatenate([observation, np.eye(4)[action, 1:]])
+        members = [k for k in alive if holds(state, k, x)]
+        values = [state.weights[k, 0] @ terms_of(state, k, x) for k in members]
+        twin = np.average(values, weights=state.rules["fitness"][members])
+        assert agent.q_values(observation)[action] == pytest.approx(twin)
+
+
+def test_the_sweep_gives_pengs_returns():
+    env = gymnasium.make("CartPole-v1", max_episode_steps=15)
+    agent = agent_for(env, gamma=0.9, lookahead=4, max_rules=1, replays=1)
+    steps = list(random_steps(env, 40))
+    for step in steps[:-1]:
+        agent.learn(*step)
+    state, transitions = agent._parts.engine.state, agent._parts.engine.transitions
+    state.settings.min_match_set = 0
+    values = [agent.q_values(after) for *_, after, _ in steps]
+    transitions.settings.replays, transitions.progress.swept_to = 2, 0
+    agent.learn(*steps[-1])  # sweeps its own step and the one before
+    last, before = (1 + 0.9 * np.clip(q.max(), 0, 10) for q in values[:-3:-1])
+    assert transitions.continues[38] and not steps[-1][4]
+    twin = [before + 0.9 * 0.75 * (last - (before - 1) / 0.9), last]
+    assert state.window_y[0, 38:40] == pytest.approx(twin)
+
+
+def test_a_refit_is_ridge_regression_on_the_steps_that_the_rule_matches():
+    agent = XCSAgent(Box(0, 1, (1,)), Discrete(2), seed=1, max_rules=6)
+    random = np.random.default_rng(0)
+    state, transitions = agent._parts.engine.state, agent._parts.engine.transitions
+    for step, x in enumerate(random.random((300, 1))):
+        if step == 299:
+            transitions.progress.refits_owed = 0.999
+        agent.learn(x, step % 2, np.sin(5 * x[0]) * (step % 2), x, True)
+    k, X, y = transitions.progress.refitted, state.window_x[:, :300].T, state.window_y[0, :300]
+    inside = holds(state, k, X)
+    design = np.array([terms_of(state, k, x) for x in X[inside]])
+    ridge = np.diag([0, *[0.5] * 5])
+    twin = np.linalg.solve(design.T @ design + ridge, design.T @ y[inside])
+    np.testing.assert_allclose(state.weights[k, 0], twin, atol=1e-8)
+    assert state.rules[k].experience == inside.sum()
+
+
+def test_the_best_continuous_action_is_found_inside_its_box_and_on_its_edge():
+    def reward(x, action):
+        miss = action - [4 * x[0] - 1, 12 + x[0]]
+        return -(miss[0] ** 2) - miss[1] ** 2 - 0.3 * miss[0] * miss[1]
+
+    actions = Box(np.float32([-2, 10]), np.float32([2, 15]))
+    agent = XCSAgent(Box(0, 1, (1,)), actions, seed=1)
+    for x in np.random.default_rng(0).random((1500, 1)):
+        action = agent.act(x)
+        assert action in actions
+        agent.learn(x, action, reward(x, action), x, True)
+    assert agent.act([0.3], explore=False) == pytest.approx([0.2, 12.3], abs=0.05)
+    assert agent.act([0.95], explore=False) == pytest.approx([2, 13.07], abs=0.05)
+    why = agent.explain([0.3], [1, 11])
+    assert why.value == pytest.approx(why.weights @ why.predictions)
+    assert why.value == pytest.approx(reward([0.3], np.array([1, 11])), abs=0.1)
+    assert agent.q_values([0.3]) == pytest.approx([agent.explain([0.3]).value])
+    assert "action.1" in why.rules[0].formula and why.rules[0].action is None
+    assert agent.compact().n_rules < 10
+    assert agent.act([0.3], explore=False) == pytest.approx([0.2, 12.3], abs=0.05)

@@ -1,0 +1,181 @@
+"""Train an agent in a Gymnasium environment, and test its greedy policy on the way."""
+
+import argparse
+import statistics
+import time
+from collections.abc import Callable
+from typing import Any
+
+from tqdm import tqdm
+
+import xcsmix
+from xcsmix.agent import XCSAgent
+from xcsmix.cli import pictures
+from xcsmix.cli.arguments import positive
+from xcsmix.cli.console import print_json, printable
+from xcsmix.cli.files import check_picture, check_writable
+from xcsmix.cli.outputs import deliver
+from xcsmix.cli.signals import StopRequest
+from xcsmix.learners.base import parts_of
+from xcsmix.parameters.supervised import PRESETS
+from xcsmix.plot.figures import pyplot
+
+_AGENT_OPTIONS = ("mixing", "preset", "gamma", "max_rules", "seed")
+_LONGEST_EPISODE = 1000  # steps, where the environment registers no limit
+_FIRST_TEST_SEED = 2**31 - 10**6
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("env", metavar="ENV_ID", help="such as CartPole-v1, Taxi-v4 or xcsmix/Maze4-v0")
+    add("--steps", type=positive, default=100_000, metavar="N", help="default: 100000")
+    add("--tests", type=positive, default=10, metavar="N", help="of the greedy policy; default: 10")
+    add("--test-episodes", type=positive, default=20, metavar="N", help="in each; default: 20")
+    add("--memory", type=positive, metavar="DEPTH", help="show the agent so many earlier steps")
+    add("--resume", metavar="PATH", help="go on from a saved agent")
+    add("--save", metavar="PATH", help="write the agent to a model file, at every test")
+    add("--plot", metavar="PICTURE", help="draw the tests to a .png, .svg or .pdf file")
+    add("--json", action="store_true", help="print the result as JSON")
+    add = parser.add_argument_group("a new agent").add_argument
+    add("--mixing", metavar="MIXER", help="default: precision")
+    add("--preset", choices=PRESETS, help="classic is the textbook system")
+    add("--gamma", type=float, metavar="G", help="the discount; default: 0.9, or 0.99 with a Box")
+    add("--max-rules", type=positive, metavar="N", help="the most rules to keep")
+    add("--seed", type=int, metavar="N", help="default: 0")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.save:
+        check_writable(args.save, args.plot)
+    if args.plot:
+        check_picture(args.plot, args.resume)
+    agent, lesson = _resumed(args) if args.resume else (None, {})
+    depth = args.memory or lesson.get("memory")
+    with _make_env(args.env, depth) as env, _make_env(args.env, depth) as test_env:
+        agent = agent or _new_agent(env, args)
+        agent.train(env, steps=0, progress=False)  # refuses other spaces
+        # Tests in another environment do not belong on the same curve.
+        tests = lesson["tests"] if lesson.get("env") == args.env else []
+        parts_of(agent).notes["train"] = {"env": args.env, "memory": depth, "tests": tests}
+        started = time.process_time()
+        with StopRequest() as stop:
+            try:
+                _train(agent, env, test_env, tests, args, stop)
+            finally:
+                result = {"env": args.env, "steps": parts_of(agent).engine.steps, "tests": tests}
+                result |= {"rules": agent.n_rules, "cpu_seconds": time.process_time() - started}
+                deliver(
+                    lambda: agent.save(args.save) if args.save else None,
+                    lambda: print_json(result) if args.json else _print_result(result),
+                    lambda: _draw(args.plot, args.env, tests) if args.plot and tests else None,
+                )
+    return stop.exit_status
+
+
+def _make_env(name: str, depth: int | None) -> Any:
+    import gymnasium  # It would slow every other subcommand's start.
+
+    from xcsmix.envs import History
+
+    try:
+        env = gymnasium.make(name)
+        if env.spec is None or env.spec.max_episode_steps is None:
+            env = gymnasium.wrappers.TimeLimit(env, _LONGEST_EPISODE)
+        return History(env, depth) if depth else env
+    except (gymnasium.error.Error, ImportError, TypeError) as error:
+        raise ValueError(f"cannot make {name}: {error}") from None
+
+
+def _new_agent(env: Any, args: argparse.Namespace) -> XCSAgent:
+    options: dict[str, Any] = {"seed": 0} | _options(args)
+    try:
+        return XCSAgent(env.observation_space, env.action_space, **options)
+    except TypeError as error:  # A space that the agent does not take.
+        raise ValueError(str(error)) from None
+
+
+def _options(args: argparse.Namespace) -> dict[str, Any]:
+    return {name: getattr(args, name) for name in _AGENT_OPTIONS if getattr(args, name) is not None}
+
+
+def _resumed(args: argparse.Namespace) -> tuple[XCSAgent, dict[str, Any]]:
+    """Return the saved agent, and what this command noted with it."""
+    for name in _options(args):
+        raise ValueError(f"--{name.replace('_', '-')} is for a new agent, not for --resume")
+    agent = xcsmix.load(args.resume)
+    if not isinstance(agent, XCSAgent):
+        raise ValueError(f"{args.resume} holds a model of a table, not an agent")
+    return agent, parts_of(agent).notes.get("train", {})
+
+
+def _train(
+    agent: XCSAgent,
+    env: Any,
+    test_env: Any,
+    tests: list[dict[str, float]],
+    args: argparse.Namespace,
+    stop: Callable[[], bool],
+) -> None:
+    """Each test waits for the end of an episode, so testing does not change what is learned."""
+    engine = parts_of(agent).engine
+    first, passed = engine.steps, 0
+    with tqdm(total=args.steps, unit=" steps", disable=None, leave=False) as bar:
+
+        def after_episode(agent: XCSAgent, _: int) -> bool:
+            nonlocal passed
+            bar.update(engine.steps - first - bar.n)
+            due = (engine.steps - first) * args.tests // args.steps
+            if due > passed and not stop():
+                passed = due
+                tests.append(_test(agent, test_env, args.test_episodes))
+                if not args.json:
+                    tqdm.write(_test_line(tests[-1]))
+                if args.save and due < args.tests:
+                    agent.save(args.save)
+            return stop()
+
+        agent.train(env, steps=args.steps, callback=after_episode, progress=False)
+
+
+def _test(agent: XCSAgent, env: Any, episodes: int) -> dict[str, float]:
+    """Run the greedy policy from the same starts each time."""
+    returns = []
+    for episode in range(episodes):
+        observation, info = env.reset(seed=_FIRST_TEST_SEED + episode)
+        gained, terminated, truncated = 0.0, False, False
+        while not (terminated or truncated):
+            action = agent.act(observation, explore=False, action_mask=info.get("action_mask"))
+            observation, reward, terminated, truncated, info = env.step(action)
+            gained += float(reward)
+        returns.append(gained)
+    spread = {"least": min(returns), "greatest": max(returns)}
+    return {"steps": parts_of(agent).engine.steps, "mean": statistics.fmean(returns), **spread}
+
+
+def _test_line(test: dict[str, float]) -> str:
+    return (
+        f"step {test['steps']:>9,}   greedy return {test['mean']:>8.4g}   "
+        f"from {test['least']:.4g} to {test['greatest']:.4g}"
+    )
+
+
+def _print_result(result: dict[str, Any]) -> None:
+    print(
+        f"{printable(result['env'])}: {result['steps']:,} steps in all, {result['rules']:,} rules; "
+        f"this run took {result['cpu_seconds']:.1f} s of CPU time"
+    )
+
+
+def _draw(path: str, name: str, tests: list[dict[str, float]]) -> None:
+    figure = pyplot().figure(figsize=(6.5, 4.4), layout="constrained")
+    ax = figure.subplots()
+    steps, mean, least, greatest = (
+        [test[key] for test in tests] for key in ("steps", "mean", "least", "greatest")
+    )
+    ax.plot(steps, mean, marker="o", label="mean")
+    ax.fill_between(steps, least, greatest, alpha=0.2, label="worst to best episode")
+    ax.set(xlabel="steps learned", ylabel="greedy return", xlim=(0, None))
+    ax.set_title(name, parse_math=False)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(frameon=False)
+    pictures.save(figure, path)

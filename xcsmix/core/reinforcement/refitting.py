@@ -1,0 +1,91 @@
+"""How shared rules learn: fitted Q iteration on the window, a little after every step.
+
+A rule that learned each step as it came would follow the latest episode, and the policy would
+swing. So one sweep runs backwards through the window and refreshes the targets, while another
+runs through the rules and fits each afresh to a sample of all the steps that it matches.
+"""
+
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.records import Floats
+from xcsmix.core.data.state import State
+from xcsmix.core.models.replay import replay
+from xcsmix.core.population.credit import update_fitness
+from xcsmix.core.prediction.mix import teach_mixer
+from xcsmix.core.reinforcement.shared_rules import value_inputs, weigh_shared_rules
+from xcsmix.core.reinforcement.transitions import Transitions
+from xcsmix.core.reinforcement.values import bootstrap
+from xcsmix.core.stream.search import sample_rows
+from xcsmix.core.stream.window import rows_held
+
+SHORTEST_SWEEP = 32  # steps that it takes to refresh even a short window
+REFITS_PER_SWEEP = 0.5  # of each rule
+SHORT_WINDOW = 2000  # a shorter one earns no more refits than this
+
+
+@kernel
+def credit_shared_rules(state: State, transitions: Transitions, x: Floats) -> None:
+    """Let a new step update the mixer and each member's fitness. Errors come from the fits."""
+    weigh_shared_rules(state, transitions, x)
+    for a in range(len(transitions.inputs)):
+        transitions.inputs[a] = x[len(x) - len(transitions.inputs) + a]
+    value_inputs(state, transitions)
+    teach_mixer(state, transitions.query, state.target)
+    for k in state.members[: state.work.n_members]:
+        state.rules[k].experience += 1
+    update_fitness(state)
+
+
+@kernel
+def sweep_window(state: State, transitions: Transitions) -> None:
+    """Refresh the next few targets, and refit the rules whose turn has come."""
+    progress, held = transitions.progress, rows_held(state)
+    steps = min(transitions.settings.replays, held // SHORTEST_SWEEP + 1)
+    for _ in range(steps):
+        is_done = progress.swept_to <= state.totals.time - held
+        progress.swept_to = (state.totals.time if is_done else progress.swept_to) - 1
+        _refresh_return(state, transitions, progress.swept_to % len(transitions.reward))
+    owed = REFITS_PER_SWEEP * len(state.rules) * steps / max(held, SHORT_WINDOW)
+    owed += progress.refits_owed
+    progress.refits_owed = owed % 1.0
+    for _ in range(int(owed)):
+        fit_to_window(state, _next_rule(state, transitions), 1)
+
+
+@kernel
+def _refresh_return(state: State, transitions: Transitions, place: int) -> None:
+    """Set Peng's λ-return, G = r + γ((1 − λ) maxₐ Q(x', a) + λG'), with 1 − λ = 1/lookahead.
+
+    An exploring action does not cut the trace, so values lie below the greedy policy's. With the
+    cuts, the maximum fed on its own errors.
+    """
+    settings, future = transitions.settings, 0.0
+    if not transitions.terminated[place]:
+        x, barred = transitions.next_x[place], transitions.next_forbidden[place]
+        future = bootstrap(state, transitions, x, barred)
+    if transitions.continues[place]:
+        later = state.window_y[0, (place + 1) % len(transitions.reward)]
+        future = later + (future - later) / settings.lookahead
+    state.window_y[0, place] = transitions.reward[place] + settings.gamma * future
+
+
+@kernel
+def _next_rule(state: State, transitions: Transitions) -> int:
+    progress = transitions.progress
+    for _ in range(len(state.rules)):
+        progress.refitted = (progress.refitted + 1) % len(state.rules)
+        if state.rules[progress.refitted].numerosity > 0:
+            break
+    return progress.refitted
+
+
+@kernel
+def fit_to_window(state: State, k: int, min_rows: int) -> bool:
+    """Fit rule k to an even sample of its stored steps, unless they are too few."""
+    rows, held = sample_rows(state, k, state.settings.replay_rows), rows_held(state)
+    if rows < min_rows:
+        return False
+    replay(state, k, rows)
+    rule = state.rules[k]
+    rule.experience = max(int(state.work.matched_share * held + 0.5), rows)
+    rule.first_row = state.totals.time - held
+    return True
