@@ -18,7 +18,14 @@ QUICK = {"max_rules": 100, "passes": 2, "random_state": 0}
 X, Y = wave(400)
 
 
-@parametrize_with_checks([XCSFRegressor(**QUICK), XCSClassifier(**QUICK)])
+RANDOM = {
+    "check_sample_weight_equivalence_on_dense_data": "a repeated row takes other random draws"
+}
+
+
+@parametrize_with_checks(
+    [XCSFRegressor(**QUICK), XCSClassifier(**QUICK)], expected_failed_checks=lambda _: RANDOM
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 

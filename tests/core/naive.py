@@ -25,9 +25,11 @@ def members(state):
 def matches(state, k, x):
     for j, value in enumerate(x):
         if state.symbol_count[j]:
-            symbol = MISSING_BIN if np.isnan(value) else int(value)
+            symbol = MISSING_BIN if np.isnan(value) else min(int(value), MISSING_BIN - 1)
             if not int(state.allowed[k, j]) >> symbol & 1:
                 return False
+        elif not int(state.allowed[k, j]) >> (MISSING_BIN if np.isnan(value) else 0) & 1:
+            return False
         elif np.isnan(value):
             if np.isfinite([state.lower[k, j], state.upper[k, j]]).any():
                 return False
@@ -66,31 +68,14 @@ def covariance(state, k):
     return upper @ np.diag(np.diag(packed)) @ upper.T
 
 
-def least_squares(design, y, forgetting=1.0, ridge=0.0):
+def least_squares(design, y, forgetting=1.0, ridge=0.0, row_weights=1.0):
     """Return the weights, covariance and SSE of a discounted fit. The intercept has no ridge."""
-    roots = np.sqrt(forgetting ** np.arange(len(y))[::-1])
+    roots = np.sqrt(row_weights * forgetting ** np.arange(len(y))[::-1])
     prior = np.sqrt(np.diag([1 / FLAT_PRIOR] + [ridge] * (design.shape[1] - 1)))
     stacked = np.vstack([design * roots[:, None], prior])
     inverse = np.linalg.pinv(stacked, rcond=1e-18)
     weights = np.linalg.lstsq(stacked, np.r_[y * roots, np.zeros(len(prior))], rcond=1e-18)[0]
     return weights, inverse @ inverse.T, np.sum((roots * (y - design @ weights)) ** 2)
-
-
-def kalman(design, y, times, drift, slope_prior):
-    """Return the weights, covariance and cost of a regression whose intercept is a random walk."""
-    size = design.shape[1]
-    # The first row fixes the intercept, given the slopes.
-    shift = np.eye(size)
-    shift[0, 1:] = -design[0, 1:]
-    spread = shift @ np.diag([1.0] + [slope_prior] * (size - 1)) @ shift.T
-    weights, cost = np.r_[y[0], np.zeros(size - 1)], 0.0
-    for phi, target, elapsed in zip(design[1:], y[1:], np.diff(times), strict=True):
-        spread[0, 0] += drift * elapsed
-        total, error = 1 + phi @ spread @ phi, target - weights @ phi
-        gain = spread @ phi / total
-        weights, spread = weights + gain * error, spread - np.outer(gain, gain) * total
-        cost += error**2 / total
-    return weights, spread, cost
 
 
 def accuracy(error, threshold, falloff=0.1, power=5):

@@ -23,9 +23,9 @@ def test_a_row_earns_youth_over_age_births(age, births):
 def test_thinning_takes_the_weakest_of_a_tournament():
     state, _, _ = niche("adaptive")
     slots = naive.members(state)
-    state.totals.changed_at = int(np.median(state.rules["first_row"][slots])) + 1
+    state.totals.last_alarm = int(np.median(state.rules["born"][slots])) + 1
     rules, regrets = state.rules[slots], np.array([compiled(regret)(state, k) for k in slots])
-    is_outdated = rules["first_row"] < state.totals.changed_at
+    is_outdated = rules["born"] < state.totals.last_alarm
     strengths = rules["fitness"] / regrets**3 * np.where(is_outdated, 0.01, 1)
     all_from_here_on = (np.arange(len(slots), -1, -1) / len(slots)) ** 10
 

@@ -11,7 +11,7 @@ from tests.core.populations import KINDS, evolved
 from xcsmix import XCSFRegressor
 from xcsmix.core.conditions.matching import match
 from xcsmix.core.models.frame import inherit_model
-from xcsmix.core.models.local import predict_locally
+from xcsmix.core.models.local import leave_row_out, predict_locally
 from xcsmix.core.models.replay import replay
 from xcsmix.core.models.rls import squared_error_sum
 from xcsmix.core.stream.search import find_rows
@@ -106,36 +106,34 @@ def test_local_predictions_and_leverages(kind):
             assert state.leverage[i] == pytest.approx(leverage, rel=1e-6)
 
 
-def replayed(kind, seed, drift=0.0, forgetting=1.0):
+def replayed(kind, seed, forgetting=1.0, heaviest=1.0):
     """Refit the population's most experienced rule, and return it with its rows, oldest first."""
     state, _ = evolved(kind, seed, rows=300, window=200)
     slots = naive.live(state)
     k = slots[state.rules["experience"][slots].argmax()]
-    state.rules[k].drift, state.rules[k].forgetting = drift, forgetting
+    state.rules[k].forgetting = forgetting
+    state.window_weight[:] *= heaviest ** np.random.default_rng(seed).uniform(-1, 1, 200)
     rows = compiled(find_rows)(state, k, 60)
     compiled(replay)(state, k, rows)
     places = state.replay_slots[:rows][::-1]
     design = np.array([naive.terms(state, k, state.window_x[:, place]) for place in places])
-    times = np.where(places < 100, places + 200, places)
-    return state, k, design, state.window_y[0, places], times
+    return state, k, design, state.window_y[0, places], state.window_weight[places]
 
 
-@given(seeds, st.sampled_from(["adaptive", "quadratic"]), st.sampled_from([0, 0.01, 3]))
-def test_replay_equals_a_kalman_filter_run_row_by_row(seed, kind, drift):
-    state, k, design, y, times = replayed(kind, seed, drift=drift)
-    weights, covariance, cost = naive.kalman(design, y, times, drift, state.rules[k].slope_prior)
+@given(
+    seeds,
+    st.sampled_from(["adaptive", "quadratic"]),
+    st.sampled_from([1, 0.95]),
+    st.sampled_from([1, 30]),
+)
+def test_replay_equals_the_weighted_and_discounted_batch_fit(seed, kind, forgetting, heaviest):
+    state, k, design, y, row_weights = replayed(kind, seed, forgetting, heaviest)
+    ridge = 1 / state.rules[k].slope_prior
+    weights, covariance, squares = naive.least_squares(design, y, forgetting, ridge, row_weights)
     np.testing.assert_allclose(state.weights[k, 0], weights, atol=1e-8)
     np.testing.assert_allclose(naive.covariance(state, k), covariance, atol=1e-8)
-    assert state.cost[k, 0] == pytest.approx(cost, rel=1e-7)
-    assert (state.rules[k].last_row, state.rules[k].experience) == (times[-1], len(y))
-
-
-@given(seeds)
-def test_replay_honours_forgetting(seed):
-    state, k, design, y, _ = replayed("adaptive", seed, forgetting=0.95)
-    weights, covariance, _ = naive.least_squares(design, y, 0.95, 1 / state.rules[k].slope_prior)
-    np.testing.assert_allclose(state.weights[k, 0], weights, atol=1e-8)
-    np.testing.assert_allclose(naive.covariance(state, k), covariance, atol=1e-8)
+    assert state.cost[k, 0] == pytest.approx(squares + ridge * np.sum(weights[1:] ** 2), rel=1e-7)
+    assert state.rules[k].experience == len(y)
 
 
 @given(seeds)
@@ -156,19 +154,17 @@ def test_a_newborns_variance_comes_from_leaving_each_row_out(seed):
     assert state.rules[k].recent_squares == pytest.approx(total, rel=1e-7)
 
 
-def test_a_drifting_rule_goes_on_as_a_kalman_filter():
+def test_leaving_a_row_out_equals_the_fit_without_it():
     random = np.random.default_rng(0)
-    X, y = random.uniform(size=(120, 1)), random.normal(size=120).cumsum()
-    model = XCSFRegressor.from_boxes([[0.0], [0.0]], [[0.5], [1.0]], slope_prior=2)
-    model.learn_one([0.25], 0.0)
-    model._parts.engine.state.rules[0].drift = 0.3
-    model.learn_many(X, y)
-    X, y = np.r_[[[0.25]], X], np.r_[0.0, y]
-    times = np.flatnonzero(X[:, 0] <= 0.5)
-    design = np.array([naive.terms(model._parts.engine.state, 0, x) for x in X[times]])
-    weights, covariance, _ = naive.kalman(design, y[times], times, 0.3, 2)
-    np.testing.assert_allclose(model._parts.engine.state.weights[0, 0], weights)
-    np.testing.assert_allclose(naive.covariance(model._parts.engine.state, 0), covariance)
+    X, y, weights = random.uniform(size=(30, 2)), random.normal(size=30), random.uniform(1, 3, 30)
+    whole, without = (XCSFRegressor.from_boxes([[0, 0]], [[1, 1]]) for _ in range(2))
+    state = whole.fit(X, y, weights=weights)._parts.engine.state
+    whole.predict_one(X[-1])
+    state.row_weight[0] = state.window_weight[29]
+    compiled(leave_row_out)(state, y[-1:])
+    expected = without.fit(X[:-1], y[:-1], weights=weights[:-1]).predict_one(X[-1])
+    assert state.prediction[0, 0] == pytest.approx(expected)
+    assert state.leverage[0] == pytest.approx(without._parts.engine.state.leverage[0])
 
 
 @pytest.mark.parametrize("local_model", ["linear", "quadratic"])

@@ -25,7 +25,7 @@ def test_the_targets_moments_and_the_features_spans():
 
 def test_the_spread_follows_its_formula():
     state, X = evolved("classic")
-    mean, spread = np.empty((1, 1)), np.empty((1, 1))
+    mean, spread = np.empty((1, 1)), np.empty((1, 2))
     state.settings.evolves = False
     for x in X:
         predict_rows(state, x[None], mean, spread)
@@ -79,7 +79,7 @@ def test_an_abrupt_change_is_dated_and_a_steady_stream_raises_no_alarm(tail):
     assert np.median(abs(before - np.cos(6 * X[4000:, 1]))[-500:]) < 0.04
 
 
-def test_intercepts_wander_only_when_the_rows_are_in_time_order():
+def test_recent_errors_correct_the_prediction_only_when_the_rows_are_in_time_order():
     random = np.random.default_rng(0)
     X = random.uniform(size=(2000, 2))
     y = 10 * X[:, 0] + random.normal(size=2000).cumsum()
@@ -87,7 +87,7 @@ def test_intercepts_wander_only_when_the_rows_are_in_time_order():
     errors, order = ordered.learn_many(X, y) - y, random.permutation(2000)
     shuffled.learn_many(X[order], y[order])
     assert rmse(errors[500:]) < 1.3  # each step of the walk is 1
-    assert not shuffled._parts.engine.state.rules["drift"].any()
+    assert shuffled.explain(X[0]).adjustment == 0 != ordered.explain(X[0]).adjustment
 
 
 def test_a_classifier_follows_labels_that_swap():

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from xcsmix._limits import MAX_FEATURES
-from xcsmix.encoding.columns import OTHER, Columns
+from xcsmix._limits import MAX_CATEGORIES, MAX_FEATURES
+from xcsmix.encoding.columns import Columns
 
 NAN = np.nan
 NUMBERS = np.array([[1.0, 2.0], [3.0, 4.0], [5.0, 6.0]])
@@ -120,9 +120,9 @@ def test_times_are_seconds():
 
 
 def test_an_id_column_is_bounded():
-    block, columns = learn({"id": [f"id{i}" for i in range(500)]})
-    assert_array_equal(block[:, 0], np.minimum(np.arange(500), OTHER))
-    assert len(columns.categories[0]) == OTHER
+    block, columns = learn({"id": [f"id{i}" for i in range(4200)]})
+    assert_array_equal(block[:, 0], np.minimum(np.arange(4200), MAX_CATEGORIES))
+    assert len(columns.categories[0]) == MAX_CATEGORIES
 
 
 def test_a_number_in_a_text_column_is_a_category():
@@ -242,7 +242,7 @@ def test_too_many_features_are_refused(x):
         {"numeric": [1, 0]},
         {"numeric": [True, True]},
         {"categories": [[], ["u", "u"]]},
-        {"categories": [[], [str(i) for i in range(OTHER + 1)]]},
+        {"categories": [[], [str(i) for i in range(MAX_CATEGORIES + 1)]]},
         {"ordered": None},
     ],
 )

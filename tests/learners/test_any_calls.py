@@ -38,6 +38,8 @@ table_setups = st.fixed_dictionaries(
         "condition": st.sampled_from(["box", "box", "ellipsoid"]),
         "local_model": st.sampled_from(["constant", "linear", "quadratic"]),
         "update": st.sampled_from(["rls", "rls", "nlms"]),
+        "drift": st.sampled_from([True, True, False]),
+        "delay": st.sampled_from([0, 0, 5]),
     }
 )
 
@@ -82,10 +84,18 @@ class TableCalls(Calls):
         self.model.learn_many(*self.table(rows, seed))
         self.has_rows = True
 
-    @rule(seed=seeds)
-    def learn_one(self, seed):
+    @rule(seed=seeds, weight=st.sampled_from([1, 0, 1e-9, 1e9]))
+    def learn_one(self, seed, weight):
         [x], [y] = self.table(1, seed)
-        self.model.learn_one(x, y)
+        self.model.learn_one(x, y, weight=weight)
+        self.has_rows |= weight > 0
+
+    @rule(rows=st.sampled_from([45, 400]), seed=seeds, is_sorted=st.booleans())
+    def learn_weighted_rows_with_many_categories(self, rows, seed, is_sorted):
+        X, y = self.table(rows, seed)
+        order = np.argsort([row["load"] for row in X]) if is_sorted else range(rows)
+        X = [X[row] | {"shop": f"shop {(row + seed) % 70}"} for row in order]
+        self.model.learn_many(X, np.array(y)[order], weights=1 + np.arange(rows) % 3)
         self.has_rows = True
 
     @rule(rows=row_counts, seed=seeds, validates=st.booleans())
@@ -128,7 +138,9 @@ class RegressorCalls(TableCalls):
 
     def answers(self, model):
         X = weather(6, seed=100)[0]
-        return np.array([*model.predict(X, return_std=True), *model.predict_interval(X)])
+        return np.array(
+            [*model.predict(X, return_std=True), *model.predict_quantiles(X, [0.01, 0.7]).T]
+        )
 
 
 class ClassifierCalls(TableCalls):

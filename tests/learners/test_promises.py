@@ -32,6 +32,8 @@ setups = st.fixed_dictionaries(
         "local_model": st.sampled_from(["constant", "linear", "quadratic"]),
         "update": st.sampled_from(["rls", "rls", "nlms"]),
         "forgetting": st.sampled_from([None, 0.9]),
+        "drift": st.sampled_from([True, True, False]),
+        "delay": st.sampled_from([0, 0, 4]),
         "set_subsumption": st.booleans(),
         "seed": st.integers(0, 9),
     }

@@ -59,6 +59,18 @@ def in_time_order(count, seed=0):
     return X, y + np.random.default_rng(seed).normal(0, 0.3, count).cumsum()
 
 
+def reversal(count, seed=0):
+    X, y = wave(count, seed)
+    return X, np.where(np.arange(count) < count * 2 // 3, y, -3 * y)
+
+
+def shops(count, seed=0):
+    (X, y), codes = wave(count, seed), np.random.default_rng(seed).integers(20, size=count)
+    return [
+        {"load": x[0], "shop": f"shop {code}"} for x, code in zip(X, codes, strict=True)
+    ], y + codes
+
+
 def spikes(count, seed=0):
     X, y = wave(count, seed)
     return X, y + 30 * (X[:, 0] > 0.98)
@@ -127,7 +139,15 @@ CASES = {
     "subclass": stream_case(Labelled, wave, "plant 4"),
     "untrained": Case(lambda: XCSFRegressor(**SMALL), wave),
     "fixed": Case(lambda: streamed(boxes(), wave), wave),
-    "limit-lifted": Case(lambda: XCSFRegressor(**SMALL).fit(*spikes(3000), passes=2), spikes),
+    "limit-lifted": Case(
+        lambda: XCSFRegressor(**SMALL | {"max_rules": 30, "window": 200}).fit(
+            *spikes(3000), passes=2
+        ),
+        spikes,
+    ),
+    "delayed": stream_case(XCSFRegressor, in_time_order, delay=3),
+    "dormant": Case(lambda: streamed(XCSFRegressor(**SMALL), reversal, 900), wave),
+    "effects": stream_case(XCSFRegressor, shops),
     "merged": Case(lambda: xcsmix.merge(shards()), weather),
     "seeded": Case(seeded, weather),
     "maze-agent": agent_case(woods, max_rules=24),

@@ -37,6 +37,7 @@ def by_hand(text, x):
         lambda found: repr(found[1].split(", ")),
         text.replace("[", "(").replace("]", ")"),
     )
+    text = re.sub(r"(\w+) is missing", r"\1 != \1", re.sub(r"(\w+) is present", r"\1 == \1", text))
     return eval(text.replace("^", "**"), {"always": True, "wind": np.nan} | x)
 
 
@@ -55,7 +56,7 @@ def test_the_printed_formulas_give_the_rules_predictions(model):
         for rule, prediction in zip(explanation.rules, explanation.predictions, strict=True):
             clamped = x | {name: np.clip(x[name], *ends) for name, ends in rule.clamps.items()}
             value = by_hand(rule.formula.removeprefix("y = "), clamped)
-            assert value == pytest.approx(prediction, abs=0.02, rel=0.005)
+            assert value == pytest.approx(prediction - explanation.adjustment, abs=0.02, rel=0.005)
 
 
 def test_the_weights_add_up_to_the_prediction(model):

@@ -23,7 +23,7 @@ PER_ROW = tuple(name for name, field in SAVED.items() if field.axes[-1:] == ("wi
 _LONGEST_STREAM = 2**60
 _IN_PREDICTIONS = (
     *("weights", "factor", "centre", "inverse_scale", "window_y", "target_mean"),
-    *("effects", "effect_counts", "tail_sums", "sharpness", "filter_weights", "blend_sums"),
+    *("effects", "effect_counts", "sharpness", "filter_weights", "blend_sums"),
 )
 _LARGEST_VALUE = 1e250  # of those
 _SIZES = {
@@ -73,6 +73,7 @@ def unpack_state(
         check(name, size, _SIZES.get(name, Range(int, 0)))
     totals = typed(packed, "totals", records.TOTALS, ())
     require_within("the clock", [totals["time"], totals["turns"]], 0, _LONGEST_STREAM)
+    require_within("a count of symbols", packed["symbol_count"], 0, MISSING_BIN)
     planned = shapes(settings, sizes, int(np.count_nonzero(packed["symbol_count"])))
     slots = typed(packed, "slots", np.int64, (np.size(packed["slots"]),))
     require_within("a slot", slots, 0, planned["rules"][0] - 1)
@@ -117,7 +118,6 @@ def _check_population(arrays: Arrays, sizes: Sizes, budget: int, overdraft: int)
     require(rules["numerosity"].sum() == totals["numerosity"], "the numerosities do not add up")
     require_within("an action", rules["action"], 0, sizes.actions - 1)
     require_within("an action", arrays["window_action"], 0, sizes.actions - 1)
-    require_within("a count of symbols", arrays["symbol_count"], 0, MISSING_BIN)
     require_within("a deletion vote", rules["vote"], 1, MAX_VOTE + 1)
     require_within("a set size", rules["set_size"], 0, 1e12)
     require_within("a fitness", rules["fitness"], 0, 1e12)
@@ -139,6 +139,7 @@ def _check_population(arrays: Arrays, sizes: Sizes, budget: int, overdraft: int)
     require_within("a place in the window", totals["next_place"], 0, sizes.window - 1)
     for name in ("slope_prior", "count"):
         require_within(f"a rule's {name}", rules[name], 0, _LARGEST_VALUE)
+    require(not np.isnan(arrays["tail_sums"]).any(), "a value of tail_sums is not a number")
     for name in _IN_PREDICTIONS:
         require_within(f"a value of {name}", arrays[name], -_LARGEST_VALUE, _LARGEST_VALUE)
 

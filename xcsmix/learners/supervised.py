@@ -315,9 +315,9 @@ class SupervisedLearner(Learner):
         return {"features": parts.columns.to_json(encode), "targets": parts.targets.to_json(encode)}
 
     def _build_parts(self, header: Header, arrays: Arrays, mixer: Mixer) -> Parts[Any, Any]:
-        engine = engine_for(header["options"]).from_parts(header, arrays, mixer)
         one_hot = kind_of(type(self)) == "XCSClassifier"
-        require(engine.options["one_hot"] == one_hot, "the option one_hot is damaged")
+        require(header["options"]["one_hot"] == one_hot, "the option one_hot is damaged")
+        engine = engine_for(header["options"]).from_parts(header, arrays, mixer)
         columns = Columns.from_json(header["features"])
         targets = targets_from_json(header["targets"], one_hot)
         engine.check_widths(columns.n_features, targets.n_outputs)

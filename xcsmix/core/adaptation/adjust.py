@@ -8,6 +8,7 @@ from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import LASTING, SPREAD, State
 from xcsmix.core.prediction.spread import record_surprise
+from xcsmix.core.stream.movement import has_misleading_order
 
 
 @kernel
@@ -42,11 +43,12 @@ def learn_adjustments(state: State, x: Floats, y: Floats, clipped: Floats) -> No
     if state.totals.is_tracking and state.settings.tracks_drift:
         learn_filters(state, x, clipped)
         learn_blend(state, clipped, given)
-    # Errors that come in runs show the order of the rows, and no lasting bias.
-    if state.settings.one_hot and not state.totals.is_tracking:
+    # Otherwise the errors show the order of the rows, and no lasting bias.
+    is_fair = not (state.totals.is_tracking or has_misleading_order(state))
+    if not state.settings.one_hot:
+        learn_tails(state, y, is_fair)
+    elif is_fair:
         learn_sharpness(state, y)
-    elif not state.settings.one_hot:
-        learn_tails(state, y)
     watch_residuals(state, clipped)
 
 

@@ -2,7 +2,8 @@
 
 Rules are taught clipped targets, and the mixer favours those that have met no large one. Both
 keep a wild value from doing harm, but bias the mean where large values are part of the truth.
-So if the large misses keep falling on one side, the mean residual is added to the prediction.
+So if the large misses keep falling on one side, the residual is regressed on the prediction,
+and that line is added.
 """
 
 import math
@@ -11,28 +12,28 @@ from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import State
 
-ROWS, RESIDUAL, LEVEL, NET_MISSES, MISSES, RUN, LARGEST = range(7)
+ROWS, RESIDUAL, LEVEL, LEVEL_VARIANCE, COVARIANCE, NET_MISSES, MISSES, RUN, LARGEST = range(9)
 KEPT_MISSES = 3  # the largest so far. A miss counts for at most
 GAP = 10.0  # this many times the least of them, so up to three wild targets stay out
 LARGE_MISS = 3.0  # in typical errors
 HEAVY_MISS = 5.0  # in deviations of the target
 LONGEST_RUN = 2  # of large misses; a longer one is a shift
 DOUBTED, BELIEVED = 2.0, 3.0  # standard errors by which one side leads
+STEEPEST = 3.0
 MEMORY = 50_000
 SETTLING_ROWS = 50
 
 
 @kernel
 def add_tails(state: State, prediction: Floats) -> None:
-    """Add the bias. For a target that is never negative, half of it goes by the prediction."""
     for output in range(len(prediction)):
-        sums = state.tail_sums[output]
-        lead = _lead(sums)
-        if lead > DOUBTED:
-            bias = sums[RESIDUAL] * min((lead - DOUBTED) / (BELIEVED - DOUBTED), 1.0)
-            if state.least_target[output] >= 0.0 and sums[LEVEL] > 0.0:
-                bias *= 0.5 + 0.5 * min(max(prediction[output] / sums[LEVEL], 0.0), GAP)
-            prediction[output] += bias
+        sums, level = state.tail_sums[output], prediction[output]
+        trust = min((_lead(sums) - DOUBTED) / (BELIEVED - DOUBTED), 1.0)
+        if trust > 0.0:
+            slope = min(max(sums[COVARIANCE] / (sums[LEVEL_VARIANCE] + 1e-300), -1.0), STEEPEST)
+            prediction[output] += trust * (sums[RESIDUAL] + slope * (level - sums[LEVEL]))
+            if state.least_target[output] >= 0.0:
+                prediction[output] = max(prediction[output], min(level, 0.0))
 
 
 @kernel
@@ -51,9 +52,10 @@ def has_heavy_tail(state: State) -> bool:
 
 
 @kernel
-def learn_tails(state: State, y: Floats) -> None:
+def learn_tails(state: State, y: Floats, is_fair: bool) -> None:
+    """Add a row to the sums. They start again after a change, or a row that is no fair test."""
     totals = state.totals
-    is_settled = totals.time - totals.last_alarm > SETTLING_ROWS and not totals.is_tracking
+    is_settled = totals.time - totals.last_alarm > SETTLING_ROWS and is_fair
     for output in range(len(y)):
         sums, miss = state.tail_sums[output], y[output] - state.uncalibrated[output]
         if not is_settled:
@@ -67,8 +69,12 @@ def learn_tails(state: State, y: Floats) -> None:
         reach = GAP * _note_miss(sums[LARGEST:], abs(miss))
         sums[ROWS] = min(sums[ROWS] + 0.5, MEMORY)  # so later rows count for more
         rate = state.row_weight[0] / (sums[ROWS] + state.row_weight[0])
-        sums[RESIDUAL] += rate * (min(max(miss, -reach), reach) - sums[RESIDUAL])
-        sums[LEVEL] += rate * (state.uncalibrated[output] - sums[LEVEL])
+        residual = min(max(miss, -reach), reach) - sums[RESIDUAL]
+        level = state.uncalibrated[output] - sums[LEVEL]
+        sums[RESIDUAL] += rate * residual
+        sums[LEVEL] += rate * level
+        sums[LEVEL_VARIANCE] = (1.0 - rate) * (sums[LEVEL_VARIANCE] + rate * level * level)
+        sums[COVARIANCE] = (1.0 - rate) * (sums[COVARIANCE] + rate * level * residual)
         sums[NET_MISSES] = (1.0 - rate) * sums[NET_MISSES] + is_large * math.copysign(1.0, miss)
         sums[MISSES] = (1.0 - rate) * sums[MISSES] + is_large
 

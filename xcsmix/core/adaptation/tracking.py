@@ -12,7 +12,7 @@ from xcsmix.core.compiler.jit import kernel, vector_kernel
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import ANSWER, FILTERS, LASTING, LATEST_ROWS, State
 from xcsmix.core.models.rls import dot
-from xcsmix.core.stream.movement import MEAN_SQUARE, gap, may_drift, turns_back
+from xcsmix.core.stream.movement import MEAN_SQUARE, gap, has_misleading_order, turns_back
 
 # For each filter, in units of the noise's variance: what a row adds to the variance of the level
 # and to that of a slope, and the most that a slope's may be.
@@ -21,10 +21,11 @@ CLASS_FILTERS = ((0.001, 1e-5, 1.0), (0.03, 1e-4, 30.0), (0.3, 1e-3, 300.0), (3.
 FRAME_MEMORY = 80
 FEATURE_LIMIT = 4.0
 LEAST_SHARE = 0.005  # keeps the log odds finite
+MOST_STEPS = 40
 
 LAG_MEMORY = 500
 LAST, MEAN = range(2)
-STARTS, STOPS = 3.5, 2.0  # standard errors of the correlation between neighbouring errors
+STARTS, STOPS = 4.0, 3.0  # standard errors of the correlation between neighbouring errors
 BLEND_DECAY = 0.998
 NEAR_STEPS = 12.0  # an input so many usual steps from the latest row gets half the correction
 BACKWARDS = 25.0  # how much further a step counts that goes against a sorted feature
@@ -79,7 +80,7 @@ def track(state: State, x: Floats) -> None:
 @kernel
 def _nearness(state: State, x: Floats) -> float:
     """Return how like the stream's next row x is, from 0 to 1."""
-    if state.totals.is_tracking and not may_drift(state):
+    if has_misleading_order(state):
         return 0.0
     if state.totals.time >= state.totals.moved_until:
         return 1.0
@@ -96,8 +97,9 @@ def _nearness(state: State, x: Floats) -> float:
 def _lay_out_terms(state: State, x: Floats, output: int, learns: bool) -> None:
     """Write 1, the lasting prediction and the numeric features, standardised on recent rows."""
     terms, frame = state.filter_terms[0], state.filter_frame[output]
+    rate = 1.0 / min(frame[0, 0] + 1.0, FRAME_MEMORY)
     if learns:
-        frame[0, 0] = min(frame[0, 0] + 1.0, FRAME_MEMORY)  # the constant term's room counts rows
+        frame[0, 0] += 1.0  # the constant term's room counts the rows
     terms[0] = 1.0
     for term in range(1, len(terms)):
         value = x[term - 2] if term > 1 else _lasting(state, output)
@@ -105,7 +107,6 @@ def _lay_out_terms(state: State, x: Floats, output: int, learns: bool) -> None:
         if math.isnan(value) or (term > 1 and state.symbol_count[term - 2] > 0):
             continue
         mean, variance = frame[term, 0], frame[term, 1]
-        rate = 1.0 / (frame[0, 0] + 1.0 - learns)
         if variance == 0.0 and mean == 0.0:
             mean = value
         deviation = value - mean
@@ -168,12 +169,14 @@ def _observe(
         return (target - mean) * pull / (1.0 + pull), weight
     low, high = min(pull * (2.0 * target - 1.0), 0.0), max(pull * (2.0 * target - 1.0), 0.0)
     move = 0.0
-    for _ in range(8):  # Newton's method for move = pull·(target − p), kept within a bracket
+    for _ in range(MOST_STEPS):  # Newton's method for move = pull·(target − p), within a bracket
         p = _sigmoid(mean + move)
         excess = move - pull * (target - p)
         low, high = (low, move) if excess > 0.0 else (move, high)
-        move -= excess / (1.0 + pull * p * (1.0 - p))
-        move = move if low <= move <= high else (low + high) / 2.0
+        step = excess / (1.0 + pull * p * (1.0 - p))
+        move -= min(max(step, (low - high) / 2.0), (high - low) / 2.0)
+        if abs(step) < 1e-6:
+            break
     p = _sigmoid(mean + move)
     return move, weight * p * (1.0 - p)
 
@@ -186,15 +189,17 @@ def _say(state: State, guess: int) -> float:
 
 @kernel
 def learn_blend(state: State, y: Floats, forecast: Floats) -> None:
-    """ML-Poly (Gaillard, Stoltz and van Erven 2014), with the past discounted."""
+    """ML-Poly (Gaillard, Stoltz and van Erven 2014), with the past discounted.
+
+    A number's regrets are in units of the recent loss, or one upheaval would decide for ever.
+    """
+    unit = 1.0 if state.settings.one_hot else state.totals.recent_loss + 1e-300
     for guess in range(1 + FILTERS):
         regret = 0.0
         for output in range(len(y)):
             answer, share = forecast[ANSWER, output], state.output_weight[output]
             regret += share * (y[output] - answer) * (forecast[LASTING + guess, output] - answer)
-        regret = min(
-            max(state.row_weight[0] * regret / state.totals.target_variance, -100.0), 100.0
-        )
+        regret = min(max(state.row_weight[0] * regret / unit, -100.0), 100.0)
         sums = state.blend_sums[guess]
         sums[0] = BLEND_DECAY * sums[0] + regret
         sums[1] = BLEND_DECAY * sums[1] + regret * regret

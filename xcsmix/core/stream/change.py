@@ -6,6 +6,7 @@ from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.data.records import ALARM, FALSE_ALARM, SUSPICION
 from xcsmix.core.data.state import LATEST_ROWS, NUMERIC_BINS, State
 from xcsmix.core.stream.movement import is_moving, may_drift, shows_movement
+from xcsmix.core.stream.outliers import admit_shift
 from xcsmix.core.stream.search import index_action
 from xcsmix.core.stream.window import rows_held
 
@@ -57,7 +58,9 @@ def start_new_concept(state: State) -> None:
     totals = state.totals
     totals.changed_at, totals.last_alarm = totals.last_calm, totals.time
     totals.excess_loss = 0.0
-    place = max(totals.changed_at, totals.time - LATEST_ROWS) % LATEST_ROWS
+    if admit_shift(state):
+        totals.changed_at = totals.time  # the rows until now were stored clipped
+    place = min(max(totals.changed_at, totals.time - LATEST_ROWS), totals.time - 1) % LATEST_ROWS
     for j in range(len(state.x_at_change)):
         state.x_at_change[j] = state.latest_x[j, place]
     totals.next_review = totals.time if is_moving(state) else totals.time + LAST_REVIEW
@@ -83,7 +86,7 @@ def review_stream(state: State) -> None:
 
 @kernel
 def _outdate_rows(state: State) -> None:
-    """Take the weight from rows before the change; if the inputs move, only where they have been."""
+    """Take the weight from rows before the change: if the inputs move, only where they went."""
     held, changed_at = rows_held(state), state.totals.changed_at
     is_local = is_moving(state)
     lower, upper = state.recalled_x, state.direction

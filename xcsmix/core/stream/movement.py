@@ -34,6 +34,14 @@ def is_moving(state: State) -> bool:
 
 
 @kernel
+def has_misleading_order(state: State) -> bool:
+    """Return whether the rows are in an order that is not time's, so that errors mislead."""
+    totals = state.totals
+    is_ordered = totals.is_sorted or totals.is_tracking or totals.time < totals.moved_until
+    return is_ordered and not may_drift(state)
+
+
+@kernel
 def track_steps(state: State, x: Floats, y: Floats) -> None:
     """Follow each column from row to row, and note the row as the latest.
 

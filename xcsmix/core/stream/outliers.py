@@ -4,10 +4,11 @@ import math
 
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import ANSWER, State
+from xcsmix.core.data.state import ANSWER, LATEST_ROWS, State
 from xcsmix.core.stream.window import sort_sample
 
 FIRST_ROWS = 16  # these pass unchecked, since they set the scale, and are reviewed afterwards
+SHIFT_ROWS = 5
 TRIMMED = 2
 ROUNDING = 1e-13
 
@@ -48,6 +49,20 @@ def clip_first_rows(state: State) -> bool:
     if was_wild:
         state.totals.typical_loss = 0.0
     return was_wild
+
+
+@kernel
+def admit_shift(state: State) -> bool:
+    """Widen the limit at once if the latest targets are all far off. Return whether they were."""
+    has_shifted = False
+    for output in range(len(state.target_mean) if _limit(state) > 0.0 else 0):
+        nearest = math.inf
+        for age in range(1, 1 + SHIFT_ROWS):
+            target = state.latest_y[output, (state.totals.time - age) % LATEST_ROWS]
+            nearest = min(nearest, (target - state.target_mean[output]) ** 2)
+        if nearest > _limit(state) ** 2 * state.target_variance[output]:
+            state.target_variance[output], has_shifted = nearest, True
+    return has_shifted
 
 
 @kernel

@@ -109,7 +109,7 @@ def update(state: State, x: Floats, y: Floats) -> None:
     update_errors(state, target)
     update_models(state, target)
     update_fitness(state)
-    if state.settings.keeps_regions:
+    if state.settings.learns_from_mix:
         track_steps(state, x, y)  # +
     keep_row(state, x, target)  # +
 

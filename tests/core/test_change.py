@@ -3,7 +3,8 @@ import pytest
 
 from tests.core.naive import compiled
 from tests.core.populations import evolved
-from xcsmix.core.stream import drift
+from xcsmix.core.data.records import ALARM, NO_SIGNAL
+from xcsmix.core.stream import change
 
 
 def naive_cusum(losses, start, typical):
@@ -11,12 +12,12 @@ def naive_cusum(losses, start, typical):
     alarms, excesses, last_alarm = [], [], 0
     for time, loss in enumerate(losses, start):
         age = time - last_alarm
-        if age > drift.SETTLING_ROWS:
-            loss = min(loss, drift.LOSS_CAP * typical)
-            excesses.append(loss / typical - drift.TOLERATED_RATIO)
+        if age > change.SETTLING_ROWS:
+            loss = min(loss, change.LOSS_CAP * typical)
+            excesses.append(loss / typical - change.TOLERATED_RATIO)
         sums = np.r_[0, np.cumsum(excesses[::-1])]
-        typical += (loss - typical) / min((age + 1) / 2, drift.LOSS_MEMORY)
-        if sums.max() > drift.THRESHOLD:
+        typical += (loss - typical) / min((age + 1) / 2, change.LOSS_MEMORY)
+        if sums.max() > change.THRESHOLD:
             alarms.append((time, time - sums.argmax()))
             excesses, last_alarm = [], time
     return alarms
@@ -26,12 +27,14 @@ def naive_cusum(losses, start, typical):
 def test_the_cusum_test_raises_and_dates_the_alarms_of_its_twin(seed):
     state, _ = evolved("adaptive", rows=200)
     totals, found = state.totals, []
-    totals.excess_loss = totals.lag_product = 0.0
+    totals.excess_loss = 0.0
     scale = totals.typical_loss * np.repeat([1, 8, 1, 100], 400)
     losses = scale * np.random.default_rng(seed).chisquare(1, len(scale))
     expected = naive_cusum(losses, 200, totals.typical_loss)
     for totals.time, loss in enumerate(losses, 200):
-        compiled(drift.run_cusum_test)(state, loss)
-        if totals.last_alarm == totals.time:
+        state.work.signal = NO_SIGNAL
+        compiled(change.run_cusum_test)(state, loss, False)
+        if state.work.signal == ALARM:
+            change.start_new_concept(state)
             found.append((totals.time, totals.changed_at))
     assert found == expected and len(found) >= 2

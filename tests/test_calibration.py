@@ -1,0 +1,116 @@
+"""Means, probabilities and quantiles mean what they say."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from tests.streams import as_labels, rmse, saved_bytes, wave
+from xcsmix import XCSClassifier, XCSFRegressor
+
+
+def claims(rows, sign=1):
+    random = np.random.default_rng(0)
+    X = random.uniform(size=(rows, 2))
+    return X, sign * np.where(random.random(rows) < 0.1 * X[:, 0], random.lognormal(4, 1, rows), 1)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_rare_large_targets_are_in_the_mean_and_one_wild_target_is_not(sign):
+    (X, y), model = claims(12_000, sign), XCSFRegressor(seed=1, max_rules=1000)
+    assert model.learn_many(X, y).sum() == pytest.approx(y.sum(), rel=0.07)
+    assert model.predict(X).sum() == pytest.approx(y.sum(), rel=0.12)
+    model.learn_one(X[0], sign * 1e12)
+    assert model.predict(X).sum() == pytest.approx(y.sum(), rel=0.3)
+
+
+def test_probabilities_go_down_to_the_rate_of_a_rare_event():
+    random = np.random.default_rng(0)
+    X = random.uniform(size=(20_000, 2))
+    model = XCSClassifier(seed=1, max_rules=1000)
+    model.learn_many(X, random.random(len(X)) < np.where(X[:, 0] > 0.8, 0.4, 0.001))
+    calm, risky = (
+        model.predict_proba(X[rows])[:, 1].mean() for rows in (X[:, 0] < 0.7, X[:, 0] > 0.9)
+    )
+    assert 0.0004 < calm < 0.0025 and risky == pytest.approx(0.4, abs=0.06)
+
+
+def test_learn_many_gives_the_probabilities_from_before_each_row():
+    X, y = wave(200)
+    labels, model = as_labels(y), XCSClassifier(seed=1)
+    before = XCSClassifier(seed=1).learn_many(X, labels, proba=True)
+    assert_allclose(before[0], 1 / 3)
+    for row, (x, label) in enumerate(zip(X, labels, strict=True)):
+        if len(model.classes_) == 3:
+            assert_allclose(before[row], model.predict_proba([x])[0])
+        model.learn_one(x, label)
+    assert_allclose(before.sum(axis=1), 1)
+
+
+def test_quantiles_follow_skewed_noise_in_its_calm_and_its_noisy_half():
+    random = np.random.default_rng(0)
+    X = random.uniform(size=(16_000, 2))
+    is_noisy, levels = X[:, 1] > 0.5, [0.05, 0.5, 0.95]
+    y = X[:, 0] + np.where(is_noisy, 2, 0.2) * random.exponential(size=len(X))
+    model = XCSFRegressor(seed=1, max_rules=1000)
+    model.learn_many(X[:8000], y[:8000])
+    found = model.predict_quantiles(X[8000:], levels)
+    for half in (is_noisy[8000:], ~is_noisy[8000:]):
+        assert_allclose((y[8000:, None] < found)[half].mean(axis=0), levels, atol=0.035)
+    assert model.predict_quantiles(X, [1e-9]).min() == 0
+    assert_allclose(np.transpose(model.predict_interval(X[8000:], 0.9)), found[:, ::2])
+
+
+def test_quantiles_have_an_axis_for_outputs_and_rise_with_their_level():
+    (X, y), model, levels = wave(600), XCSFRegressor(seed=1), [0.9, 1e-6, 0.5, 0.2, 1 - 1e-6]
+    assert_array_equal(model.predict_quantiles(X[:1], [0.1, 0.5]), [[-np.inf, 0]])
+    model.learn_many(X, np.c_[y, -y])
+    found = model.predict_quantiles(X, levels)
+    assert found.shape == (600, 2, 5) and (np.diff(found[..., np.argsort(levels)]) > 0).all()
+    assert model.predict_quantiles(X[:0], levels).shape == (0, 2, 5)
+
+
+@pytest.mark.parametrize("levels", [0.5, [], [0], [1], [95], [np.nan], ["0.5"], [[0.5]], None])
+def test_bad_quantiles_are_refused(levels):
+    with pytest.raises((ValueError, TypeError), match="quantile"):
+        XCSFRegressor().predict_quantiles([[1.0]], levels)
+
+
+def late_stream(rows):
+    random = np.random.default_rng(0)
+    X, y = wave(rows)
+    return X, y + np.convolve(random.normal(0, 0.1, rows + 99), 0.9 ** np.arange(100), "valid")
+
+
+def test_under_a_delay_intervals_cover_and_learn_many_is_the_delayed_loop():
+    (X, y), delay = late_stream(2500), 12
+    model, said = XCSFRegressor(delay=delay, seed=1, max_rules=300), []
+    for row in range(len(y) + delay):
+        if row < len(y):
+            said.append(
+                [model.predict_one(X[row]), *np.ravel(model.predict_interval(X[[row]], 0.9))]
+            )
+        if row >= delay:
+            model.learn_one(X[row - delay], y[row - delay])
+    means, low, high = np.transpose(said)
+    assert 0.86 < np.mean(((low <= y) & (y <= high))[500:]) < 0.94
+    batched = XCSFRegressor(delay=delay, seed=1, max_rules=300)
+    before = [batched.learn_many(X[rows], y[rows]) for rows in np.s_[:5, 5:700, 700:]]
+    assert_array_equal(np.concatenate(before), means)
+    assert saved_bytes(batched) == saved_bytes(model)
+    assert rmse((means - y)[500:]) < 1.1 * np.std(y - wave(2500)[1])
+
+
+def test_a_delayed_classifier_has_no_answer_until_a_label_has_arrived():
+    model = XCSClassifier(delay=3)
+    assert [
+        *model.learn_many([[1.0]] * 2, ["a", "a"]),
+        *model.learn_many([[1.0]] * 3, ["a"] * 3),
+    ] == [None] * 4 + ["a"]
+
+
+@pytest.mark.parametrize(
+    "parameters", [{"delay": -1}, {"delay": 1.5}, {"delay": True}, {"drift": 0.5}]
+)
+def test_bad_delays_and_drifts_are_refused(parameters):
+    with pytest.raises((ValueError, TypeError), match=next(iter(parameters))):
+        XCSFRegressor(**parameters)

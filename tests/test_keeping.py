@@ -1,0 +1,105 @@
+"""The model that a stream leaves behind, whatever the order of its rows."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import xcsmix
+from tests.streams import as_labels, rmse, saved_bytes, wave
+from xcsmix import XCSClassifier, XCSFRegressor
+
+X, Y = wave(2000)
+TEST_X, TEST_Y = wave(1000, seed=1)
+
+
+def streamed(X, y, kind=XCSFRegressor, **parameters):
+    model = kind(seed=1, **parameters)
+    model.learn_many(X, y)
+    return model
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_line_learned_from_one_end_is_known_all_along(direction):
+    x = np.linspace(0, 10, 400)[::direction]
+    model = streamed(x[:, None], np.random.default_rng(0).normal(2 * x + 1, 0.05))
+    mean, std = model.predict(x[:, None], return_std=True)
+    assert rmse(mean, 2 * x + 1) < 0.03 and 0.04 < np.median(std) < 0.08
+
+
+@pytest.mark.parametrize(
+    ("key", "parameters"),
+    [(X[:, 0], {}), (Y, {}), (-Y, {"window": 500}), (Y + TEST_X.ravel() / 5, {"drift": False})],
+    ids=["feature", "target", "target, past the window", "nearly the target"],
+)
+def test_sorted_rows_leave_nearly_the_model_that_shuffled_ones_do(key, parameters):
+    model = streamed(X[key.argsort()], Y[key.argsort()], **parameters)
+    shuffled = rmse(streamed(X, Y, **parameters).predict(TEST_X), TEST_Y)
+    assert rmse(model.predict(TEST_X), TEST_Y) < 1.3 * shuffled
+    low, high = model.predict_interval(TEST_X, 0.9)
+    assert 0.83 < np.mean((low <= TEST_Y) & (high >= TEST_Y)) < 0.97
+
+
+def test_rows_grouped_by_class_are_learned_without_drift():
+    labels, truth = as_labels(Y), as_labels(TEST_Y)
+    order = labels.argsort(kind="stable")
+    grouped = streamed(X[order], labels[order], XCSClassifier, drift=False)
+    shuffled = streamed(X, labels, XCSClassifier)
+    errors = [np.mean(model.predict(TEST_X) != truth) for model in (grouped, shuffled)]
+    assert errors[0] < errors[1] + 0.03
+
+
+def test_a_counter_with_a_clock_is_no_sorted_file():
+    y = np.random.default_rng(0).exponential(size=1500).cumsum()
+    before = XCSFRegressor(seed=1).learn_many(np.arange(1500.0)[:, None], y)
+    assert rmse((before - y)[500:]) < 1.4  # the steps' deviation is 1
+
+
+@pytest.mark.parametrize("side", [lambda X: X[:, 0] - 0.5, lambda X: X[:, 0] - X[:, 1]])
+def test_a_region_outlasts_ten_windows_of_other_rows(side):
+    (X, y), is_left = wave(24_000), side(TEST_X) < 0
+    model = streamed(X[side(X) < 0][:1000], y[side(X) < 0][:1000], window=1000, max_rules=1000)
+    before = rmse(model.predict(TEST_X[is_left]), TEST_Y[is_left])
+    model.learn_many(X[side(X) > 0], y[side(X) > 0])
+    assert rmse(model.predict(TEST_X[is_left]), TEST_Y[is_left]) < 1.5 * before
+    assert rmse(model.predict(TEST_X[~is_left]), TEST_Y[~is_left]) < 1.5 * before
+
+
+def test_a_concept_that_returns_is_recalled_also_after_a_save_and_row_by_row(tmp_path):
+    X, y = wave(2600)
+    y[1000:2000] = X[1000:2000, 0] - y[1000:2000]
+    whole = XCSFRegressor(seed=1, max_rules=500)
+    misses = whole.learn_many(X, y) - y
+    assert rmse(misses[2050:2250]) < 1.3 * rmse(misses[700:1000])
+    streamed(X[:1990], y[:1990], max_rules=500).save(tmp_path / "model")
+    model = xcsmix.load(tmp_path / "model")
+    for x, target in zip(X[1990:], y[1990:], strict=True):
+        model.learn_one(x, target)
+    assert saved_bytes(model) == saved_bytes(whole)
+
+
+def test_dormant_concepts_are_few_and_wake_with_the_features_that_came_since():
+    model = XCSFRegressor(seed=1, max_rules=100, window=300)
+    settled = []
+    for concept in range(6):
+        y = Y[:500] + 2 * concept * X[:500, 1]
+        settled.append(rmse((model.learn_many({"a": X[:500, 0], "b": X[:500, 1]}, y) - y)[300:]))
+    assert len(model._parts.engine.dormant) == 3
+    rows = {"a": TEST_X[:100, 0], "b": TEST_X[:100, 1], "late": ["text"] * 100}
+    y = TEST_Y[:100] + 6 * TEST_X[:100, 1]
+    assert rmse((pickle.loads(pickle.dumps(model)).learn_many(rows, y) - y)[30:]) < 1.3 * settled[3]
+
+
+@pytest.mark.parametrize("clock", [0, 1])
+def test_after_a_change_the_model_that_is_left_has_the_new_relation(clock):
+    time = clock * np.arange(2000.0)
+    model = streamed(np.c_[X, time], np.where(np.arange(2000) < 1000, Y, -Y))
+    assert rmse(model.predict(np.c_[TEST_X, np.full(1000, time[-1])]), -TEST_Y) < 0.12
+
+
+def test_a_trend_goes_on_through_its_seasons_and_wild_inputs_get_modest_answers():
+    years = np.arange(0, 35, 1 / 52)
+    y, past = 1.5 * years + 3 * np.sin(2 * np.pi * years), years < 30
+    model = streamed(years[past, None], y[past])
+    assert rmse(model.predict(years[~past, None]), y[~past]) < 2.8  # the seasons alone make 2.1
+    assert (abs(model.predict([[1e9], [-1e150]])) < 3 * y.max()).all()
