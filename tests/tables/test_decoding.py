@@ -39,15 +39,20 @@ def test_utf8_is_never_taken_for_anything_else(line):
 
 
 @pytest.mark.parametrize("usual", ["Bonn", "Zürich"])
-def test_a_windows_byte_far_into_a_file_changes_no_other_cell(usual):
+def test_a_windows_byte_far_into_a_file_changes_no_other_line(usual):
     row = f"{usual},1\n".encode()
-    lines, notices = decode(row * 20_000 + usual.encode() + b",K\xf6ln\n" + row)
+    lines, notices = decode(row * 20_000 + f"{usual},Köln\n".encode("cp1252") + row)
     assert lines == [f"{usual},1"] * 20_000 + [f"{usual},Köln", f"{usual},1"]
     assert notices == ["line 20001 is not UTF-8: reading it as Windows-1252 (see --encoding)"]
 
 
 def test_stray_bytes_do_not_stop_the_reading():
-    assert decode(b"x,y\n\x81,\x80\n\0\0\n")[0] == ["x,y", "\x81,€", "\0\0"]
+    assert decode(b"x,y\n\x81\n\x80\n\0\0\n")[0] == ["x,y", "\x81", "€", "\0\0"]
+
+
+@pytest.mark.parametrize("line", ["°C", "é", "#,%", "Ã©", "# coding: cp1252, ü", "+/v8,ü"])
+def test_a_short_or_misleading_line_of_utf8(line):
+    assert decode(line.encode()) == ([line], [])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
