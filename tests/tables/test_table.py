@@ -1,16 +1,18 @@
 import bz2
 import gzip
+import io
 import json
 import lzma
 import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from xcsmix.tables import source
+from xcsmix.tables import json_lines, source
 from xcsmix.tables.options import ReadOptions, TableError
 from xcsmix.tables.schema import Schema
 from xcsmix.tables.table import SAMPLE_ROWS, open_table
@@ -29,6 +31,49 @@ EXPECTED = {
     "price": [1200.25, 980.0, 15.5],
 }
 SEMICOLONS = CLEAN.replace(",", ";")
+ALIGNED = """\
+day         city           temp    price
+2024-01-31  Zürich         -1.5  1200.25
+2024-02-01  "São Paulo"      NA      980
+2024-02-13  NA            20.25     15.5
+"""
+ARFF = """\
+% Prices, by city
+
+@RELATION 'price list'
+@ATTRIBUTE day DATE "MM/dd/yyyy"
+@attribute 'city' {Zürich, 'São Paulo'} % a remark
+@attribute\ttemp\tREAL
+@attribute price numeric
+@DATA
+01/31/2024,Zürich,-1.5,1200.25
+"02/01/2024", 'São Paulo', ?, 980 % it's a remark
+02/13/2024,?,20.25,15.5
+"""
+KEEL = """\
+@relation prices
+@attribute day date
+@attribute city{Zürich, São Paulo}
+@attribute temp real[-1.5, 20.25]
+@attribute price real [15.5, 1200.25]
+@inputs day, city, temp
+@outputs price
+@data
+2024-01-31T00:00:00, Zürich, -1.5, 1200.25
+2024-02-01T00:00:00, São Paulo, <null>, 980
+2024-02-13T00:00:00, <null>, 20.25, 15.5
+"""
+JSON_LINES = """\
+{"day": "2024-01-31", "city": "Z\\u00fcrich", "temp": -1.5, "price": 1200.25}
+
+{"price": 980, "day": "2024-02-01", "city": "São Paulo", "temp": NaN}
+{"day": "2024-02-13", "temp": "20.25", "price": 1.55e1}
+"""
+
+
+def with_row_names(table, separator, names):
+    header, *rows = table.splitlines()
+    return "\n".join([header, *(a + separator + b for a, b in zip(names, rows, strict=True))])
 
 
 def with_dates(*dates):
@@ -74,6 +119,18 @@ SAVED_AS = {
     "day first": with_dates("31/01/2024", "01/02/2024", "13/02/2024"),
     "month first": with_dates("1/31/2024", "2/1/2024", "2/13/2024"),
     "month names": with_dates("31 Jan 2024", '"February 1, 2024"', "13-Feb-24"),
+    "aligned": "# the price of it\n" + ALIGNED + "# the end of it\n",
+    "aligned under a rule": ALIGNED.replace("price\n", "price\n---- ---- ---- ----\n"),
+    "aligned with tabs": ALIGNED.replace("   ", "\t"),
+    "aligned with times": ALIGNED.replace("-31 ", "-31 00:00:00").replace("-13 ", "-13 00:00 "),
+    "numpy's header": "# " + ALIGNED,
+    "comments": "# a note\n" * 200 + CLEAN.replace("980\n", "980\n#restart\n# old,a,1,2\n"),
+    "R's row names": with_row_names(CLEAN, ",", ['"1"', '"2"', '"3"']),
+    "R's write.table": with_row_names(ALIGNED, " ", ['"Mazda RX4"', "Fiat", "Volvo"]),
+    "Weka": ARFF,
+    "MOA": ARFF.replace("25\n", "25,\n").replace("15.5\n", "15.5,\n\n"),
+    "KEEL": KEEL,
+    "JSON Lines": JSON_LINES,
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
@@ -139,10 +196,13 @@ def test_the_limit_of_a_line_counts_characters_and_not_bytes(read):
         ("", "empty"),
         (bz2.compress(b"", 1), "empty"),
         ("x,price\n" + "1" * 4_100_000, "line 2 is longer than the limit"),
-        ("1,2\n3,4\n", "line 1 holds numbers.*header"),
+        ("1,2\n3,4\n", "line 1 holds numbers.*--no-header"),
         ("a,prize\n1,2\n", "no column 'price'.*did you mean 'prize'"),
         ("a;b\n1,5;2,5\n", "the columns are 'a', 'b'"),
-        ("a b price\n1 2 3\n", "--delimiter"),
+        ("a:b:price\n1:2:3\n", "--delimiter"),
+        ("note\n" * 60 + CLEAN, "line 61 looks like the header, but the limit is 59 lines"),
+        ("a b price\n1 2 3\n4   6  \n", "line 3 has 2 cells"),
+        ("x,price\n1,5,2\n1,7,3\n2,1,4\n", "line 2 has 3 cells"),
         ("price\n1\n", "no column to learn from"),
         ("a,a,price\n1,2,3\n", "columns 1 .* and 2 .* both answer to 'a'"),
         ("x,price\n1,2\n\n3\n", "line 4 has 1 cell where the header has 2"),
@@ -161,7 +221,17 @@ def test_the_limit_of_a_line_counts_characters_and_not_bytes(read):
         (table_of(['"1,234"', 5]), "line 2.*'1,234'.*--decimal"),
         (table_of(["1.234", 5], ";"), "line 2.*'1.234'.*--decimal"),
         (table_of([1.5, 2.5, '"3,5"']), "line 4.*'3,5'.*--decimal"),
-        ('{"x": 1, "price": 2}\n', "JSON"),
+        ('[{"x": 1, "price": 2}]\n', "JSON, but not one object on each line"),
+        ('[\n  {\n    "x": 1,\n    "price": 2\n  }\n]', "JSON, but not one object on each line"),
+        ('{"x": 1, "price": 2}\n{"x": 1, "pri', "line 2 is not a whole JSON object"),
+        ('{"x": 1, "prize": 2}\n', "did you mean 'prize'"),
+        (ARFF + "?,?,1\n", "line 12 has 3 cells where 4 attributes are declared"),
+        (ARFF + "?,'open,1,2\n", "line 12 has a quote that is not closed"),
+        (ARFF + "{4 1}\n", "line 12 is not a sparse row"),
+        (ARFF + "?,?,warm,1\n", "line 12, column 'temp': 'warm' is not a number"),
+        (ARFF.replace("REAL", "relational"), "line 6: .* is not an attribute that is numeric"),
+        (ARFF.replace("@DATA", ""), "lacks .* @data"),
+        (b"PAR1\x15\x04cut", "Parquet data is damaged or cut short"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR,a,b", "not a text table"),
         (b"PK\x03\x04rest", "workbook"),
         (SAVED_AS["gzip"][:-12], "cut short"),
@@ -191,6 +261,7 @@ def test_a_fault_is_named_with_its_place_and_cure(read, content, message):
         ([1, "-999", " -999.0", "broken"], {"missing": ["-999", "broken"]}, [1, None, None, None]),
         (["007", 8, "many"], {"text": ["X"]}, ["007", "8", "many"]),
         ([2, 4, "more"] * 10, {}, ["2", "4", "more"] * 10),
+        (["#ff0000", "# 12", "#N/A"], {}, ["#ff0000", "# 12", None]),
         (["A11", "A12"], {}, ["A11", "A12"]),
         (["1A", "2A"], {}, ["1A", "2A"]),
         (["none", "some", "-"], {}, ["none", "some", "-"]),
@@ -201,6 +272,94 @@ def test_a_fault_is_named_with_its_place_and_cure(read, content, message):
 )
 def test_cells_are_read_as_meant(read, cells, options, expected):
     assert read(table_of(cells), **options)["x"] == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "clay,0.5,4\nred sand,2,3\n",
+        "# a remark, or two\nclay;0,5;4\nred sand;2;3\n",
+        "clay\t0.5\t4\nred sand\t2\t3\n",
+        "clay, 0.5, 4\nred sand, 2, 3\n",
+        ' clay   0.5\t4\n"red sand"  2\t3\n',
+        "clay 0,5 4\n'red sand' 2 3\n",
+    ],
+)
+def test_columns_without_names_are_numbered(read, content):
+    expected = {"1": ["clay", "red sand"], "2": [0.5, 2], "3": [4, 3]}
+    assert read(content, target="3", no_header=True) == expected
+    with pytest.raises(TableError, match="--no-header"):
+        read(content, target="3")
+
+
+@pytest.mark.parametrize(
+    "rows", ["a,1.5,3\nb,2.5,1\n", "a,?,1\nb,2.5,3\nc,1,1\n", "3,3,3\n1,2,3\n", "a,b,c\nd,e,f\n"]
+)
+def test_a_row_of_data_is_never_the_header(read, rows):
+    with pytest.raises(TableError, match="--no-header"):
+        read(rows, target="3")
+
+
+@pytest.mark.parametrize("header", ["0,1,2", "x,8,2", "2019,2020,2024"])
+def test_names_may_be_numbers(read, header):
+    names = header.split(",")
+    assert read(f"{header}\n5,6,7\n", target=names[2]) == {
+        name: [5 + place] for place, name in enumerate(names)
+    }
+
+
+def test_a_file_without_names_may_lack_the_targets_column(read):
+    read("yes,5,6\n", target="1", no_header=True)
+    schema = read.saved_schema
+    for content in ("7,8\n", "no,7,8\n"):
+        assert read(content, target=None, schema=schema, no_header=True) == {"2": [7], "3": [8]}
+
+
+def test_libsvm_is_not_taken_for_aligned_columns(read):
+    with pytest.raises(TableError, match="LIBSVM"):
+        read("+1 1:0.5 3:12\n-1 2:1 3:15\n", target="1", no_header=True)
+
+
+def test_a_name_is_found_behind_numpys_mark(read):
+    assert read("# price,x\n1.5,2\n") == {"x": [2], "price": [1.5]}
+
+
+def test_arff_is_read_with_its_declared_types_and_sparse_rows(read):
+    top = "@relation r\n@attribute zone {7,8}\n@attribute n integer\n@attribute price {NA,EU}\n"
+    content = top + "@data\n{}\n{0 8, 2 EU}\n{1 1}, {5}\n8 1 'EU'\n"
+    assert read(content) == {
+        "zone": ["7", "8", "7", "8"],
+        "n": [0, 0, 1, 1],
+        "price": ["NA", "EU", "NA", "EU"],
+    }
+    assert read.notices == ["line 8 ends in a weight; such weights are left out"]
+    read(content, target="n")
+    assert read.table.schema.task == "regression"
+
+
+def test_json_is_flattened_and_a_late_key_is_noticed(read, monkeypatch):
+    monkeypatch.setattr(json_lines, "_LINES_SEARCHED", 2)
+    rows = [{"at": None}, {"at": {"xy": [1, 2], "in": True}}, {"late": 1}]
+    content = "\n".join(json.dumps(row | {"price": 0.5}) for row in rows)
+    assert read(content) == {
+        "at.xy.0": [None, 1, None],
+        "at.xy.1": [None, 2, None],
+        "at.in": [None, 1, None],
+        "price": [0.5] * 3,
+    }
+    assert read.notices == ["line 3: the first rows lack 'late', so it is left out"]
+
+
+def test_parquet_reads_like_the_csv_that_it_was_made_from(read):
+    frame = pd.read_csv(io.StringIO(CLEAN)).set_axis([5, 3, 9])
+    assert read(frame.to_parquet(row_group_size=2)) == EXPECTED
+    frame["day"] = pd.to_datetime(frame["day"], utc=True).dt.tz_convert("Asia/Tokyo")
+    frame["temp"] = frame["temp"].astype("float32")
+    frame["zone"], frame["tags"] = pd.Categorical(["1", "2", "1"]), [[1], [], [2]]
+    frame["wait"], frame["at"] = pd.to_timedelta([1, None, 2], "min"), [{"x": 1}] * 3
+    more = {"zone": ["1", "2", "1"], "wait": [60, None, 120], "at.x": [1, 1, 1]}
+    assert read(frame.to_parquet()) == EXPECTED | more
+    assert "column 'tags' holds lists, so it is left out" in read.notices
 
 
 def test_a_word_past_the_sample_is_reported_after_the_rows_above_it(read):

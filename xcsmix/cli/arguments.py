@@ -17,12 +17,17 @@ _MODEL_OPTIONS = ("seed", "max_rules", "preset", "condition", "local_model")
 
 
 def add_file(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a table with a header; - is standard input")
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="CSV or other text, ARFF, JSON Lines or Parquet; - is standard input",
+    )
     add = parser.add_argument_group("reading the table").add_argument
     repeatable: dict[str, Any] = {"action": "append", "default": []}
     add("--ignore", metavar="COLUMNS", help="leave out these columns: a,b", **repeatable)
     add("--text", metavar="COLUMNS", help="read these columns as categories", **repeatable)
     add("--missing", metavar="WORD", help="also means no value; repeatable", **repeatable)
+    add("--no-header", action="store_true", help="the columns have no names: call them 1, 2, ...")
     add("--delimiter", type=_delimiter, metavar="CHARACTER", help="one character, tab or space")
     add("--decimal", choices=DECIMAL_MARKS, metavar="MARK", help="the decimal mark: . or ,")
     add("--dates", choices=DATE_ORDERS, help="the order of day, month and year")
@@ -41,6 +46,7 @@ def read_options(
         decimal=args.decimal,
         dates=args.dates,
         encoding=args.encoding,
+        no_header=args.no_header,
         skip_bad_rows=args.skip_bad_rows,
         categories=categories_of(model) if model else {},
         notify=say,

@@ -2,19 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from xcsmix._limits import MAX_MAGNITUDE
 from xcsmix.tables.dates import parse_iso_dates
-from xcsmix.tables.names import folded, tidy
+from xcsmix.tables.names import MISSING, folded, tidy
 from xcsmix.tables.numbers import parse_number, parse_plain_numbers
 from xcsmix.tables.options import ReadOptions, quoted
 from xcsmix.tables.recognition import is_readable, parse, readings, recognise_column
+from xcsmix.tables.rows import Declared, Header
 from xcsmix.tables.schema import MEANINGS, Column
 
-_MISSING = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"])
 # As categories these mean something, but not among numbers or dates.
 _MISSING_NUMBER = frozenset(["na", "n/a", "nan", "-nan", "+nan", "nat", "null", "none", "-", "."])
 _REMEMBERED_CATEGORIES = 1000
@@ -31,13 +31,17 @@ class AmbiguousCell(Exception):
 class ColumnReader:
     """Reads a column batch after batch, and records in `column` what the cells settle."""
 
-    def __init__(self, column: Column, place: int, delimiter: str, options: ReadOptions) -> None:
+    def __init__(self, column: Column, place: int, header: Header, options: ReadOptions) -> None:
+        declared = header.declared.get(place, Declared("empty"))
+        if column.kind == "empty":
+            column.kind = declared.kind
+            _tell_meaning(column, options.notify)
         self.column = column
         self.place = place
         self.is_target = False
-        self._delimiter = delimiter
+        self._delimiter = header.delimiter
         self._notify = options.notify
-        self._missing = _MISSING.union(map(tidy, options.missing))
+        self._missing = MISSING.difference(declared.categories).union(map(tidy, options.missing))
         self._as_nan = dict.fromkeys(self._missing, "nan")
         # A mark such as -999 also stands for -999.0.
         self._missing_numbers = [
@@ -64,8 +68,7 @@ class ColumnReader:
         elif not counts and self.is_target and not self._missing.issuperset(map(tidy, cells)):
             found.kind = "text"  # Classes such as "none" and "-".
         self.column.kind, self.column.unit = found.kind, found.unit
-        if found.kind in MEANINGS:
-            self._notify(f"column {quoted(found.name)} is read as {MEANINGS[found.kind]}")
+        _tell_meaning(self.column, self._notify)
         self._may_hold_numbers = found.kind == "text"
 
     def read(
@@ -183,6 +186,11 @@ class ColumnReader:
                 f"{place}: {quoted(text)} counts as a category, since the column also holds "
                 "words; name those with --missing if they mean no value"
             )
+
+
+def _tell_meaning(column: Column, notify: Callable[[str], None]) -> None:
+    if column.kind in MEANINGS:
+        notify(f"column {quoted(column.name)} is read as {MEANINGS[column.kind]}")
 
 
 def _gist(category: str) -> str:

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from xcsmix._limits import MAX_FEATURES, MAX_OUTPUTS
 from xcsmix.tables.cells import ColumnReader
-from xcsmix.tables.csv.header import Header
 from xcsmix.tables.names import find_column, find_places, require_column
 from xcsmix.tables.options import ReadOptions, TableError, quoted
 from xcsmix.tables.recognition import recognise_task, vote_on_notation
+from xcsmix.tables.rows import Header
 from xcsmix.tables.schema import NOTATIONS, Column, Schema
 
 # One slip must not give a column another notation than the rest of its file.
@@ -70,6 +70,17 @@ def carried_schema(
     return schema
 
 
+def without_target(header: Header, schema: Schema, options: ReadOptions) -> Header:
+    """Number the columns as the model does, if this file only lacks the one of the target."""
+    target = schema.target.name if schema.target else ""
+    learned = {target, *schema.ignored, *(column.name for column in schema.features)}
+    names = [*header.names, str(len(header.names) + 1)]
+    if not header.is_numbered or learned != set(names) or target == names[-1]:
+        return header
+    options.notify(f"there is one column fewer than was learned: taking it that {target} is gone")
+    return header._replace(names=[name for name in names if name != target])
+
+
 def _name_target(schema: Schema, names: Sequence[str], target: str) -> None:
     place = require_column(target, names, "to take as the target")
     if schema.target is None:
@@ -105,7 +116,7 @@ def make_readers(
         name = header.names[Counter(places).most_common(1)[0][0]]
         raise TableError(f"column {quoted(name)} answers to two of the model's columns")
     return [
-        ColumnReader(column, place, header.delimiter, options)
+        ColumnReader(column, place, header, options)
         for column, place in zip(columns, places, strict=True)
     ]
 
@@ -138,7 +149,6 @@ def settle_columns(
 
 def settle_task(schema: Schema, target: Column, counts: Counter[str], task: str | None) -> None:
     """Take the task as given, or recognise it from the counts of the sampled targets."""
-    schema.task_was_guessed = task is None
     schema.task = task or recognise_task(counts, target)
     if schema.task == "regression" and target.kind in ("text", "empty"):
         target.kind = "number"  # So that the first word is reported with its line.

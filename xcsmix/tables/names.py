@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from xcsmix.tables.options import TableError, quoted
 
+MISSING = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"])
+
 
 def tidy(cell: str) -> str:
     """Remove padding, and give accented letters one spelling."""
@@ -16,11 +18,16 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFKC", tidy(name)).casefold()
 
 
+def bare(name: str) -> str:
+    """Fold a name, and remove the # that numpy and loggers put before a header."""
+    return folded(name).lstrip("# ") or folded(name)
+
+
 def find_column(name: str, header: Sequence[str]) -> int | None:
     """Find a column by its exact name, or else by its name in another letter case."""
     if name and header.count(name) == 1:
         return header.index(name)
-    for spell in (tidy, folded):
+    for spell in (tidy, folded, bare):
         wanted = spell(name)
         places = [place for place, other in enumerate(header) if other and spell(other) == wanted]
         if len(places) > 1:
@@ -44,6 +51,8 @@ def require_column(name: str, header: Sequence[str], role: str) -> int:
     hint = f"did you mean {quoted(names[close[0]])}?" if close else f"the columns are {listed}"
     if len(names) == 1:
         hint = f"the only column is {listed} (is --delimiter needed?)"
+    if name.isdecimal() and "1" not in header:
+        hint += "; if the file has no header, give --no-header"
     raise TableError(f"there is no column {quoted(name)} {role}; {hint}")
 
 

@@ -24,6 +24,7 @@ class ReadOptions:
     decimal: str | None = None
     dates: str | None = None
     encoding: str | None = None
+    no_header: bool = False
     skip_bad_rows: bool = False
     categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notify: Callable[[str], None] = lambda message: None

@@ -12,6 +12,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from io import BufferedIOBase
+from typing import IO
 
 from xcsmix.tables.options import TableError
 
@@ -23,10 +24,10 @@ _DECOMPRESSORS: dict[bytes, Callable[..., BufferedIOBase]] = {
     **{b"BZh%d%s" % (n, mark): bz2.open for n in range(1, 10) for mark in (b"1AY", b"\x17rE")},
     b"\xfd7zXZ": lzma.open,
 }
+_PARQUET = b"PAR1\x15"
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive or a spreadsheet workbook",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"PAR1\x15": "a Parquet file",
     b"%PDF-": "a PDF file",
 }
 
@@ -52,6 +53,11 @@ class Source:
     def position(self) -> int:
         """How many of a regular file's `size` bytes have been read."""
         return self._file.tell()
+
+    def parquet_file(self) -> IO[bytes] | None:
+        """Return the file itself if it is Parquet, which is not read from start to end."""
+        is_parquet = self.size is not None and self._file.peek(8).startswith(_PARQUET)
+        return self._file if is_parquet else None
 
     def read(self, deadline: float) -> bytes | None:
         """Return the next chunk: empty at the end, None if a pipe is silent until `deadline`."""
@@ -101,6 +107,8 @@ class Source:
 
     def _open_stream(self) -> BufferedIOBase:
         start = self._file.peek(8)
+        if start.startswith(_PARQUET):
+            raise TableError("Parquet cannot be read from a pipe; name the file instead")
         for signature, description in _OTHER_FORMATS.items():
             if start.startswith(signature):
                 raise TableError(f"this is {description}; save the table as CSV")

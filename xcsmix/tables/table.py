@@ -17,12 +17,12 @@ from xcsmix.tables.columns import (
     new_schema,
     settle_columns,
     settle_task,
+    without_target,
 )
-from xcsmix.tables.csv.header import read_header
-from xcsmix.tables.csv.lines import Lines
-from xcsmix.tables.csv.records import Block, read_blocks
+from xcsmix.tables.formats import open_rows
 from xcsmix.tables.names import find_places, tidy
 from xcsmix.tables.options import ReadOptions, TableError, quoted
+from xcsmix.tables.rows import Block
 from xcsmix.tables.schema import Schema
 from xcsmix.tables.source import Source
 
@@ -93,9 +93,11 @@ class Table:
         self.skipped = 0
         self._bad_rows = 0
         self._options = options
-        self._lines = Lines(source, options)
         wanted = [column.name for column in schema.features if column.name] if schema else []
-        header = read_header(self._lines, wanted + ([target] if target else []), options)
+        wanted += [target] if target else []
+        header, self._blocks, self._wait = open_rows(source, wanted, options, self._refuse)
+        if schema is not None and target is None:
+            header = without_target(header, schema, options)
         self.names = header.names
         if schema is not None:
             self.schema = carried_schema(schema, header, target, options)
@@ -110,12 +112,14 @@ class Table:
         self._readers[-1].is_target = len(columns) > len(self.schema.features)
         self._kept = sorted(find_places(keep, header.names, "to keep"))
         self.kept_names = [header.names[place] for place in self._kept]
-        self._blocks = read_blocks(self._lines, header, self._refuse, options.notify)
         self._sampled: deque[Block] = deque()
-        sample = self._take_sample(is_new=schema is None, must_tell_task=task is None)
+        declared = header.declared.get(self._readers[-1].place)
+        is_amount = declared is not None and declared.kind == "number"
+        sample = self._take_sample(schema is None, must_tell_task=task is None and not is_amount)
         settle_columns(self._readers, sample, options)
         if schema is None:
-            self._settle_task(sample, task)
+            self._settle_task(sample, task or ("regression" if is_amount else None))
+            self.schema.task_was_guessed = task is None
             self._tell_of_unnamed(sample)
 
     def __iter__(self) -> Iterator[Batch]:
@@ -131,7 +135,7 @@ class Table:
         characters = 0
         while len(sample) < size and characters < _SAMPLE_CHARACTERS:
             is_late = self.source.size is None and time.monotonic() > deadline + _SAMPLE_SECONDS
-            is_paused = is_late or not self._lines.wait(deadline)
+            is_paused = is_late or not self._wait(deadline)
             if is_paused and (not is_new or self._shows_task(sample, must_tell_task)):
                 break
             if (block := next(self._blocks, None)) is None:

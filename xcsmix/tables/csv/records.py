@@ -1,34 +1,36 @@
 """Splits lines into rows of cells, and keeps only the rows that hold data."""
 
 import csv
+import re
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
-from xcsmix.tables.csv.header import Header
-from xcsmix.tables.csv.lines import MAX_LINE_CHARACTERS, Lines
+from xcsmix.tables.csv.splitting import ALIGNED, split_aligned
+from xcsmix.tables.lines import MAX_LINE_CHARACTERS, Lines
 from xcsmix.tables.names import folded, tidy
 from xcsmix.tables.options import TableError, quoted
+from xcsmix.tables.rows import Block, Header, Refuse
 
 _TOTALS = {"total", "totals", "grand total", "sum"}
-
-
-class Block(NamedTuple):
-    """Rows that arrived together, and the line on which each starts."""
-
-    rows: list[list[str]]
-    lines: Sequence[int]
-
-    def between(self, start: int, stop: int | None) -> "Block":
-        return Block(self.rows[start:stop], self.lines[start:stop])
+_RULE = re.compile(r"\s*[-=]{3}[-=+\s]*")
 
 
 def read_blocks(
-    lines: Lines, header: Header, refuse: Callable[[str], None], notify: Callable[[str], None]
+    lines: Lines, header: Header, refuse: Refuse, notify: Callable[[str], None]
 ) -> Iterator[Block]:
     """Yield rows as wide as the header. `refuse` gets the fault of each row that is not."""
-    blocks = _split(lines, header.delimiter)
+    if header.delimiter == ALIGNED:
+        blocks = lines.blocks(lambda text, _: _split_aligned(text, header), refuse)
+    else:
+        blocks = _split(lines, header.delimiter)
+    blocks = _without_comments(blocks, header, notify)
     return _without_totals(_data_rows(blocks, header, refuse), notify)
+
+
+def _split_aligned(text: str, header: Header) -> list[str] | None:
+    if text.lstrip().startswith("#"):
+        return [text.strip()]
+    return None if _RULE.fullmatch(text) else split_aligned(text, len(header.names))
 
 
 def _split(lines: Lines, delimiter: str) -> Iterator[Block]:
@@ -90,9 +92,30 @@ def _feed(texts: deque[str], lines: Lines, used: list[str]) -> Iterator[str]:
     raise csv.Error("the row does not end")
 
 
-def _data_rows(
-    blocks: Iterator[Block], header: Header, refuse: Callable[[str], None]
+def _without_comments(
+    blocks: Iterator[Block], header: Header, notify: Callable[[str], None]
 ) -> Iterator[Block]:
+    """Drop the lines that start with #, but for whole rows with a cell like #ff0000 or # 12."""
+
+    def is_comment(row: list[str]) -> bool:
+        first = row[0].strip()
+        is_whole = len(row) == len(header.names) or first == "#N/A"
+        is_remark = first.startswith("# ") and not first[2:].isdecimal()
+        return first.startswith("#") and (is_remark or not is_whole)
+
+    is_first = True
+    for block in blocks:
+        marked = (at for at, row in enumerate(block.rows) if row and "#" in row[0])
+        if comments := {at for at in marked if is_comment(block.rows[at])}:
+            if is_first:
+                is_first = False
+                notify(f"leaving out comments, such as line {block.lines[min(comments)]}")
+            kept = [at for at in range(len(block.rows)) if at not in comments]
+            block = Block([block.rows[at] for at in kept], [block.lines[at] for at in kept])
+        yield block
+
+
+def _data_rows(blocks: Iterator[Block], header: Header, refuse: Refuse) -> Iterator[Block]:
     """Drop blank rows and repeats of the header, and even out empty cells at a row's end."""
     width = len(header.names)
     named_width = max(place for place, name in enumerate(header.names) if name) + 1
@@ -124,9 +147,11 @@ def _repeats(row: list[str], names: list[str]) -> bool:
 
 def _describe_ragged(row: list[str], line: int, header: Header) -> str:
     fault = f"line {line} has {len(row)} cell{'s' * (len(row) > 1)}"
-    fault += f" where the header has {len(header.names)}: {quoted(header.delimiter.join(row))}"
+    delimiter = header.delimiter[0]
+    usual = "the other rows have" if header.is_numbered else "the header has"
+    fault += f" where {usual} {len(header.names)}: {quoted(delimiter.join(row))}"
     if len(row) > len(header.names):
-        fault += f"; a cell that holds {header.delimiter!r} needs quotes"
+        fault += f"; a cell that holds {delimiter!r} needs quotes"
     return fault
 
 

@@ -1,13 +1,18 @@
 """Lines of text from a file or a pipe, as they arrive."""
 
 import math
+import time
+from collections.abc import Callable, Iterator
 
 from xcsmix.tables.decoding import LineDecoder
-from xcsmix.tables.options import ReadOptions, TableError
+from xcsmix.tables.options import ReadOptions, TableError, quoted
+from xcsmix.tables.rows import Block, Refuse
 from xcsmix.tables.source import Source
 
 MAX_LINE_CHARACTERS = 1_000_000
+PAUSE_SECONDS = 0.5  # How long a slow pipe is given to show more of its start.
 _MAX_LINE_BYTES = 4 * MAX_LINE_CHARACTERS
+_MOST_PEEKED = 8_000_000  # characters
 
 
 class Lines:
@@ -40,6 +45,48 @@ class Lines:
     def put_back(self, lines: list[str]) -> None:
         self._ready = lines + self._ready
         self.count -= len(lines)
+
+    def peek(self, count: int) -> list[str]:
+        """Show `count` lines, or those that a slow pipe has sent after a moment."""
+        top = self.take()
+        size, deadline = sum(map(len, top)), time.monotonic() + PAUSE_SECONDS
+        while len(top) < count and size < _MOST_PEEKED:
+            is_late = self._source.size is None and time.monotonic() > deadline
+            if is_late or not (self.wait(deadline) and (more := self.take())):
+                break
+            top += more
+            size += sum(map(len, more))
+        self.put_back(top)
+        return top[:count]
+
+    def peek_past(self, is_filler: Callable[[str], bool]) -> str:
+        """Show the first line that is not filler, or "" if there is none."""
+        top: list[str] = []
+        found, size = "", 0
+        while not found and size < _MOST_PEEKED and (more := self.take()):
+            top += more
+            size += len(more) + sum(map(len, more))
+            found = next((text for text in more if not is_filler(text)), "")
+        self.put_back(top)
+        return found
+
+    def blocks(
+        self, split: Callable[[str, int], list[str] | None], refuse: Refuse
+    ) -> Iterator[Block]:
+        """Yield a row for each line. `split` gives None for filler, and raises for a bad row."""
+        while texts := self.take():
+            rows: list[list[str]] = []
+            numbers: list[int] = []
+            for number, text in enumerate(texts, self.count - len(texts) + 1):
+                try:
+                    if row := split(text, number):
+                        rows.append(row)
+                        numbers.append(number)
+                except ValueError as fault:
+                    yield Block(rows, numbers)
+                    rows, numbers = [], []
+                    refuse(f"line {number} {fault}: {quoted(text)}")
+            yield Block(rows, numbers)
 
     def _add(self, chunk: bytes) -> None:
         self._ended = not chunk

@@ -1,0 +1,139 @@
+"""ARFF as Weka, MOA and OpenML write it, dense or sparse, and KEEL's dialect of it."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+
+from xcsmix.tables.lines import Lines
+from xcsmix.tables.names import tidy
+from xcsmix.tables.options import ReadOptions, TableError, quoted
+from xcsmix.tables.rows import Declared, Header, Refuse, Rows, check_width
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{|[a-z]+)(.*)", re.IGNORECASE)
+_CELL = re.compile(rf"""\s*({_QUOTED}|(?:[^,'"][^,]*)?)\s*(?:,|$)""")
+_WORD = re.compile(rf"{_QUOTED}|[^\s,]+")
+_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%]|(?<=\S)%)*+")
+_WEIGHT = re.compile(r",\s*\{\s*[\d.]+\s*\}$")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_KINDS = {
+    **dict.fromkeys(["numeric", "real", "integer"], "number"),
+    **dict.fromkeys(["{", "string"], "text"),
+    "date": "date",
+}
+# Java's letters for the parts of a date, and Python's.
+_DATE_PART = re.compile(r"'[^']*'|([a-zA-Z])\1*")
+_DATE_CODES = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A"} | {
+    letter: f"%{code}" for letter, code in zip("yMdDHhmsSaEZXz", "YmdjHIMSfpazzZ", strict=True)
+}
+
+
+def is_filler(line: str) -> bool:
+    return line.lstrip()[:1] in ("", "%")
+
+
+def starts(line: str) -> bool:
+    return re.match(r"\s*@(relation|attribute)(\s|$)", line, re.IGNORECASE) is not None
+
+
+def open_rows(lines: Lines, options: ReadOptions, refuse: Refuse) -> Rows:
+    attributes = _Attributes(options.notify)
+    while texts := lines.take():
+        for index, text in enumerate(map(_without_comment, texts)):
+            if text.lower().startswith("@attribute"):
+                attributes.declare(text, lines.count - len(texts) + index + 1)
+            elif text.lower() == "@data" and attributes.names:
+                lines.put_back(texts[index + 1 :])
+                header = Header(attributes.names, declared=dict(enumerate(attributes.declared)))
+                return Rows(header, lines.blocks(attributes.split, refuse), lines.wait)
+    raise TableError("this ARFF file lacks @attribute lines with a @data line below them")
+
+
+class _Attributes:
+    """The declared columns, which also say how a row is split."""
+
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self.names: list[str] = []
+        self.declared: list[Declared] = []
+        self._absent: list[str] = []  # What a sparse row means by leaving a cell out.
+        self._date_layouts: dict[int, str] = {}
+        self._notify = notify
+        self._told_of_weights = False
+
+    def declare(self, text: str, line: int) -> None:
+        match = _ATTRIBUTE.fullmatch(text)
+        if match is None or match[2].lower() not in _KINDS:
+            raise TableError(
+                f"line {line}: {quoted(text)} is not an attribute that is numeric, a string, "
+                "a date or a list of {values}"
+            )
+        kind, rest = _KINDS[match[2].lower()], match[3].strip()
+        values = _CELL.findall(rest.removesuffix("}")) if match[2] == "{" else []
+        categories = [tidy(_unquoted(value.strip())) for value in values if value]
+        if kind == "date" and rest:
+            self._date_layouts[len(self.names)] = _DATE_PART.sub(_date_code, _unquoted(rest))
+        self.names.append(tidy(_unquoted(match[1])))
+        self.declared.append(Declared(kind, [value for value in categories if value != "?"]))
+        self._absent.append("0" if kind == "number" else categories[0] if categories else "")
+        check_width(self.names)
+
+    def split(self, text: str, line: int) -> list[str] | None:
+        if not (text := _without_comment(text)):
+            return None
+        if text.endswith("}") and (weight := _WEIGHT.search(text)):
+            text = text[: weight.start()]
+            if not self._told_of_weights:
+                self._told_of_weights = True
+                self._notify(f"line {line} ends in a weight; such weights are left out")
+        cells = self._sparse(text) if text.startswith("{") else self._dense(text)
+        for place, layout in self._date_layouts.items():
+            with suppress(ValueError, re.error):  # The column's reader judges what is left.
+                cells[place] = datetime.strptime(cells[place].strip(), layout).isoformat()
+        return cells
+
+    def _dense(self, text: str) -> list[str]:
+        width = len(self.names)
+        text = text.replace("<null>", "?")  # KEEL's
+        if "," not in text and width > 1:
+            cells = list(map(_unquoted, _WORD.findall(text)))
+        else:
+            cells = _cells(text) if "'" in text or '"' in text else text.split(",")
+        if len(cells) < width or "".join(cells[width:]).strip():  # MOA ends rows with a comma.
+            raise ValueError(f"has {len(cells)} cells where {width} attributes are declared")
+        return cells[:width]
+
+    def _sparse(self, text: str) -> list[str]:
+        cells, words = self._absent.copy(), _WORD.findall(text[1:-1])
+        places, values = words[::2], words[1::2]
+        fits = all(place.isdecimal() and int(place) < len(cells) for place in places)
+        if not (fits and text.endswith("}") and len(places) == len(values)):
+            raise ValueError(f"is not a sparse row of the attributes 0 to {len(cells) - 1}")
+        for place, value in zip(places, values, strict=True):
+            cells[int(place)] = _unquoted(value)
+        return cells
+
+
+def _cells(text: str) -> list[str]:
+    cells, position = [], 0
+    while position < len(text):
+        if (match := _CELL.match(text, position)) is None:
+            raise ValueError("has a quote that is not closed")
+        cells.append(_unquoted(match[1].strip()))
+        position = match.end()
+    return cells + [""] * text.endswith(",")
+
+
+def _without_comment(text: str) -> str:
+    match = _BEFORE_COMMENT.match(text) if "%" in text else None
+    return (match[0] if match else text).strip()
+
+
+def _unquoted(word: str) -> str:
+    if len(word) < 2 or word[0] not in "'\"" or word[-1] != word[0]:
+        return word
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), word[1:-1])
+
+
+def _date_code(part: re.Match[str]) -> str:
+    return _DATE_CODES.get(part[0]) or _DATE_CODES.get(part[1], part[0].strip("'"))

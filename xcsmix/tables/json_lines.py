@@ -1,0 +1,79 @@
+"""JSON Lines: an object on each line, whose keys are the columns."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from xcsmix.tables.lines import Lines
+from xcsmix.tables.names import find_column
+from xcsmix.tables.options import ReadOptions, TableError, quoted
+from xcsmix.tables.rows import Header, Refuse, Rows, check_width
+
+_LINES_SEARCHED = 10_000
+_KEYS_TOLD_OF = 5
+# Numbers stay as they were written, like the cells of any other format.
+_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
+
+
+def starts(line: str) -> bool:
+    return re.match(r'\s*(\[\s*)?(\{\s*("[^"]*"\s*:|\}|$)|\[\s*$)', line) is not None
+
+
+def open_rows(lines: Lines, wanted: Sequence[str], options: ReadOptions, refuse: Refuse) -> Rows:
+    keys: dict[str, str] = {}
+    for text in lines.peek(_LINES_SEARCHED):
+        with suppress(ValueError):  # It is reported in its turn.
+            keys |= _record(text)
+        check_width(list(keys))
+    if not keys:
+        raise TableError(
+            "this is JSON, but not one object on each line; jq -c '.[]' makes that of an array"
+        )
+    # A null says nothing of the object that other rows have in its place.
+    parents = {key[: dot.start()] for key in keys for dot in re.finditer(r"\.", key)}
+    names = [key for key in keys if key not in parents or keys[key]]
+    absent = [name for name in wanted if find_column(name, names) is None]
+    if len(absent) < len(wanted):  # Some are here, so the others are only missing so far.
+        for name in absent:
+            options.notify(f"the first rows have no key {quoted(name)}, so it counts as missing")
+        names += absent
+    columns = _Columns(names, options.notify)
+    return Rows(Header(names), lines.blocks(columns.split, refuse), lines.wait)
+
+
+class _Columns:
+    def __init__(self, names: list[str], notify: Callable[[str], None]) -> None:
+        self._names = names
+        self._known = set(names)
+        self._notify = notify
+
+    def split(self, text: str, line: int) -> list[str] | None:
+        if not text.strip():
+            return None
+        record = _record(text)
+        for key in sorted(record.keys() - self._known):
+            if record[key] and len(self._known) < len(self._names) + _KEYS_TOLD_OF:
+                self._known.add(key)
+                self._notify(f"line {line}: the first rows lack {quoted(key)}, so it is left out")
+        return [record.get(name, "") for name in self._names]
+
+
+def _record(text: str) -> dict[str, str]:
+    try:
+        record = _DECODER.decode(text)
+        if isinstance(record, dict):
+            return dict(_flattened(record, ""))
+    except (ValueError, RecursionError):
+        pass
+    raise ValueError("is not a whole JSON object")
+
+
+def _flattened(nest: dict[str, Any] | list[Any], prefix: str) -> Iterator[tuple[str, str]]:
+    for key, value in nest.items() if isinstance(nest, dict) else enumerate(nest):
+        if isinstance(value, dict | list):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            cell = value if isinstance(value, str) else "" if value is None else json.dumps(value)
+            yield f"{prefix}{key}", cell
