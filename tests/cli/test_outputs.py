@@ -135,3 +135,15 @@ def test_the_process_ends_in_good_order(redirection, status):
         assert done.stderr.splitlines()[-1].startswith("xcsmix: error: standard output: ")
     else:
         assert json.loads(done.stdout)["rows"] == 300
+
+
+def test_windows_reports_a_closed_pipe_as_an_invalid_argument(command, spoil, monkeypatch):
+    def write(text):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    command(LEARN)
+    spoil("stdout", "left")
+    monkeypatch.setattr(sys.stdout, "write", write)
+    assert "Invalid argument" in command("rules model", 1).err
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert command("rules model").err == ""

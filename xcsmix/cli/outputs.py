@@ -71,4 +71,6 @@ class _Results(_Notices):
 
     def _fail(self, error: OSError) -> None:
         super()._fail(error)
-        raise OSError(error.errno, error.strerror, "standard output") from None
+        is_closed_pipe = sys.platform == "win32" and error.errno == errno.EINVAL
+        number = errno.EPIPE if is_closed_pipe else error.errno
+        raise OSError(number, error.strerror, "standard output") from None
