@@ -1,5 +1,7 @@
+import sys
 from datetime import datetime
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -63,3 +65,21 @@ def test_an_untrained_mixer_is_noticed(command):
     command("learn numbers.csv --target y --mixing gate --save model")
     assert "untrained" not in command("predict model numbers.csv --mixing gate").err
     assert "untrained" in command("predict model numbers.csv --mixing k1").err
+
+
+@pytest.mark.parametrize("task", ["regression", "classification"])
+def test_an_escape_character_reaches_neither_a_terminal_nor_a_picture(command, monkeypatch, task):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    other, label = (",z", ",1") if task == "classification" else ("", "")
+    mark = "\x1b" * (task == "classification")
+    rows = "".join(f"{row}{label},{mark}{row % 2}.5\n" for row in range(20))
+    Path("odd.csv").write_text(f"x\x1b{other},y\x1b\n{rows}")
+    for line in [
+        "learn odd.csv --target y\x1b --save model --plot odd.svg",
+        "predict model odd.csv --keep y\x1b",
+        "rules model",
+        "rules model --csv",
+    ]:
+        result = command(line)
+        assert result.out and "\x1b" not in result.out + result.err
+    assert ElementTree.parse("odd.svg").getroot().tag.endswith("svg")

@@ -17,6 +17,10 @@ from xcsmix.tables.csv.output import write_rows
         ('a, "b"\nc', 'a, "b"\nc'),
         ("-", "-"),
         ("-1.5", "-1.5"),
+        *((number, number) for number in ["-1,5", "-.5", "-$12.50", "-1 234,5 €", "+3%", "-2 kg"]),
+        ("-1+A1", "'-1+A1"),
+        ("-1 cmd|x", "'-1 cmd|x"),
+        ("\x1b[2J", "\x1b[2J"),
         (-0.1, "-0.1"),
     ],
 )

@@ -32,3 +32,19 @@ def test_a_time_zone_is_taken_off(cell):
 @pytest.mark.parametrize("cell", ["2023-02-29", "1.2.10", "10-19", "May", "1 2 2024", "3/4"])
 def test_what_is_no_date_is_refused(cell):
     assert parse_date(cell, "dmy") is None
+
+
+@pytest.mark.parametrize(
+    ("cell", "start"),
+    [
+        ("1749-01", "1749-01-01"),
+        ("1659 Jan", "1659-01-01"),
+        ("2020M03", "2020-03-01"),
+        ("2020-Q2", "2020-04-01"),
+        ("Q4 1799", "1799-10-01"),
+        ("2020-W05", "2020-01-27"),
+    ],
+)
+def test_a_month_quarter_or_week_is_its_first_day(cell, start):
+    seconds = (datetime.fromisoformat(start) - datetime(1970, 1, 1)).total_seconds()
+    assert parse_date(cell, "dmy") == seconds

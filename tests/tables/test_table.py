@@ -262,6 +262,14 @@ def test_a_fault_is_named_with_its_place_and_cure(read, content, message):
         (["007", 8, "many"], {"text": ["X"]}, ["007", "8", "many"]),
         ([2, 4, "more"] * 10, {}, ["2", "4", "more"] * 10),
         (["#ff0000", "# 12", "#N/A"], {}, ["#ff0000", "# 12", None]),
+        (["1.20M", "415.2K", "3.1 M", 950, "2B"], {}, [1.2e6, 415_200, 3.1e6, 950, 2e9]),
+        (["$1.5M", "($20k)", "$7"], {}, [1.5e6, -20_000, 7]),
+        (["1.5M", "2.5M"], {}, [1.5, 2.5]),
+        (["1.5M"] * SAMPLE_ROWS + ["415.2K"], {}, [1.5] * SAMPLE_ROWS + [0.4152]),
+        (["1B", "2B", "3K"], {}, ["1B", "2B", "3K"]),
+        ([1, 2, "2B"] * 10, {}, ["1", "2", "2B"] * 10),
+        (["1010-01", "1020-02"], {}, ["1010-01", "1020-02"]),
+        (["2024Q1", "2023Q4"], {}, [FEBRUARY - 31 * DAY, FEBRUARY - 123 * DAY]),
         (["A11", "A12"], {}, ["A11", "A12"]),
         (["1A", "2A"], {}, ["1A", "2A"]),
         (["none", "some", "-"], {}, ["none", "some", "-"]),
@@ -371,6 +379,18 @@ def test_a_word_past_the_sample_is_reported_after_the_rows_above_it(read):
 
 def test_a_column_that_starts_empty_takes_the_kind_of_its_first_value(read):
     assert read(table_of([""] * (SAMPLE_ROWS + 9) + ["late"]))["x"][-2:] == [None, "late"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "notice"),
+    [
+        ([*range(20), "12B"], "line 22, column 'x': '12B' is read as 12,000,000,000"),
+        (["1.2K", "3.4K", 950], "line 4, column 'x': '950' is read as 950K"),
+    ],
+)
+def test_a_doubtful_scale_gets_a_notice(read, cells, notice):
+    read(table_of(cells))
+    assert read.notices[0].startswith(notice)
 
 
 def test_doubtful_categories_get_a_notice(read):

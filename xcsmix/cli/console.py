@@ -9,17 +9,13 @@ from typing import Any
 from numba.core import event
 from tqdm import tqdm
 
+from xcsmix.tables.options import printable
 from xcsmix.tables.table import Table
 
 
 def say(message: str) -> None:
     """Write one line to standard error, above the progress bar if there is one."""
     tqdm.write(f"xcsmix: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
-
-
-def printable(text: str) -> str:
-    """Escape control characters, so that a name from a file cannot steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
 def use_utf8() -> None:

@@ -13,6 +13,7 @@ from xcsmix.plot.figures import pyplot
 from xcsmix.plot.sampling import can_draw
 from xcsmix.regressor import XCSFRegressor
 from xcsmix.storage.atomic import replacing
+from xcsmix.tables.options import printable
 from xcsmix.tables.table import Batch, Table
 
 _ROWS_DRAWN = 2000
@@ -44,7 +45,7 @@ def draw_lesson(path: str, stream: Stream, model: Model, table: Table, sample: R
     _draw_curves(axes[0], stream, list(stream.scores))
     if shows_fit and isinstance(model, XCSFRegressor):
         plot.fit(model, X, [target for _, target in sample.rows], ax=axes[1])
-        axes[1].set_ylabel(target_name(table), parse_math=False)
+        axes[1].set_ylabel(printable(target_name(table)), parse_math=False)
     elif shows_map:
         plot.rule_map(model, X, ax=axes[1])
     save(figure, path)

@@ -5,10 +5,10 @@ import sys
 
 import xcsmix
 from xcsmix.cli.arguments import positive
-from xcsmix.cli.console import printable, say, use_utf8
+from xcsmix.cli.console import say, use_utf8
 from xcsmix.cli.models import Model, schema_of
 from xcsmix.tables.csv.output import write_rows
-from xcsmix.tables.options import quoted
+from xcsmix.tables.options import printable, quoted
 from xcsmix.tables.schema import MEANINGS
 
 _RULES_ON_A_TERMINAL = 10

@@ -8,10 +8,10 @@ from typing import Any, NoReturn
 import numpy as np
 from numba.core import event
 
-from xcsmix.cli.console import Progress, print_table, printable, say
+from xcsmix.cli.console import Progress, print_table, say
 from xcsmix.cli.models import Model
 from xcsmix.cli.scores import Score, make_baseline
-from xcsmix.tables.options import TableError, quoted
+from xcsmix.tables.options import TableError, printable, quoted
 from xcsmix.tables.table import Batch, Table
 
 

@@ -12,6 +12,7 @@ from xcsmix.learners.batches import encode_known
 from xcsmix.mixing import Mixer
 from xcsmix.plot.sampling import feature_names, grid_over, numeric_rows, survey
 from xcsmix.regressor import XCSFRegressor
+from xcsmix.tables.options import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -186,7 +187,7 @@ def mixers(
         ax.plot(*grid.values(), curve, color=_BLUE, linewidth=1.5)
         rmse = np.sqrt(np.mean((model.predict(X, mixing=mixer).ravel() - targets) ** 2))
         name = mixer if isinstance(mixer, str) else mixer.name
-        ax.set_title(f"{name}: RMSE {rmse:.3g}", fontsize="medium")
+        ax.set_title(f"{_literal(name)}: RMSE {rmse:.3g}", fontsize="medium")
         ax.set(xlabel=_literal(feature_names(model)[0]), ylim=_range_of(targets, *curves))
         ax.label_outer()
     return figure
@@ -284,7 +285,7 @@ def _range_of(*arrays: np.ndarray) -> tuple[float, float]:
 
 def _literal(text: Any) -> str:
     """Keep matplotlib from reading a name with dollar signs as mathematics."""
-    return str(text).replace("$", r"\$")
+    return printable(str(text)).replace("$", r"\$")
 
 
 def pyplot() -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from xcsmix._limits import MAX_MAGNITUDE
 from xcsmix.tables.dates import parse_iso_dates
 from xcsmix.tables.names import MISSING, folded, tidy
-from xcsmix.tables.numbers import parse_number, parse_plain_numbers
+from xcsmix.tables.numbers import POWERS, parse_number, parse_plain_numbers, suffix_of
 from xcsmix.tables.options import ReadOptions, quoted
 from xcsmix.tables.recognition import is_readable, parse, readings, recognise_column
 from xcsmix.tables.rows import Declared, Header
@@ -53,6 +53,7 @@ class ColumnReader:
         self._spellings = {_gist(text): text for text in options.categories.get(column.name, ())}
         self._told_of_spellings = False
         self._may_hold_numbers = False
+        self._told_of_scale = False
 
     def count_values(self, cells: Sequence[str]) -> Counter[str]:
         """Count the cells that are surely not missing."""
@@ -91,11 +92,29 @@ class ColumnReader:
                     values[row] = self._read_number(cell)
                 except (BadCell, AmbiguousCell) as fault:
                     faults[row] = fault
+        if self.column.kind == "number" and not self._told_of_scale:
+            self._tell_of_scale(cells, values, lines)
         if self._missing_numbers and self.column.kind == "number":
             values[np.isin(values, self._missing_numbers)] = np.nan
         for row in np.flatnonzero(np.abs(values) > MAX_MAGNITUDE).tolist():
             faults[row] = BadCell(f"{quoted(cells[row])} is past the limit of {MAX_MAGNITUDE:g}")
         return values, faults
+
+    def _tell_of_scale(
+        self, cells: Sequence[str], values: np.ndarray, lines: Sequence[int]
+    ) -> None:
+        """12B may be a house, and 950 among 1.2K and 3.4K may not be in thousands."""
+        unit = self.column.unit if self.column.unit in POWERS else ""
+        if not unit and not any(map("".join(cells).__contains__, POWERS)):
+            return
+        for cell, value, line in zip(map(tidy, cells), values, lines, strict=True):
+            if abs(value) > 0 and suffix_of(cell) != unit:
+                self._told_of_scale = True
+                self._notify(
+                    f"line {line}, column {quoted(self.column.name)}: {quoted(cell)} is read as "
+                    f"{value:,.12g}{unit}" + (", the unit of the first rows" if unit else "")
+                )
+                return
 
     def _read_plain(self, cells: Sequence[str]) -> np.ndarray | None:
         """The quick way for the usual column: plain numbers and gaps, or ISO dates."""

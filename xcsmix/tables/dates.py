@@ -17,7 +17,9 @@ _MONTHS = {
     for spelling in (name, name[:3], name[:4])
 }
 _EPOCH = datetime(1970, 1, 1)
-_ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T|\d{4}-W\d\d")
+_QUARTER_OR_MONTH = re.compile(r"(?P<year>\d{4})[- ]?(?:Q(?P<quarter>[1-4])|M(?P<month>\d\d))")
+_QUARTER_FIRST = re.compile(r"^(Q[1-4])[- /](\d{4})$")
 _TIME = r"(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?"
 _TIME += r"\s?(?P<half>[ap]m)?"
 _CLOCK = re.compile(_TIME, re.ASCII | re.IGNORECASE)
@@ -74,6 +76,9 @@ def _iso_seconds(text: str) -> float | None:
 
 
 def _written_seconds(text: str, order: str) -> float | None:
+    period = _QUARTER_OR_MONTH.fullmatch(_QUARTER_FIRST.sub(r"\2\1", text))
+    if period:
+        text = f"{period['year']}-{int(period['month'] or 3 * int(period['quarter']) - 2):02}"
     match = _DATE.fullmatch(text)
     if match is None:
         return None
@@ -95,7 +100,7 @@ def _order_of(parts: list[str], mark: str, order: str) -> str:
     if mark == " " and not named_month:
         return ""
     if len(parts) == 2:
-        if years[0] and mark != "." and len(parts[1]) >= 2 and "1800" < parts[0] < "2200":
+        if years[0] and mark != "." and len(parts[1]) >= 2 and _is_likely_year(parts[0]):
             return "ym"
         return "my" if years[1] and parts[0] in _MONTHS else ""
     if years[0]:
@@ -105,6 +110,11 @@ def _order_of(parts: list[str], mark: str, order: str) -> str:
     if mark == "." and not years[2] and min(map(len, parts)) < 2:
         return ""  # A version, such as 1.2.10.
     return order
+
+
+def _is_likely_year(digits: str) -> bool:
+    """Beside a month alone, other numbers are more often codes, such as the account 1010-01."""
+    return "1500" <= digits < "2200"
 
 
 def _year(digits: str) -> int:

@@ -4,10 +4,14 @@ import math
 import re
 import unicodedata
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 
 DECIMAL_MARKS = (".", ",")
+POWERS = {"k": 3, "K": 3, "M": 6, "B": 9}
+_SUFFIX = re.compile(r"(?<=\d) ?([kKMB])(?=\)?$)")
+CURRENCY = r"[A-Z]{0,2}[$€£¥₹]|(?:USD|EUR|GBP|CHF|JPY) "
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -20,14 +24,19 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 _PATTERNS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
 # Few prefixes count as units, since "A12" and "Zone 3" are categories.
 _UNIT = re.compile(
-    r"[-+(]?(?P<before>[A-Z]{0,2}[$€£¥₹]|(?:USD|EUR|GBP|CHF|JPY) )? ?[-+]?[\d.,][\d.,'’ ]{0,30}"
+    rf"[-+(]?(?P<before>{CURRENCY})? ?[-+]?[\d.,][\d.,'’ ]{{0,30}}"
     r"(?P<after>(?:[^\W\d_]|[%°$€£¥₹])[^\s()]{0,9})?\)?"
 )
 
 
 def parse_number(cell: str, decimal: str, unit: str = "") -> float | None:
-    """Read a finite number that has this decimal mark and perhaps this unit, or return None."""
-    text = _plain(cell)
+    """Read a finite number that has this decimal mark and perhaps this unit, or return None.
+
+    K, M and B scale it. If the unit is one of these, the number is given in that: 500K is 0.5M.
+    """
+    text, power = _plain(cell), 0
+    if (suffix := suffix_of(text)) and (unit in POWERS or not unit or _is_currency(unit)):
+        text, power = _SUFFIX.sub("", text), POWERS[suffix] - POWERS.get(unit, 0)
     if unit and unit_of(text) == unit:
         text = text.replace(unit, "", 1).strip()
     if text.startswith("(") and text.endswith(")"):
@@ -40,7 +49,19 @@ def parse_number(cell: str, decimal: str, unit: str = "") -> float | None:
     if match["mark"]:
         text = text.replace(match["mark"], "")
     value = float(text.replace(decimal, "."))
+    if power:  # In decimal, so that 415.2K is exactly 415200.
+        value = float(Decimal(repr(value)).scaleb(power))
     return value if math.isfinite(value) else None
+
+
+def suffix_of(cell: str) -> str:
+    """Return the K, M or B that follows a number, if there is one."""
+    match = _SUFFIX.search(cell)
+    return match[1] if match else ""
+
+
+def _is_currency(unit: str) -> bool:
+    return re.match(CURRENCY, unit + " ") is not None
 
 
 def unit_of(cell: str) -> str:

@@ -34,3 +34,8 @@ class ReadOptions:
 def quoted(cell: str) -> str:
     """Show a cell in a message: short, on one line, and with no control characters."""
     return repr(cell if len(cell) <= 40 else cell[:37] + "...")
+
+
+def printable(text: str) -> str:
+    """Escape control characters, which could steer a terminal or break an SVG file."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from xcsmix.tables.dates import parse_date, parse_time
-from xcsmix.tables.numbers import parse_number, parse_plain_numbers, unit_of
+from xcsmix.tables.numbers import POWERS, parse_number, parse_plain_numbers, suffix_of, unit_of
 from xcsmix.tables.schema import NOTATIONS, Column
 
 _BOOLEANS = {"true": 1.0, "false": 0.0, "1": 1.0, "0": 0.0}
@@ -39,11 +39,20 @@ def recognise_column(name: str, counts: Mapping[str, int]) -> Column:
     unit = Counter(map(unit_of, counts)).most_common(1)[0][0]
     if all(cell.lower() in _BOOLEANS for cell in counts):
         return Column(name, "boolean")
-    for column in (Column(name, "number", unit=unit), Column(name, "date"), Column(name, "time")):
+    kinds = [Column(name, "number", unit=unit), Column(name, "date"), Column(name, "time")]
+    for column in reversed(kinds) if unit[-1:].isdigit() else kinds:  # Q1 is no unit in 2024Q1.
         readable = [cell for cell in counts if is_readable(cell, column)]
+        if len(readable) <= _FEW_VALUES:  # Among a few values, 2B is a code and no two billion.
+            readable = [cell for cell in readable if not _is_suffixed_code(cell, unit)]
         if _others_are_strays(readable, counts) and not _are_codes(readable, column):
+            if len({POWERS[suffix] for suffix in map(suffix_of, readable) if suffix}) > 1:
+                column.unit = "" if unit in POWERS else unit
             return column
     return Column(name, "text")
+
+
+def _is_suffixed_code(cell: str, unit: str) -> bool:
+    return suffix_of(cell) not in ("", unit) and cell[:-1].isdigit()
 
 
 def _others_are_strays(readable: list[str], counts: Mapping[str, int]) -> bool:
