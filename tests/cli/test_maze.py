@@ -46,3 +46,8 @@ def test_a_mistake_gets_one_line(command, line, message):
     error = command(line, status=1).err
     assert message in error
     assert error.count("\n") == 1
+
+
+def test_a_star_is_an_empty_cell(command):
+    Path("stars.txt").write_text("OOOOO\nO**FO\nOOOOO\n")
+    assert command("maze stars.txt --episodes 1 --json").json["optimal_steps"] == 1.5

@@ -245,7 +245,7 @@ def _layout_text(layout: str) -> str:
         return LAYOUTS[layout.lower()]
     if "\n" not in layout and not set(layout.strip()) <= set(".OQ" + FOODS):
         raise ValueError(f"no maze is named {layout!r}; the names are {', '.join(LAYOUTS)}")
-    return layout
+    return layout.replace("*", ".")  # as xcsf writes an empty cell
 
 
 def _random_layout(size: int, obstacles: float, generator: np.random.Generator) -> str:
