@@ -35,6 +35,21 @@ def test_it_scores_and_saves_what_the_library_learns(command, rows):
     assert np.array_equal(xcsmix.load("model").predict(X), model.predict(X))
 
 
+def test_it_names_a_baseline_that_wins_and_checks_its_intervals(command):
+    random = np.random.default_rng(0)
+    walk = np.c_[random.normal(size=1500), random.normal(size=1500).cumsum()]
+    np.savetxt("walk.csv", walk, delimiter=",", header="x,y", comments="")
+    report = command("learn walk.csv --target y --json").json
+    assert report["unbeaten"] == ["previous target"]
+    steps = np.abs(np.diff(walk[:, 1]))
+    assert report["baselines"]["previous target"]["mae"] == pytest.approx(steps.mean())
+    walk[:, 1] = random.normal(walk[:, 0])
+    np.savetxt("line.csv", walk, delimiter=",", header="x,y", comments="")
+    report = command("learn line.csv --target y --json").json
+    assert report["coverage"] == pytest.approx(0.95, abs=0.03)
+    assert report["baselines"]["linear model"]["rmse"] == pytest.approx(1, abs=0.05)
+
+
 def test_it_says_which_task_it_chose(command):
     result = command("learn classes.csv --target y --json")
     assert "classification, since 'y' holds classes" in result.err

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from xcsmix.cli.console import say
-from xcsmix.cli.models import Model, categories_of
+from xcsmix.cli.models import Model, categories_of, new_model
+from xcsmix.learners.base import parts_of
 from xcsmix.parameters.supervised import PARAMETERS, PRESETS
 from xcsmix.tables.dates import DATE_ORDERS
 from xcsmix.tables.numbers import DECIMAL_MARKS
@@ -79,6 +80,13 @@ def model_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the learner's keywords that were given, but for the mixer."""
     named = {name: getattr(args, name) for name in _MODEL_OPTIONS}
     return dict(args.set) | {name: value for name, value in named.items() if value is not None}
+
+
+def chosen_model(args: argparse.Namespace, task: str) -> Model:
+    """Make the model, which remembers its options so that --resume accepts them again."""
+    model = new_model(task, args.mixing, model_options(args))
+    parts_of(model).notes["options"] = {"seed": 0, "preset": "adaptive"} | model_options(args)
+    return model
 
 
 def positive(text: str) -> int:

@@ -1,14 +1,15 @@
-"""Learn a table with every mixer, and rank them."""
+"""Learn a table with every mixer and several seeds, and rank the mixers."""
 
 import argparse
 
-from xcsmix.cli import arguments, pictures
-from xcsmix.cli.console import print_json, say
+from xcsmix.cli import arguments, pictures, report
+from xcsmix.cli.console import print_json, print_table, say
 from xcsmix.cli.files import check_picture
 from xcsmix.cli.models import Model, new_model
 from xcsmix.cli.outputs import deliver
+from xcsmix.cli.ranking import Standing, rank
 from xcsmix.cli.signals import StopRequest
-from xcsmix.cli.stream import Stream, refuse_no_rows, tell_task
+from xcsmix.cli.stream import Stream
 from xcsmix.mixing import _names
 from xcsmix.tables.table import Table, open_table
 
@@ -17,6 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_learning(parser)
     parser.add_argument(
         "--mixing", action="append", default=[], metavar="MIXERS", help="only these: a,b"
+    )
+    parser.add_argument(
+        "--seeds", type=arguments.positive, default=3, metavar="N", help="how many; default: 3"
     )
     arguments.add_file(parser)
 
@@ -27,39 +31,76 @@ def run(args: argparse.Namespace) -> int:
     if args.plot:
         check_picture(args.plot, args.file)
     names = [name for item in args.mixing for name in item.split(",")] or _names(evolves=True)
-    _models(args.task or "regression", names, args)  # Refuse a mistake before any waiting.
+    first_seed = args.seed or 0
+    seeds = range(first_seed, first_seed + args.seeds)
+    runs = {name: {f"{name} {seed}": seed for seed in seeds} for name in names}
+    _models(args.task or "regression", runs, args)  # Refuse a mistake before any waiting.
     with StopRequest() as stop:
         options = arguments.read_options(args, stop=stop)
         with open_table(args.file, target=args.target, task=args.task, options=options) as table:
-            tell_task(table)
-            stream = Stream(table.schema.task, _models(table.schema.task, names, args))
+            report.tell_task(table)
+            stream = Stream(table.schema.task, _models(table.schema.task, runs, args))
             for _ in stream.learn_batches(table, table):
                 if stop():
                     break
             if stop():
                 say(f"stopped after {stream.rows:,} rows")
             elif not stream.rows:
-                refuse_no_rows(table)
-    deliver(lambda: _report(args, stream, table), lambda: _draw(args, stream))
+                report.refuse_no_rows(table)
+    ranking = rank({name: [stream.scores[run] for run in runs[name]] for name in runs})
+    deliver(lambda: _report(args, ranking, stream, table), lambda: _draw(args, ranking, stream))
     return stop.exit_status
 
 
-def _draw(args: argparse.Namespace, stream: Stream) -> None:
+def _draw(args: argparse.Namespace, ranking: dict[str, Standing], stream: Stream) -> None:
     if args.plot and stream.rows:
-        pictures.draw_comparison(args.plot, stream)
+        pictures.draw_comparison(args.plot, ranking, stream)
 
 
-def _report(args: argparse.Namespace, stream: Stream, table: Table) -> None:
+def _report(
+    args: argparse.Namespace, ranking: dict[str, Standing], stream: Stream, table: Table
+) -> None:
+    stream.warn_of_order(table)
+    means = {name: standing.measures for name, standing in ranking.items()}
+    spreads = {name: standing.spread for name, standing in ranking.items()}
+    leaders = [name for name, standing in ranking.items() if standing.leads]
+    best, baselines = next(iter(means.values())), stream.baseline_measures()
     if args.json:
-        scores = {name: stream.scores[name].measures() for name in stream.models}
-        print_json(stream.summary(table) | {"mixers": scores})
-    else:
-        stream.print_heading(table)
-        stream.print_scores("mixer")
-        left_out = [name for name in _names(evolves=False) if name not in stream.models]
-        if left_out and not args.mixing:
-            print(f"\nLeft out, since they need a fixed population: {', '.join(left_out)}.")
+        summary = report.summary(table, stream.rows, stream.seconds, best, baselines)
+        print_json(
+            summary | {"mixers": means, "seeds": args.seeds, "spread": spreads, "best": leaders}
+        )
+        return
+    report.print_heading(table, stream.rows, report.PREQUENTIAL)
+    rows = report.score_rows(means | baselines, "mixer")
+    if args.seeds > 1:
+        layout = "#.2g" if stream.task == "regression" else ".2%"
+        cells = {name: format(spread, layout) for name, spread in spreads.items()}
+        for row in rows:
+            row.insert(2, cells.get(row[0], "±" if row is rows[0] else ""))
+    print_table(rows)
+    print(f"\n{_conclusion(leaders, len(ranking), args.seeds)}")
+    report.print_verdict("No mixer beats", best, baselines)
+    left_out = [name for name in _names(evolves=False) if name not in ranking]
+    if left_out and not args.mixing:
+        print(f"\nLeft out, since they need a fixed population: {', '.join(left_out)}.")
 
 
-def _models(task: str, names: list[str], args: argparse.Namespace) -> dict[str, Model]:
-    return {name: new_model(task, name, arguments.model_options(args)) for name in names}
+def _conclusion(leaders: list[str], mixers: int, seeds: int) -> str:
+    if seeds == 1:
+        return "One seed cannot tell a lead from luck; give --seeds 3."
+    means = f"Means of {seeds} seeds, ± their standard deviation."
+    if len(leaders) > 1:
+        return f"{means} A tie for first place: {', '.join(leaders)}."
+    return f"{means} {leaders[0]} is ahead by more than chance." if mixers > 1 else means
+
+
+def _models(
+    task: str, runs: dict[str, dict[str, int]], args: argparse.Namespace
+) -> dict[str, Model]:
+    options = arguments.model_options(args)
+    return {
+        run: new_model(task, name, options | {"seed": seed})
+        for name, seeds in runs.items()
+        for run, seed in seeds.items()
+    }

@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -66,6 +67,23 @@ class Progress:
     def show(self, status: str) -> None:
         self._bar.set_postfix_str(status, refresh=False)
         self._bar.update(self._source.position - self._bar.n if self._source.size else 1)
+
+
+class Stopwatch:
+    """Times a block, but for what numba spends compiling."""
+
+    def __enter__(self) -> "Stopwatch":
+        self._started, self._compiling = time.perf_counter(), event.TimingListener()
+        event.register("numba:compiler_lock", self._compiling)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        event.unregister("numba:compiler_lock", self._compiling)
+
+    @property
+    def seconds(self) -> float:
+        compiling = self._compiling.duration if self._compiling.done else 0
+        return time.perf_counter() - self._started - compiling
 
 
 class CompileNotice(event.Listener):

@@ -5,10 +5,14 @@ import argparse
 import numpy as np
 
 from xcsmix.cli import maze
+from xcsmix.cli.console import print_table
 from xcsmix.cli.models import new_model
+from xcsmix.cli.report import score_rows
+from xcsmix.cli.scores import loss
 from xcsmix.cli.stream import Stream
 from xcsmix.learners.base import parts_of
 from xcsmix.mixing import _names
+from xcsmix.tables.table import Batch, structured
 
 _ROWS = 5000
 _NOISE = 5.0
@@ -28,8 +32,9 @@ def run(args: argparse.Namespace) -> None:
         flush=True,
     )
     stream = Stream("regression", models)
-    stream.learn(*_power_use(np.random.default_rng(args.seed)))
-    stream.print_scores("mixer")
+    stream.learn(_power_use(np.random.default_rng(args.seed)))
+    scores = {name: score.measures() for name, score in stream.scores.items()}
+    print_table(score_rows(dict(sorted(scores.items(), key=lambda item: loss(item[1]))), "mixer"))
     model = next(iter(models.values()))
     parts_of(model).notes["target"] = "power"
     print(f"\nThe most useful of its {model.n_rules:,} rules:\n\n{model.rules()[:3]}\n", flush=True)
@@ -37,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
     print("\nNext, on a file of your own: xcsmix learn FILE --target COLUMN")
 
 
-def _power_use(random: np.random.Generator) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def _power_use(random: np.random.Generator) -> Batch:
     """Heating below 15 degrees, cooling above 22, and people at work on weekdays."""
     temperature = random.uniform(-5, 35, _ROWS).round(1)
     hour = random.integers(0, 24, _ROWS)
@@ -45,4 +50,5 @@ def _power_use(random: np.random.Generator) -> tuple[dict[str, np.ndarray], np.n
     climate = 4 * np.maximum(15 - temperature, 0) + 7 * np.maximum(temperature - 22, 0)
     people = 60 * ((day == "weekday") & (hour >= 8) & (hour <= 17))
     power = random.normal(100 + climate + people, _NOISE)
-    return {"temperature": temperature, "hour": hour, "day": day}, power
+    features = {"day": day.astype(object), "hour": hour.astype(float), "temperature": temperature}
+    return Batch(structured(features, _ROWS), power, np.arange(_ROWS), [])

@@ -9,13 +9,14 @@ from typing import NoReturn
 
 from numba.core import event
 
-from xcsmix.cli import compare, demo, learn, maze, predict, rules
+from xcsmix.cli import compare, demo, fit, learn, maze, predict, rules
 from xcsmix.cli.console import CompileNotice, say
 from xcsmix.cli.outputs import standard_streams
 
 _COMMANDS = {
     "demo": demo,
     "learn": learn,
+    "fit": fit,
     "predict": predict,
     "compare": compare,
     "rules": rules,

@@ -2,19 +2,18 @@
 
 import argparse
 import os
-import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from xcsmix.cli import arguments, pictures
+from xcsmix.cli import arguments, pictures, report
 from xcsmix.cli.bookmark import Bookmark, rows_learned_already
 from xcsmix.cli.console import print_json, say
 from xcsmix.cli.files import check_picture, check_writable
-from xcsmix.cli.models import Model, load_model, new_model, schema_of
+from xcsmix.cli.models import Model, load_model, note_table, schema_of
 from xcsmix.cli.outputs import deliver
 from xcsmix.cli.signals import StopRequest
-from xcsmix.cli.stream import Stream, refuse_no_rows, target_name, tell_task
+from xcsmix.cli.stream import Stream
 from xcsmix.learners.base import parts_of
 from xcsmix.tables.options import ReadOptions, TableError
 from xcsmix.tables.table import Batch, Table, open_table
@@ -57,15 +56,12 @@ def _check(args: argparse.Namespace) -> None:
     if args.plot:
         check_picture(args.plot, args.file, args.save, args.resume)
     if not args.resume:  # Now, since a pipe may keep us waiting for the first row.
-        new_model(args.task or "regression", args.mixing, arguments.model_options(args))
+        arguments.chosen_model(args, args.task or "regression")
 
 
 def _start(args: argparse.Namespace, table: Table) -> Model:
-    tell_task(table)
-    options = arguments.model_options(args)
-    model = new_model(table.schema.task, args.mixing, options)
-    parts_of(model).notes["options"] = {"seed": 0, "preset": "adaptive"} | options
-    return model
+    report.tell_task(table)
+    return arguments.chosen_model(args, table.schema.task)
 
 
 def _resume(args: argparse.Namespace) -> Model:
@@ -120,7 +116,7 @@ class _Lesson:
         self._args = args
         self._model = model
         self._table = table
-        self._stream = Stream(table.schema.task, {"xcsmix": model})
+        self._stream = Stream(table.schema.task, {"xcsmix": model}, checks_intervals=True)
         self._bookmark = Bookmark()
         self._sample = pictures.RowSample()
         self._saved = False
@@ -135,7 +131,7 @@ class _Lesson:
                 self._rescue()
                 raise
         if not self._bookmark.rows and not stop():
-            refuse_no_rows(self._table)
+            report.refuse_no_rows(self._table)
         self._stopped = stop()
 
     def save(self) -> None:
@@ -157,9 +153,8 @@ class _Lesson:
                 break
 
     def _save(self, path: str, finished: bool) -> None:
+        note_table(self._model, self._table.schema)
         notes = parts_of(self._model).notes
-        notes["table"] = self._table.schema.to_dict()
-        notes["target"] = target_name(self._table)
         notes.pop("unfinished", None)
         if not finished:
             notes["unfinished"] = self._bookmark.to_dict()
@@ -174,24 +169,25 @@ class _Lesson:
             say(f"the {self._stream.rows:,} rows before the error are kept: --resume {path}")
 
     def draw(self) -> None:
-        if (path := self._args.plot) and self._stream.rows:
-            pictures.draw_lesson(path, self._stream, self._model, self._table, self._sample)
+        if (path := self._args.plot) and (rows := self._sample.rows):
+            pictures.draw_lesson(path, self._stream, self._model, self._table, rows)
 
     def report(self) -> None:
         args, stream, stopped = self._args, self._stream, self._stopped
         if stopped:
             fate = f"saved to {args.save}" if self._saved else "not saved"
             say(f"stopped after {stream.rows:,} rows; the model is {fate}")
-        summary = stream.summary(self._table)
+        stream.warn_of_order(self._table)
+        own, baselines = stream.scores["xcsmix"].measures(), stream.baseline_measures()
+        summary = report.summary(self._table, stream.rows, stream.seconds, own, baselines)
         if args.json:
-            own = {"rules": self._model.n_rules, "mixing": parts_of(self._model).engine.mixer.name}
-            print_json(summary | own | stream.scores["xcsmix"].measures())
+            print_json(summary | report.describe(self._model) | own)
             return
-        stream.print_heading(self._table)
-        stream.print_scores()
+        report.print_heading(self._table, stream.rows, report.PREQUENTIAL)
+        report.print_scores(own, baselines)
         print(f"\n{self._model.n_rules:,} rules; {summary['rows_per_second']:,.0f} rows a second.")
         if self._saved:
-            print(f"Saved to {args.save}. Read it with: xcsmix rules {shlex.quote(args.save)}")
+            report.print_saved(args.save)
         elif args.resume and not (stopped or args.save):
             print(f"{args.resume} is unchanged; --save keeps what was learned.")
 

@@ -20,6 +20,13 @@ def new_model(task: str, mixing: str | None, options: dict[str, Any]) -> Model:
         raise ValueError(str(error)) from None
 
 
+def note_table(model: Model, schema: Schema) -> None:
+    """Keep with the model how its table was read."""
+    notes = parts_of(model).notes
+    notes["table"] = schema.to_dict()
+    notes["target"] = schema.target.name if schema.target else ""
+
+
 def load_model(path: str) -> Model:
     model = xcsmix.load(path)
     if not isinstance(model, Model):

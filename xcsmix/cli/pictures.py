@@ -1,5 +1,7 @@
 """What --plot draws."""
 
+from collections import Counter
+from collections.abc import Mapping
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -8,58 +10,72 @@ import numpy as np
 
 from xcsmix import plot
 from xcsmix.cli.models import Model
-from xcsmix.cli.stream import Stream, target_name
-from xcsmix.plot.figures import pyplot
+from xcsmix.cli.ranking import Standing
+from xcsmix.cli.report import target_name
+from xcsmix.cli.scores import loss
+from xcsmix.cli.stream import Stream
+from xcsmix.plot.figures import literal, pyplot
 from xcsmix.plot.sampling import can_draw
 from xcsmix.regressor import XCSFRegressor
 from xcsmix.storage.atomic import replacing
-from xcsmix.tables.options import printable
-from xcsmix.tables.table import Batch, Table
+from xcsmix.tables.table import Batch, Table, concatenated
 
 _ROWS_DRAWN = 2000
+_CLASSES_DRAWN = 15
 
 
 class RowSample:
     """Evenly spaced rows from a stream of any length."""
 
     def __init__(self) -> None:
-        self.rows: list[tuple[tuple, object]] = []
+        self.rows: Batch | None = None
         self._seen = 0
         self._step = 1
 
     def add(self, batch: Batch) -> None:
         chosen = batch.select(slice(-self._seen % self._step, None, self._step))
-        self.rows += zip(chosen.features.tolist(), chosen.target.tolist(), strict=True)
+        self.rows = concatenated([self.rows, chosen]) if self.rows else chosen
         self._seen += len(batch.lines)
-        while len(self.rows) > _ROWS_DRAWN:
-            self.rows, self._step = self.rows[::2], 2 * self._step
+        while len(self.rows.lines) > _ROWS_DRAWN:
+            self.rows, self._step = self.rows.select(slice(None, None, 2)), 2 * self._step
 
 
-def draw_lesson(path: str, stream: Stream, model: Model, table: Table, sample: RowSample) -> None:
+def draw_lesson(path: str, stream: Stream, model: Model, table: Table, rows: Batch) -> None:
     """Draw the learning curve, and the model beside it if it has one or two numeric features."""
-    names = [column.name for column in table.schema.features]
-    X = [dict(zip(names, cells, strict=True)) for cells, _ in sample.rows]
-    shows_fit = isinstance(model, XCSFRegressor) and can_draw(model, features=1)
-    shows_map = can_draw(model, features=2)
-    figure, axes = _panels(1 + (shows_fit or shows_map))
-    _draw_curves(axes[0], stream, list(stream.scores))
-    if shows_fit and isinstance(model, XCSFRegressor):
-        plot.fit(model, X, [target for _, target in sample.rows], ax=axes[1])
-        axes[1].set_ylabel(printable(target_name(table)), parse_math=False)
-    elif shows_map:
-        plot.rule_map(model, X, ax=axes[1])
+    figure, axes = _panels(1 + _can_draw(model))
+    _draw_curves(axes[0], stream, {name: score.curve() for name, score in stream.scores.items()})
+    if _can_draw(model):
+        _draw_model(axes[1], model, table, rows)
     save(figure, path)
 
 
-def draw_comparison(path: str, stream: Stream) -> None:
+def draw_held_out(
+    path: str, model: Model, table: Table, rows: Batch, predictions: np.ndarray
+) -> None:
+    """Draw the predictions against the targets, and the model beside them as for a lesson."""
+    figure, axes = _panels(1 + _can_draw(model))
+    shown = slice(None, None, -(-len(predictions) // _ROWS_DRAWN))
+    if isinstance(model, XCSFRegressor):
+        axes[0].scatter(rows.target[shown], predictions[shown], s=8, alpha=0.5, linewidths=0)
+        axes[0].axline((rows.target[0],) * 2, slope=1, color="grey", linewidth=1)
+    else:
+        _draw_confusion(axes[0], rows.target.tolist(), predictions.tolist())
+    axes[0].set(xlabel=f"{literal(target_name(table))}, held out", ylabel="prediction")
+    axes[0].spines[["top", "right"]].set_visible(False)
+    if _can_draw(model):
+        _draw_model(axes[1], model, table, rows.select(shown))
+    save(figure, path)
+
+
+def draw_comparison(path: str, ranking: Mapping[str, Standing], stream: Stream) -> None:
     """Draw each mixer's learning curve, and its score over the whole table."""
-    names = sorted(stream.models, key=lambda name: stream.scores[name].loss())
     figure, (curves, bars) = _panels(2)
-    _draw_curves(curves, stream, names)
+    _draw_curves(curves, stream, {name: standing.curve for name, standing in ranking.items()})
     curves.get_legend().remove()  # The bars have the same colours.
-    losses = np.nan_to_num([stream.scores[name].loss() for name in names])
+    losses, spreads = np.nan_to_num([(loss(s.measures), s.spread) for s in ranking.values()]).T
     colours = [line.get_color() for line in curves.lines]
-    bars.bar_label(bars.barh(names, losses, color=colours), fmt="%#.4g", padding=3)
+    drawn = bars.barh(list(ranking), losses, xerr=spreads, color=colours)
+    bars.bar_label(drawn, [f"{value:#.4g}" for value in losses], padding=3)
     bars.set(xlabel="RMSE" if stream.task == "regression" else "error rate", xmargin=0.15)
     bars.spines[["top", "right"]].set_visible(False)
     bars.invert_yaxis()
@@ -79,10 +95,37 @@ def _panels(count: int) -> tuple[Any, Any]:
     return figure, figure.subplots(1, count, squeeze=False)[0]
 
 
-def _draw_curves(ax: Any, stream: Stream, names: list[str]) -> None:
+def _draw_curves(ax: Any, stream: Stream, curves: Mapping[str, np.ndarray]) -> None:
     plot.learning_curve(
-        {name: stream.scores[name].curve() for name in names},
+        curves,
         label="mean absolute error" if stream.task == "regression" else "error rate",
-        step=stream.scores[names[0]].rows_per_point,
+        step=next(iter(stream.scores.values())).rows_per_point,
         ax=ax,
     )
+
+
+def _can_draw(model: Model) -> bool:
+    return can_draw(model, 2) or (isinstance(model, XCSFRegressor) and can_draw(model, 1))
+
+
+def _draw_model(ax: Any, model: Model, table: Table, rows: Batch) -> None:
+    if isinstance(model, XCSFRegressor) and can_draw(model, 1):
+        plot.fit(model, rows.features, rows.target, ax=ax)
+        ax.set_ylabel(literal(target_name(table)))
+    else:
+        plot.rule_map(model, rows.features, ax=ax)
+
+
+def _draw_confusion(ax: Any, targets: list[Any], predictions: list[Any]) -> None:
+    """Count each pair of the commonest classes, shaded by its share of the true class."""
+    totals, pairs = Counter(targets), Counter(zip(predictions, targets, strict=True))
+    common = Counter(targets + predictions).most_common(_CLASSES_DRAWN)
+    labels = sorted((label for label, _ in common), key=str)
+    counts = np.array([[pairs[said, true] for true in labels] for said in labels])
+    shares = counts / [totals[label] or 1 for label in labels]
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=1.6, aspect="auto")
+    for row, column in np.argwhere(counts):
+        ax.text(column, row, f"{counts[row, column]:,}", ha="center", va="center", size="small")
+    names = [literal(label)[:20] for label in labels]
+    ax.set_xticks(range(len(names)), names, rotation=90 * (len("".join(names)) > 40))
+    ax.set_yticks(range(len(names)), names)

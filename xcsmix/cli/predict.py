@@ -9,14 +9,14 @@ from xcsmix.classifier import XCSClassifier
 from xcsmix.cli import arguments
 from xcsmix.cli.console import Progress, say, use_utf8
 from xcsmix.cli.models import Model, load_model, schema_of
-from xcsmix.cli.stream import blame_lines
+from xcsmix.cli.report import blaming_lines
 from xcsmix.learners.base import parts_of
 from xcsmix.tables.csv.output import write_rows
 from xcsmix.tables.table import open_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a file from learn --save")
+    parser.add_argument("model", metavar="MODEL", help="a file from learn --save or fit --save")
     add = parser.add_argument
     add("--mixing", metavar="MIXER", help="another mixer than the model's own")
     add("--std", action="store_true", help="regression: add each prediction's spread")
@@ -42,10 +42,8 @@ def run(args: argparse.Namespace) -> None:
     ):
         write_rows(sys.stdout, [[*table.kept_names, *names]])
         for batch in table:
-            try:
+            with blaming_lines(batch):
                 outputs = _predict(model, batch.features, args)
-            except ValueError as error:
-                raise blame_lines(batch, error) from None
             columns = [column.tolist() for column in [*batch.kept, *outputs]]
             write_rows(sys.stdout, zip(*columns, strict=True))
             progress.show(f"line {batch.lines[-1]:,}")

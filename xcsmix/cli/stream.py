@@ -1,110 +1,88 @@
 """One scored pass over a table, by one model or by several side by side."""
 
-import re
-import time
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NoReturn
 
-import numpy as np
-from numba.core import event
-
-from xcsmix.cli.console import Progress, print_table, say
+from xcsmix.cli import baselines
+from xcsmix.cli.console import Progress, Stopwatch, say
 from xcsmix.cli.models import Model
-from xcsmix.cli.scores import Score, make_baseline
-from xcsmix.tables.options import TableError, printable, quoted
+from xcsmix.cli.order import TargetOrder
+from xcsmix.cli.report import blaming_lines, main_score, target_name
+from xcsmix.cli.scores import COVERAGE, AmountScore, Answers, Measures, joined, new_score
+from xcsmix.regressor import XCSFRegressor
+from xcsmix.tables.options import quoted
 from xcsmix.tables.table import Batch, Table
+
+# An interval costs a call of its own, so a few rows stand for each stretch of the stream.
+_ROWS_CHECKED = 8
+_SHORTEST_STRETCH, _STRETCHES = 32, 64
 
 
 class Stream:
-    """Feeds rows to named models, and scores each beside a baseline."""
+    """Feeds rows to named models, and scores each beside the baselines, but for the first row."""
 
-    def __init__(self, task: str, models: Mapping[str, Model]) -> None:
+    def __init__(
+        self, task: str, models: Mapping[str, Model], checks_intervals: bool = False
+    ) -> None:
         self.task = task
         self.models = models
         self.rows = 0
         self.seconds = 0.0
-        self.baseline = make_baseline(task)
-        self.scores = {name: Score(task) for name in [*models, self.baseline.name]}
+        self._baselines = baselines.for_stream(task)
+        self.scores = {name: new_score(task) for name in [*models, *self._baselines]}
+        self._order = TargetOrder()
+        self._checks_intervals = checks_intervals
+        self._next_check = _SHORTEST_STRETCH
 
-    def learn(self, features: Any, targets: np.ndarray) -> None:
-        for name, model in self.models.items():
-            self.scores[name].add(model.learn_many(features, targets), targets)
-        self.scores[self.baseline.name].add(self.baseline.learn_many(targets), targets)
+    def learn(self, batch: Batch) -> None:
+        features, targets = batch.features, batch.target
+        answers = {name: self._teach(name, batch) for name in self.models}
+        for name, baseline in self._baselines.items():
+            answers[name] = baseline.learn_many(features, targets)
+        scored = slice(0 if self.rows else 1, None)
+        if len(targets[scored]):
+            for name, (predictions, chances) in answers.items():
+                chances = None if chances is None else chances[scored]
+                self.scores[name].add(Answers(predictions[scored], chances), targets[scored])
+        self._order.add(targets)
         self.rows += len(targets)
 
     def learn_batches(self, table: Table, batches: Iterable[Batch]) -> Iterator[Batch]:
-        """Learn each batch and then yield it, under a progress bar. Compiling is not timed."""
-        started, compiling = time.perf_counter(), event.TimingListener()
-        with Progress(table) as progress, event.install_listener("numba:compiler_lock", compiling):
+        """Learn each batch and then yield it, under a progress bar."""
+        with Progress(table) as progress, Stopwatch() as stopwatch:
             for batch in batches:
-                try:
-                    self.learn(batch.features, batch.target)
-                except ValueError as error:
-                    raise blame_lines(batch, error) from None
-                self.seconds = time.perf_counter() - started
-                self.seconds -= compiling.duration if compiling.done else 0
-                score = next(iter(self.scores.values()))
-                progress.show(f"{self.rows:,} rows, {score.headings()[0]} {score.cells()[0]}")
+                self.learn(batch)
+                self.seconds = stopwatch.seconds
+                measures = next(iter(self.scores.values())).measures()
+                progress.show(f"{self.rows:,} rows, {main_score(measures)}")
                 yield batch
 
-    def summary(self, table: Table) -> dict[str, Any]:
-        baseline = self.scores[self.baseline.name].measures()
-        return {
-            "task": self.task,
-            "target": target_name(table),
-            "rows": self.rows,
-            "skipped": table.skipped,
-            "rows_per_second": self.rows / self.seconds if self.rows else 0.0,
-            "baseline": {"name": self.baseline.name, **baseline},
-        }
+    def _teach(self, name: str, batch: Batch) -> Answers:
+        model, score = self.models[name], self.scores[name]
+        parts, done = [], 0
+        if self._checks_intervals and isinstance(model, XCSFRegressor):
+            assert isinstance(score, AmountScore)
+            while (start := self._next_check - self.rows) < len(batch.lines):
+                if start > done:
+                    parts.append(_answer_and_learn(model, batch.select(slice(done, start))))
+                checked, done = batch.select(slice(start, start + _ROWS_CHECKED)), start
+                stretch = max(_SHORTEST_STRETCH, self._next_check // _STRETCHES)
+                ends = model.predict_interval(checked.features, COVERAGE)
+                score.add_intervals(ends, checked.target, weight=stretch)
+                self._next_check += stretch
+        return joined([*parts, _answer_and_learn(model, batch.select(slice(done, None)))])
 
-    def print_scores(self, heading: str = "") -> None:
-        """Print the models from the best down, and then the baseline."""
-        names = sorted(self.models, key=lambda name: self.scores[name].loss())
-        rows = [[heading, *self.scores[self.baseline.name].headings()]]
-        print_table(
-            rows + [[name, *self.scores[name].cells()] for name in [*names, self.baseline.name]]
-        )
+    def baseline_measures(self) -> dict[str, Measures]:
+        return {name: self.scores[name].measures() for name in self._baselines}
 
-    def print_heading(self, table: Table) -> None:
-        skipped = f" ({table.skipped:,} skipped)" if table.skipped else ""
-        features = len(table.schema.features)
-        print(
-            f"{self.task.capitalize()} of {printable(target_name(table))} from {features} "
-            f"feature{'s' * (features != 1)}, {self.rows:,} row{'s' * (self.rows != 1)}{skipped}. "
-            "Each row was predicted before it was learned.\n"
-        )
+    def warn_of_order(self, table: Table) -> None:
+        if verdict := self._order.verdict():
+            say(
+                f"warning: the rows are {verdict} by {quoted(target_name(table))}, so these "
+                "scores flatter, and the model leans to the last rows. Unless that is their "
+                "order in time, use xcsmix fit"
+            )
 
 
-def blame_lines(batch: Batch, error: ValueError) -> ValueError:
-    """Place a learner's error in the file, since the learner counts rows within the batch."""
-    message = re.sub(
-        r"\brow (\d+)",
-        lambda found: f"line {batch.lines[min(int(found[1]), len(batch.lines) - 1)]}",
-        str(error),
-    )
-    return ValueError(message)
-
-
-def target_name(table: Table) -> str:
-    return table.schema.target.name if table.schema.target else ""
-
-
-def tell_task(table: Table) -> None:
-    """Say what was recognised, where the user may have meant the other task."""
-    schema = table.schema
-    if schema.task_was_guessed and schema.task == "classification":
-        is_numbered = schema.target is not None and schema.target.kind == "number"
-        other = "; if they are amounts, give --task regression" if is_numbered else ""
-        say(f"classification, since {quoted(target_name(table))} holds classes{other}")
-    elif schema.task_was_guessed:
-        say(
-            f"regression, since {quoted(target_name(table))} holds amounts; "
-            "if they are classes, give --task classification"
-        )
-
-
-def refuse_no_rows(table: Table) -> NoReturn:
-    if table.skipped:
-        raise TableError(f"no row has a usable value of {quoted(target_name(table))}")
-    raise TableError("there are no rows below the header")
+def _answer_and_learn(model: Model, batch: Batch) -> Answers:
+    with blaming_lines(batch):
+        return Answers(model.learn_many(batch.features, batch.target))

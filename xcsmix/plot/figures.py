@@ -71,9 +71,9 @@ def learning_curve(
         ends = step * np.cumsum([len(stretch) for stretch in stretches])
         means = [stretch.mean() if len(stretch) else np.nan for stretch in stretches]
         lines += ax.plot(ends, means, linewidth=1.5, marker="o" if len(ends) < 10 else "")
-    ax.set(xlabel=_literal(unit), ylabel=_literal(label), xlim=(0, None))
+    ax.set(xlabel=literal(unit), ylabel=literal(label), xlim=(0, None))
     if isinstance(values, Mapping):
-        ax.legend(lines, map(_literal, curves), frameon=False, fontsize="small")
+        ax.legend(lines, map(literal, curves), frameon=False, fontsize="small")
     return _figure_of(ax)
 
 
@@ -113,7 +113,7 @@ def fit(
     bottom, top = _range_of(targets, prediction)
     strip = 0.22 * (top - bottom)
     _draw_rules(ax, along, survey(model, grid, most=40), bottom, strip)
-    ax.set(xlabel=_literal(feature_names(model)[0]), ylim=(bottom - 1.1 * strip, top))
+    ax.set(xlabel=literal(feature_names(model)[0]), ylim=(bottom - 1.1 * strip, top))
     ax.set_yticks([tick for tick in ax.get_yticks() if bottom <= tick <= top])
     ax.margins(x=0)
     ax.legend(frameon=False, ncols=3, loc="lower left", bbox_to_anchor=(0, 1), fontsize="small")
@@ -148,7 +148,7 @@ def rule_map(
     for matches in ~np.isnan(local.reshape(-1, side, side)):
         if not matches.all():
             ax.contour(across, up, matches, [0.5], colors=_INK, linewidths=0.7, alpha=0.7)
-    names = [_literal(name) for name in feature_names(model)]
+    names = [literal(name) for name in feature_names(model)]
     ax.set(xlabel=names[0], ylabel=names[1])
     ax.set_title(f"The {len(local)} leading rules of {model.n_rules:,}", fontsize="medium")
     return _figure_of(ax)
@@ -187,8 +187,8 @@ def mixers(
         ax.plot(*grid.values(), curve, color=_BLUE, linewidth=1.5)
         rmse = np.sqrt(np.mean((model.predict(X, mixing=mixer).ravel() - targets) ** 2))
         name = mixer if isinstance(mixer, str) else mixer.name
-        ax.set_title(f"{_literal(name)}: RMSE {rmse:.3g}", fontsize="medium")
-        ax.set(xlabel=_literal(feature_names(model)[0]), ylim=_range_of(targets, *curves))
+        ax.set_title(f"{literal(name)}: RMSE {rmse:.3g}", fontsize="medium")
+        ax.set(xlabel=literal(feature_names(model)[0]), ylim=_range_of(targets, *curves))
         ax.label_outer()
     return figure
 
@@ -270,7 +270,7 @@ def _paint(ax: "Axes", model: Any, across: np.ndarray, up: np.ndarray, field: np
         field = np.vectorize(codes.__getitem__)(field)
         pastels = pyplot().get_cmap("Set3")(np.arange(len(codes)) % 12)
         style = {"cmap": colormap(pastels), "vmin": -0.5, "vmax": len(codes) - 0.5}
-        labels = [_literal(label) for label in codes]
+        labels = [literal(label) for label in codes]
         key = {"ticks": range(len(codes)), "format": lambda code, _: labels[round(code)]}
     mesh = ax.pcolormesh(across, up, field, rasterized=True, **style)
     _figure_of(ax).colorbar(mesh, ax=ax, **key)
@@ -283,7 +283,7 @@ def _range_of(*arrays: np.ndarray) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _literal(text: Any) -> str:
+def literal(text: Any) -> str:
     """Keep matplotlib from reading a name with dollar signs as mathematics."""
     return printable(str(text)).replace("$", r"\$")
 

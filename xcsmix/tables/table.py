@@ -51,6 +51,18 @@ class Batch(NamedTuple):
         )
 
 
+def concatenated(batches: Sequence[Batch]) -> Batch:
+    """Join batches, although a column that starts empty may turn out to be text."""
+    lines = np.concatenate([batch.lines for batch in batches])
+    features = {
+        name: np.concatenate([batch.features[name] for batch in batches])
+        for name in batches[0].features.dtype.names or ()
+    }
+    target = np.concatenate([batch.target for batch in batches])
+    kept = list(map(np.concatenate, zip(*(batch.kept for batch in batches), strict=True)))
+    return Batch(structured(features, len(lines)), target, lines, kept)
+
+
 @contextmanager
 def open_table(
     path: str | os.PathLike[str],
@@ -204,9 +216,7 @@ class Table:
                 target = values
             faults = {row: (reader, fault) for row, fault in found.items()} | faults
         kept = [np.array(list(map(tidy, cells[place])), dtype=object) for place in self._kept]
-        return Batch(
-            _structured(features, len(target)), target, np.array(block.lines), kept
-        ), faults
+        return Batch(structured(features, len(target)), target, np.array(block.lines), kept), faults
 
     def _numbers_as_labels(self, values: np.ndarray, faults: dict[int, Exception]) -> np.ndarray:
         """Make 1 and 1.0 the same class, and notice if the guess that they are classes fails."""
@@ -230,7 +240,7 @@ class Table:
             self._options.notify("skipping more bad rows, which are only counted")
 
 
-def _structured(columns: dict[str, np.ndarray], n_rows: int) -> np.ndarray:
+def structured(columns: dict[str, np.ndarray], n_rows: int) -> np.ndarray:
     rows = np.empty(n_rows, [(name, values.dtype) for name, values in columns.items()])
     for name, values in columns.items():
         rows[name] = values

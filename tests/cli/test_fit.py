@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn import metrics
+
+import xcsmix
+
+QUICK = "--max-rules 50 --set window=64"
+
+
+def write(name, header, *columns):
+    lines = (",".join(map(str, row)) for row in zip(*columns, strict=True))
+    Path(name).write_text("\n".join([header, *lines]))
+
+
+def test_a_grouped_file_fools_learn_which_says_so_but_not_fit(command):
+    noise = np.random.default_rng(0).normal(size=400)
+    write("grouped.csv", "x,group", noise, ["control"] * 200 + ["case"] * 200)
+    learned = command("learn grouped.csv --target group")
+    assert "grouped by 'group'" in learned.err and "xcsmix fit" in learned.err
+    assert "does not beat the previous target" in learned.out
+    report = command(f"fit grouped.csv --target group {QUICK} --json --save model").json
+    assert (report["rows"], report["held_out"], report["baseline"]["accuracy"]) == (400, 80, 0.5)
+    assert report["accuracy"] < 0.65
+    assert report.keys() >= command("learn grouped.csv --target group --json").json.keys()
+    assert set(command("predict model grouped.csv").columns["prediction"]) == {"case", "control"}
+
+
+def test_it_saves_the_librarys_fit_of_all_the_rows(command, rows):
+    result = command(f"fit numbers.csv --target y {QUICK} --save model --plot fit.png")
+    assert "Scored on 60 of them" in result.out and "does not beat" not in result.out
+    assert Path("fit.png").read_bytes().startswith(b"\x89PNG")
+    expected = xcsmix.XCSFRegressor(seed=0, max_rules=50, window=64).fit(*rows)
+    assert np.array_equal(xcsmix.load("model").predict(rows[0]), expected.predict(rows[0]))
+    command(f"learn numbers.csv --resume model {QUICK}")
+
+
+def test_a_test_file_is_scored_and_not_learned(command, rows):
+    b, a = np.random.default_rng(1).uniform(-1, 1, (2, 50))
+    y = np.where(a + b / 3 > 0, "=up", "süd")
+    Path("test.csv").write_text(
+        "y,a,b\n" + "".join(f"{y[i]},{a[i]},{b[i]}\n" for i in range(50)), encoding="utf-8"
+    )
+    line = f"fit classes.csv --target y {QUICK} --test test.csv --save model --plot fit.svg"
+    report, model = command(f"{line} --json").json, xcsmix.load("model")
+    chances = model.predict_proba({"a": a, "b": b})
+    assert (report["rows"], report["held_out"]) == (300, 50)
+    assert report["accuracy"] == pytest.approx(np.mean(model.predict({"a": a, "b": b}) == y))
+    assert report["log_loss"] == pytest.approx(metrics.log_loss(y, chances), rel=0.05)
+    assert report["auc"] == pytest.approx(metrics.roc_auc_score(y, chances[:, 1]), abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("few.csv", "2 rows are too few"),
+        ("numbers.csv --test ./numbers.csv", "--test needs other rows"),
+        ("numbers.csv --test few.csv", "few.csv: there is no column 'b'"),
+        ("numbers.csv --test few.csv --save few.csv", "uses that file for something else"),
+    ],
+)
+def test_a_mistake_is_named(command, line, message):
+    write("few.csv", "a,y", [1, 2], [0.5, 1.5])
+    assert message in command(f"fit {line} --target y", 1).err

@@ -1,0 +1,154 @@
+"""Fit a finite table in any order, and score the model on rows that it has not seen."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from xcsmix.classifier import XCSClassifier
+from xcsmix.cli import arguments, baselines, pictures, report
+from xcsmix.cli.console import Progress, Stopwatch, print_json, say
+from xcsmix.cli.files import check_picture, check_writable, is_same_file
+from xcsmix.cli.models import Model, note_table
+from xcsmix.cli.outputs import deliver
+from xcsmix.cli.scores import COVERAGE, AmountScore, Answers, Measures, chances_of, new_score
+from xcsmix.tables.options import quoted
+from xcsmix.tables.table import Batch, Table, concatenated, open_table
+
+_ONE_HELD_OUT_IN = 5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_learning(parser)
+    add = parser.add_argument
+    add("--test", metavar="FILE", help="score on this table; default: on a random fifth")
+    add("--mixing", metavar="MIXER", help="default: precision")
+    add("--save", metavar="MODEL", help="save a model of all the rows of FILE")
+    arguments.add_file(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    _check(args)
+    options = arguments.read_options(args)
+    with open_table(args.file, target=args.target, task=args.task, options=options) as table:
+        report.tell_task(table)
+        rows = _read_all(table)
+    learned, held_out = (rows, _read_test(args, table)) if args.test else _split(args, table, rows)
+    with Stopwatch() as stopwatch:
+        model = _fitted(args, table, learned)
+        answers, own = _examine(model, table.schema.task, held_out)
+        if args.save and learned is not rows:
+            model = _fitted(args, table, rows)
+        seconds = stopwatch.seconds
+    others = _baseline_measures(table.schema.task, learned, held_out)
+    summary = report.summary(table, len(rows.lines), seconds, own, others)
+    summary |= {"held_out": len(held_out.lines)} | report.describe(model) | own
+    saved: list[str] = []
+
+    def save() -> None:
+        if args.save:
+            model.save(args.save)
+            saved.append(args.save)
+
+    def print_text() -> None:
+        which = f"rows of {args.test}" if args.test else "of them, held out at random"
+        report.print_heading(table, len(rows.lines), f"Scored on {len(held_out.lines):,} {which}.")
+        report.print_scores(own, others)
+        print(f"\n{model.n_rules:,} rules{', from all the rows' if args.save else ''}.")
+        for path in saved:
+            report.print_saved(path)
+
+    def draw() -> None:
+        if args.plot:
+            pictures.draw_held_out(args.plot, model, table, held_out, answers.predictions)
+
+    deliver(save, (lambda: print_json(summary)) if args.json else print_text, draw)
+
+
+def _check(args: argparse.Namespace) -> None:
+    if args.target is None:
+        raise ValueError("name the column to predict with --target")
+    if args.test and is_same_file(Path(args.test), Path(args.file)):
+        raise ValueError("--test needs other rows than those to learn; leave it out for a fifth")
+    if args.save:
+        check_writable(args.save, args.file, args.test)
+    if args.plot:
+        check_picture(args.plot, args.file, args.test, args.save)
+    arguments.chosen_model(args, args.task or "regression")  # Refuse a mistake before any waiting.
+
+
+def _read_all(table: Table) -> Batch:
+    batches = []
+    with Progress(table) as progress:
+        for batch in table:
+            batches.append(batch)
+            progress.show(f"reading line {batch.lines[-1]:,}")
+    if not batches:
+        report.refuse_no_rows(table)
+    return concatenated(batches)
+
+
+def _read_test(args: argparse.Namespace, table: Table) -> Batch:
+    options = replace(arguments.read_options(args), ignore=(), text=())
+    target = report.target_name(table)
+    with open_table(args.test, target=target, schema=table.schema, options=options) as test:
+        rows = _read_all(test)
+    if test.skipped:
+        say(f"{test.skipped:,} rows of {args.test} are skipped")
+    return rows
+
+
+def _split(args: argparse.Namespace, table: Table, rows: Batch) -> tuple[Batch, Batch]:
+    """Hold out a fifth of the rows, and of each class, so that a rare one is on both sides."""
+    if len(rows.lines) < _ONE_HELD_OUT_IN:
+        raise ValueError(f"{len(rows.lines)} rows are too few to hold some out; give --test FILE")
+    for column in [column for column in table.schema.features if column.kind == "date"][:1]:
+        say(
+            f"{quoted(column.name)} holds dates, and random rows are easier than future ones. "
+            "To score a forecast, give later rows as --test, or use xcsmix learn"
+        )
+    order = np.random.default_rng(args.seed or 0).permutation(len(rows.lines))
+    if table.schema.task == "classification":
+        order = order[np.argsort(rows.target[order].astype(str), kind="stable")]
+    is_held_out = np.zeros(len(order), dtype=bool)
+    is_held_out[order[_ONE_HELD_OUT_IN // 2 :: _ONE_HELD_OUT_IN]] = True
+    return rows.select(~is_held_out), rows.select(is_held_out)
+
+
+def _fitted(args: argparse.Namespace, table: Table, rows: Batch) -> Model:
+    model = arguments.chosen_model(args, table.schema.task)
+    bar = tqdm(bar_format="{elapsed}, fitting: {n:,} steps", disable=None, leave=False, delay=0.5)
+
+    def show(model: Model, steps: int) -> None:
+        bar.update(steps - bar.n)
+
+    with bar, report.blaming_lines(rows):
+        model.fit(rows.features, rows.target, callback=show)
+    note_table(model, table.schema)
+    return model
+
+
+def _examine(model: Model, task: str, rows: Batch) -> tuple[Answers, Measures]:
+    score = new_score(task)
+    with report.blaming_lines(rows):
+        answers = Answers(model.predict(rows.features))
+    if isinstance(model, XCSClassifier):
+        chances = chances_of(rows.target, model.classes_, model.predict_proba(rows.features))
+        answers = answers._replace(chances=chances)
+        if unknown := set(rows.target.tolist()).difference(model.classes_.tolist()):
+            say(f"the rows learned lack the class {quoted(min(map(str, unknown)))} of those scored")
+    elif isinstance(score, AmountScore):
+        score.add_intervals(model.predict_interval(rows.features, COVERAGE), rows.target)
+    score.add(answers, rows.target)
+    return answers, score.measures()
+
+
+def _baseline_measures(task: str, learned: Batch, held_out: Batch) -> dict[str, Measures]:
+    measures = {}
+    for name, answers in baselines.for_held_out(task, learned, held_out).items():
+        score = new_score(task)
+        score.add(answers, held_out.target)
+        measures[name] = score.measures()
+    return measures

@@ -1,0 +1,134 @@
+"""Puts scores into words, a table and JSON, in the same way for learn, fit and compare."""
+
+import math
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+from xcsmix.cli.console import print_table, say
+from xcsmix.cli.models import Model
+from xcsmix.cli.scores import COVERAGE, Measures, loss
+from xcsmix.learners.base import parts_of
+from xcsmix.tables.options import TableError, printable, quoted
+from xcsmix.tables.table import Batch, Table
+
+PREQUENTIAL = "Each row was predicted before it was learned."
+_COLUMNS = {
+    "rmse": ("RMSE", "#.5g"),
+    "mae": ("MAE", "#.5g"),
+    "r2": ("R²", "z.3f"),
+    "coverage": (f"in {COVERAGE:.0%} interval", ".1%"),
+    "accuracy": ("accuracy", ".2%"),
+    "balanced_accuracy": ("balanced", ".2%"),
+    "log_loss": ("log loss", ".4f"),
+    "auc": ("AUC", ".3f"),
+}
+
+
+def summary(
+    table: Table, rows: int, seconds: float, own: Measures, baselines: Mapping[str, Measures]
+) -> dict[str, Any]:
+    """Return the JSON keys that every scoring subcommand has."""
+    usual = next(iter(baselines))
+    return {
+        "task": table.schema.task,
+        "target": target_name(table),
+        "rows": rows,
+        "skipped": table.skipped,
+        "rows_per_second": rows / seconds if rows else 0.0,
+        "baseline": {"name": usual, **baselines[usual]},
+        "baselines": baselines,
+        "unbeaten": unbeaten(own, baselines),
+    }
+
+
+def describe(model: Model) -> dict[str, Any]:
+    return {"rules": model.n_rules, "mixing": parts_of(model).engine.mixer.name}
+
+
+def unbeaten(own: Measures, baselines: Mapping[str, Measures]) -> list[str]:
+    return [name for name, measures in baselines.items() if loss(measures) <= loss(own)]
+
+
+def print_heading(table: Table, rows: int, how: str) -> None:
+    skipped = f" ({table.skipped:,} skipped)" if table.skipped else ""
+    features = len(table.schema.features)
+    print(
+        f"{table.schema.task.capitalize()} of {printable(target_name(table))} from {features} "
+        f"feature{'s' * (features != 1)}, {rows:,} row{'s' * (rows != 1)}{skipped}. {how}\n"
+    )
+
+
+def score_rows(scores: Mapping[str, Measures], heading: str = "") -> list[list[str]]:
+    """Lay the scores out under a row of headings."""
+    keys = [key for key in _COLUMNS if any(key in measures for measures in scores.values())]
+    return [[heading, *(_COLUMNS[key][0] for key in keys)]] + [
+        [name, *(cell(key, measures[key]) if key in measures else "" for key in keys)]
+        for name, measures in scores.items()
+    ]
+
+
+def print_scores(own: Measures, baselines: Mapping[str, Measures]) -> None:
+    print_table(score_rows({"xcsmix": own, **baselines}))
+    print_verdict("The model does not beat", own, baselines)
+
+
+def print_verdict(start: str, own: Measures, baselines: Mapping[str, Measures]) -> None:
+    if names := unbeaten(own, baselines):
+        print(f"\n{start} the {' or the '.join(names)}.")
+    if "previous target" in names and next(iter(baselines)) not in names:
+        print("If the rows are not in order of time, their order misleads: use xcsmix fit.")
+
+
+def print_saved(path: str) -> None:
+    print(f"Saved to {path}. Read it with: xcsmix rules {shlex.quote(path)}")
+
+
+def main_score(measures: Measures) -> str:
+    key, value = next(iter(measures.items()))
+    return f"{_COLUMNS[key][0]} {cell(key, value)}"
+
+
+def cell(key: str, value: float) -> str:
+    layout = _COLUMNS[key][1] if abs(value) < 1e5 else ".5g"
+    return "-" if math.isnan(value) else format(value, layout).rstrip(".")
+
+
+def target_name(table: Table) -> str:
+    return table.schema.target.name if table.schema.target else ""
+
+
+def tell_task(table: Table) -> None:
+    """Say what was recognised, where the user may have meant the other task."""
+    schema = table.schema
+    if schema.task_was_guessed and schema.task == "classification":
+        is_numbered = schema.target is not None and schema.target.kind == "number"
+        other = "; if they are amounts, give --task regression" if is_numbered else ""
+        say(f"classification, since {quoted(target_name(table))} holds classes{other}")
+    elif schema.task_was_guessed:
+        say(
+            f"regression, since {quoted(target_name(table))} holds amounts; "
+            "if they are classes, give --task classification"
+        )
+
+
+def refuse_no_rows(table: Table) -> NoReturn:
+    if table.skipped:
+        raise TableError(f"no row has a usable value of {quoted(target_name(table))}")
+    raise TableError("there are no rows below the header")
+
+
+@contextmanager
+def blaming_lines(batch: Batch) -> Iterator[None]:
+    """Place a learner's error in the file, since the learner counts rows within the batch."""
+    try:
+        yield
+    except ValueError as error:
+        message = re.sub(
+            r"\brow (\d+)",
+            lambda found: f"line {batch.lines[min(int(found[1]), len(batch.lines) - 1)]}",
+            str(error),
+        )
+        raise ValueError(message) from None
