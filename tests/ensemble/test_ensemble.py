@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits, load_iris
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import VotingClassifier
+from sklearn.ensemble import RandomForestClassifier, VotingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
@@ -235,3 +235,15 @@ def test_a_linear_referee_is_not_misled_by_many_features():
     model = ExpertiseEnsemble(experts, n_experts=1, random_state=0).fit(X[:600], y[:600])
     by_far_the_best = model.named_estimators_["5nn"]
     assert model.score(X[600:], y[600:]) > by_far_the_best.score(X[600:], y[600:]) - 0.01
+
+
+@pytest.mark.parametrize("labels", [[1, 2, 3], [-1, 1], [0, 2, 4]])
+def test_the_trees_of_a_fitted_forest_know_the_labels_only_by_position(labels):
+    X = np.arange(120.0)[:, None]
+    y = np.repeat(labels, 120 // len(labels))
+    forest = RandomForestClassifier(3, random_state=0).fit(X, y)
+    trees = [(f"tree{i}", tree) for i, tree in enumerate(forest.estimators_)]
+    with pytest.raises(ValueError, match=r"'tree0' knows the classes as .* by its position"):
+        ExpertiseEnsemble(trees, combiner="vote").fit(X, y)
+    places = np.searchsorted(forest.classes_, y)
+    assert ExpertiseEnsemble(trees, combiner="vote").fit(X, places).score(X, places) > 0.95

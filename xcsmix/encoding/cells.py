@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import re
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -27,10 +28,20 @@ def read_cell(value: Any) -> float | str:
         return 3600.0 * value.hour + 60 * value.minute + value.second + value.microsecond / 1e6
     if isinstance(value, Real | Decimal | np.bool_):
         return _to_float(value)
+    if type(value).__name__ == "Period":
+        return read_cell(value.start_time)
+    if type(value).__name__ == "Interval":  # pd.cut's category
+        return re.sub(r"\.0(?=[,)\]])", "", str(value))  # One gap makes floats of whole bounds.
+    if hasattr(value, "as_py"):  # pyarrow's scalars
+        return read_cell(value.as_py())
     if isinstance(value, np.ndarray) and value.ndim == 0 and value.dtype != object:
         return read_cell(value[()])
     # scikit-learn's checks look for this wording.
     raise TypeError(f"the argument must be a string or a number, not {type(value).__name__}")
+
+
+def is_date(value: Any) -> bool:
+    return isinstance(value, datetime.date | np.datetime64) or type(value).__name__ == "Period"
 
 
 def to_seconds(times: np.ndarray) -> np.ndarray:

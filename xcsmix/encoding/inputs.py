@@ -30,8 +30,7 @@ def read_row(x: Any) -> Table:
         return Table(1, list(x.values()), list(x), ordered=False)
     if isinstance(x, list | tuple):
         return Table(1, x)
-    if hasattr(x, "columns") and len(x) == 1:
-        names = _distinct(x.columns)
+    if not isinstance(x, np.ndarray) and (names := column_names(x)) and len(x) == 1:
         return Table(1, [as_array(x[name])[0] for name in names], names)
     values = as_array(x)
     if values.ndim != 1:
@@ -48,10 +47,10 @@ def read_table(X: Any) -> Table | np.ndarray:
         return _read_named_columns(X, list(X), ordered=False)
     if hasattr(type(X), "columns") and hasattr(type(X), "collect"):
         raise TypeError("X is a lazy frame; pass X.collect()")
-    if hasattr(X, "columns"):
-        return _read_named_columns(X, _distinct(X.columns), ordered=True)
-    if isinstance(X, np.ndarray) and X.dtype.names:
-        return _read_named_columns(X, X.dtype.names, ordered=True)
+    if hasattr(X, "read_all"):
+        raise TypeError("X is a reader of batches; pass each batch, or X.read_all()")
+    if (names := column_names(X)) is not None:
+        return _read_named_columns(X, names, ordered=True)
     if hasattr(X, "toarray"):
         raise TypeError("X is a sparse matrix; pass X.toarray()")
     if isinstance(X, Iterator):
@@ -64,10 +63,23 @@ def read_table(X: Any) -> Table | np.ndarray:
     return array
 
 
+def column_names(X: Any) -> list[Hashable] | None:
+    """Return the names of a frame's or a structured array's columns."""
+    if isinstance(X, np.ndarray):
+        return list(X.dtype.names) if X.dtype.names else None
+    if hasattr(X, "column_names"):  # pyarrow's `columns` are the values.
+        return _distinct(X.column_names)
+    return _distinct(X.columns) if hasattr(X, "columns") else None
+
+
 def as_array(values: Any) -> np.ndarray:
     """Return an array of numbers if all the values are numbers, else one of objects."""
     if isinstance(values, np.ndarray) and hasattr(values, "mask"):
         return np.where(np.ma.getmaskarray(values), np.nan, as_array(np.asarray(values)))
+    if isinstance(values, list | tuple) and any(map(_is_masked, set(map(type, values)))):
+        values = [as_array(item)[()] if _is_masked(type(item)) else item for item in values]
+    if hasattr(getattr(values, "type", None), "index_type"):
+        values = values.to_pylist()  # numpy would get a category in place of each null.
     try:
         array = np.asarray(values)
     except ValueError:  # ragged
@@ -92,6 +104,10 @@ def name_order(name: Hashable) -> tuple[int, Any, str]:
 def refuse_too_many_features(count: int) -> None:
     if count > MAX_FEATURES:
         raise ValueError(f"{count:,} features are more than the limit of {MAX_FEATURES:,}")
+
+
+def _is_masked(kind: type) -> bool:
+    return issubclass(kind, np.ndarray) and hasattr(kind, "mask")
 
 
 def _distinct(labels: Iterable[Hashable]) -> list[Hashable]:

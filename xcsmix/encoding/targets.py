@@ -202,6 +202,8 @@ def _as_labels(y: Any) -> list[Any]:
             raise ValueError(f"y must hold one label a row, but has shape {y.shape}")
     if isinstance(y, str | bytes) or not hasattr(y, "__iter__"):
         raise TypeError(f"y must be a sequence of labels, not {y!r}")
+    if hasattr(y, "to_pylist"):  # pyarrow iterates over scalars of its own
+        return y.to_pylist()
     return y.tolist() if isinstance(y, np.ndarray) and y.dtype.kind in "biufU" else list(y)
 
 

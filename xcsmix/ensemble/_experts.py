@@ -70,7 +70,18 @@ def all_classes(pool: dict[str, BaseEstimator], y: np.ndarray) -> np.ndarray:
                 f"expert {name!r} was fitted to the classes {expert.classes_}, "
                 f"and y has none of them: {classes}"
             )
+        if _knows_only_places(expert.classes_, classes):
+            raise ValueError(
+                f"expert {name!r} knows the classes as {expert.classes_}, but y has {classes}. "
+                "The members of a fitted forest or bagging know each label by its position: "
+                "pass y as np.searchsorted(forest.classes_, y)"
+            )
     return np.unique(np.concatenate([classes, *(expert.classes_ for expert in pool.values())]))
+
+
+def _knows_only_places(known: np.ndarray, classes: np.ndarray) -> bool:
+    """Whether an expert's labels are 0, 1, 2, ... in place of as many others that y has."""
+    return set(known) == set(range(len(classes))) != set(classes)
 
 
 def posteriors_of(name: str, expert: BaseEstimator, X: Any, classes: np.ndarray) -> np.ndarray:

@@ -1,0 +1,40 @@
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from xcsmix import XCSClassifier, XCSFRegressor
+from xcsmix.encoding.columns import Columns
+
+
+def encoded(X):
+    _, columns = Columns().encode_rows(X, True)[-1]
+    return columns.encode_rows(X, False)[0][0].tolist(), columns
+
+
+@pytest.mark.parametrize("make", [pa.table, pa.record_batch])
+def test_a_pyarrow_table_is_a_table(make):
+    cells = {"n": [1, None, 3], "day": [None, datetime(2024, 1, 1), None], "c": ["b", None, "a"]}
+    table = make(cells | {"c": pa.array(cells["c"]).dictionary_encode()})
+    rows, columns = encoded(table)
+    np.testing.assert_equal((rows, columns), encoded(pd.DataFrame(cells)))
+    assert columns.encode_row(table.slice(2), False)[0][[0, 2]].tolist() == [3, 1]
+    assert XCSFRegressor().learn_many(table, pa.chunked_array([[5, 5], [5]]))[-1] == 5
+    assert XCSClassifier().learn_many(table, pa.array(["x"] * 3))[-1] == "x"
+
+
+def test_bins_are_categories_and_periods_are_dates():
+    months = pd.PeriodIndex(["1970-02", None, "1970-01"], freq="M")
+    rows, columns = encoded(pd.DataFrame({"bin": pd.cut([1, 7, 99], [0, 5, 10]), "month": months}))
+    assert columns.categories == (("(0, 5]", "(5, 10]"), ())
+    np.testing.assert_equal(rows, [[0, 31 * 86400], [1, np.nan], [np.nan, 0]])
+
+
+@pytest.mark.parametrize("form", [list, tuple, iter, lambda rows: [list(row) for row in rows]])
+@pytest.mark.filterwarnings("ignore:.*converting a masked element")
+def test_masked_rows_keep_their_masks(form):
+    X = np.ma.masked_equal([[1, -999], [3, 4]], -999)
+    rows = Columns().encode_rows(form(X), True)[0][0]
+    np.testing.assert_equal(rows, [[1, np.nan], [3, 4]])
