@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -22,6 +22,7 @@ from xcsmix.encoding.inputs import (
     refuse_too_many_features,
 )
 from xcsmix.encoding.labels import Encode, decode_label, encode_label
+from xcsmix.tables.calendar import PARTS, split_part_name
 
 # Categories after the first 62 share this code, which bounds the memory of an id-like column.
 OTHER = 62
@@ -71,6 +72,22 @@ class Columns:
     @cached_property
     def _all_numeric(self) -> bool:
         return self.n_features > 0 and all(self.numeric)
+
+    @cached_property
+    def _date_parts(self) -> list[tuple[int, str, int]]:
+        """Each feature such as "hour(time)": its position, its part, and its date's position."""
+        return [
+            (position, found[0], self.positions[found[1]])
+            for position, found in enumerate(map(split_part_name, self.keys))
+            if found and found[1] in self.positions
+        ]
+
+    def fill_date_parts(self, encoded: np.ndarray, given: Container[int]) -> np.ndarray:
+        """Work out the parts that the command adds to a date, for a caller who has only that."""
+        for position, part, date in self._date_parts:
+            if position not in given and self.numeric[position] and self.numeric[date]:
+                encoded[..., position] = PARTS[part](encoded[..., date])
+        return encoded
 
     def encode_row(self, x: Any, learning: bool) -> tuple[np.ndarray, Columns]:
         """Return `x` as a float64 row, which may be `x` itself, and the columns after it.
@@ -165,7 +182,7 @@ class Columns:
             row[position], columns = columns.encode_cell(
                 table.columns[source], 0, position, learning
             )
-        return np.array(row), columns
+        return columns.fill_date_parts(np.array(row), sources), columns
 
     def _encode_table(self, table: Table, learning: bool) -> list[tuple[np.ndarray, Columns]]:
         columns, sources = self._align(table, learning, "X", (table.n_rows, len(table.columns)))
@@ -179,6 +196,7 @@ class Columns:
                 table.columns[source], position, learning
             )
         columns.refuse_infinite(encoded)
+        columns.fill_date_parts(encoded, sources)
         return [(encoded, self)] if columns is self else self._split(encoded, columns, first_rows)
 
     def encode_column(
