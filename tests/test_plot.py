@@ -1,5 +1,6 @@
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 
@@ -81,3 +82,21 @@ def test_a_model_that_cannot_be_drawn_is_refused(two_rules):
         plot.rule_map(two_rules, X)
     with pytest.raises(ValueError, match="learned nothing"):
         plot.fit(XCSFRegressor(), X, Y)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda days: {"day": days},
+        lambda days: days[:, None],
+        lambda days: [{"day": day} for day in days.tolist()],
+        lambda days: pd.DataFrame({"day": pd.PeriodIndex(days, freq="D")}),
+    ],
+)
+def test_dates_are_shown_as_dates(form):
+    X = form(np.arange("2021-01-01", "2025-01-01", 20, dtype="datetime64[D]"))
+    y = np.arange(74.0)
+    model = XCSFRegressor(seed=1)
+    model.learn_many(X, y)
+    for figure in (plot.fit(model, X, y), plot.mixers(model, X, y, ["uniform"])):
+        assert "2023" in [label.get_text() for label in figure.axes[0].get_xticklabels()]

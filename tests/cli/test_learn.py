@@ -2,6 +2,7 @@ import signal
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import xcsmix
@@ -48,6 +49,18 @@ def test_it_names_a_baseline_that_wins_and_checks_its_intervals(command):
     report = command("learn line.csv --target y --json").json
     assert report["coverage"] == pytest.approx(0.95, abs=0.03)
     assert report["baselines"]["linear model"]["rmse"] == pytest.approx(1, abs=0.05)
+
+
+def test_a_weekly_load_curve_is_learned_from_a_timestamp_alone(command):
+    times = pd.date_range("2024-01-01", periods=24 * 7 * 9, freq="h")
+    load = 10.5 + 20 * ((times.hour >= 8) & (times.hour < 18) & (times.day_of_week < 5))
+    frame = pd.DataFrame({"time": times, "load": load})
+    frame[: -24 * 7].to_csv("past.csv", index=False)
+    frame[-24 * 7 :].to_csv("next.csv", index=False)
+    command("learn past.csv --target load --save model --plot load.svg")
+    forecast = np.array(command("predict model next.csv").columns["prediction"], float)
+    assert np.abs(forecast - load[-24 * 7 :]).mean() < 1
+    assert "2024-Feb" in Path("load.svg").read_text()
 
 
 def test_it_says_which_task_it_chose(command):

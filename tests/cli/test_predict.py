@@ -36,6 +36,7 @@ def test_dates_and_booleans_mean_the_same_in_python_and_in_any_later_file(comman
     command("learn days.csv --target y --save model")
     expected = xcsmix.load("model").predict_one({"day": datetime(2024, 1, 3), "open": True})
     assert command("predict model new.csv").columns == {"prediction": [repr(expected)]}
+    assert xcsmix.load("model").predict({"day": [datetime(2024, 1, 3)], "open": [1]}) == expected
 
 
 def test_a_model_of_arrays_takes_the_columns_in_order(command, rows):

@@ -150,7 +150,11 @@ class Reader:
         opened = open_table(self.path, target=target, task=task, schema=schema, options=options)
         with opened as self.table:
             for batch in self.table:
-                features = {name: batch.features[name] for name in batch.features.dtype.names}
+                names = [column.name for column in self.table.schema.features]
+                features = {name: batch.features[name] for name in names}
+                self.parts = {
+                    n: batch.features[n] for n in batch.features.dtype.names[len(names) :]
+                }
                 targets = {target: batch.target} if target else {}
                 for name, values in (features | targets).items():
                     cells = [None if cell != cell else cell for cell in values.tolist()]
@@ -368,6 +372,38 @@ def test_parquet_reads_like_the_csv_that_it_was_made_from(read):
     more = {"zone": ["1", "2", "1"], "wait": [60, None, 120], "at.x": [1, 1, 1]}
     assert read(frame.to_parquet()) == EXPECTED | more
     assert "column 'tags' holds lists, so it is left out" in read.notices
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "expected"),
+    [
+        (
+            ["2024-12-31 13:30", "1969-12-28 23:00", "NA"],
+            {},
+            {
+                "hour": [13.5, 23, np.nan],
+                "weekday": [2, 7, np.nan],
+                "day_of_year": [366, 362, np.nan],
+            },
+        ),
+        (["2024-01-01T00:00"], {}, {"hour": [0], "weekday": [1], "day_of_year": [1]}),
+        (["2024-01-01"], {}, {"weekday": [1], "day_of_year": [1]}),
+        (["1749-01", "1749-02", "1749-03"], {}, {"day_of_year": [1, 32, 60]}),
+        (["2024-01-01 06:00"], {"ignore": ["weekday(X),day_of_year(x)"]}, {"hour": [6]}),
+    ],
+)
+def test_a_date_offers_the_parts_that_it_shows(read, cells, options, expected):
+    read(table_of(cells), **options)
+    np.testing.assert_equal(read.parts, {f"{part}(x)": expected[part] for part in expected})
+
+
+def test_a_model_from_before_dates_had_parts_gets_none(read):
+    read(CLEAN)
+    record = read.table.schema.to_dict()
+    for column in [*record["features"], record["target"]]:
+        del column["parts"]
+    assert read(CLEAN, schema=Schema.from_dict(record)) == EXPECTED
+    assert read.parts == {}
 
 
 def test_a_word_past_the_sample_is_reported_after_the_rows_above_it(read):

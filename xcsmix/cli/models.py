@@ -43,7 +43,7 @@ def schema_of(model: Model) -> Schema:
     if "table" in parts_of(model).notes:
         schema = Schema.from_dict(parts_of(model).notes["table"])
         # Python may have taught the model other columns since.
-        if sorted(column.name for column in schema.features) == sorted(names):
+        if sorted(schema.feature_names) == sorted(names):
             return schema
     kinds = [
         "text" if is_text else "numeric" if is_numeric else "empty"

@@ -13,11 +13,13 @@ from xcsmix.cli.models import Model
 from xcsmix.cli.ranking import Standing
 from xcsmix.cli.report import target_name
 from xcsmix.cli.scores import loss
-from xcsmix.cli.stream import Stream
-from xcsmix.plot.figures import literal, pyplot
+from xcsmix.cli.stream import LATEST_ROWS, Stream
+from xcsmix.learners.base import parts_of
+from xcsmix.plot.axes import label_axis, literal, place_of, pyplot
 from xcsmix.plot.sampling import can_draw
 from xcsmix.regressor import XCSFRegressor
 from xcsmix.storage.atomic import replacing
+from xcsmix.tables.calendar import split_part_name
 from xcsmix.tables.table import Batch, Table, concatenated
 
 _ROWS_DRAWN = 2000
@@ -41,11 +43,14 @@ class RowSample:
 
 
 def draw_lesson(path: str, stream: Stream, model: Model, table: Table, rows: Batch) -> None:
-    """Draw the learning curve, and the model beside it if it has one or two numeric features."""
-    figure, axes = _panels(1 + _can_draw(model))
+    """Draw the learning curve, and beside it the model or its latest predictions, if they fit."""
+    shows_time = not _can_draw(model) and bool(_dates(table)) and stream.task == "regression"
+    figure, axes = _panels(1 + (_can_draw(model) or shows_time))
     _draw_curves(axes[0], stream, {name: score.curve() for name, score in stream.scores.items()})
     if _can_draw(model):
         _draw_model(axes[1], model, table, rows)
+    elif shows_time:
+        _draw_over_time(axes[1], table, *stream.latest())
     save(figure, path)
 
 
@@ -53,7 +58,8 @@ def draw_held_out(
     path: str, model: Model, table: Table, rows: Batch, predictions: np.ndarray
 ) -> None:
     """Draw the predictions against the targets, and the model beside them as for a lesson."""
-    figure, axes = _panels(1 + _can_draw(model))
+    shows_time = not _can_draw(model) and bool(_dates(table)) and isinstance(model, XCSFRegressor)
+    figure, axes = _panels(1 + (_can_draw(model) or shows_time))
     shown = slice(None, None, -(-len(predictions) // _ROWS_DRAWN))
     if isinstance(model, XCSFRegressor):
         axes[0].scatter(rows.target[shown], predictions[shown], s=8, alpha=0.5, linewidths=0)
@@ -64,6 +70,8 @@ def draw_held_out(
     axes[0].spines[["top", "right"]].set_visible(False)
     if _can_draw(model):
         _draw_model(axes[1], model, table, rows.select(shown))
+    elif shows_time:
+        _draw_over_time(axes[1], table, rows, predictions)
     save(figure, path)
 
 
@@ -105,15 +113,36 @@ def _draw_curves(ax: Any, stream: Stream, curves: Mapping[str, np.ndarray]) -> N
 
 
 def _can_draw(model: Model) -> bool:
+    if any(map(split_part_name, parts_of(model).columns.keys)):
+        return False  # A date and its part do not span a plane.
     return can_draw(model, 2) or (isinstance(model, XCSFRegressor) and can_draw(model, 1))
 
 
+def _dates(table: Table) -> list[str]:
+    return [column.name for column in table.schema.features if column.kind == "date"]
+
+
 def _draw_model(ax: Any, model: Model, table: Table, rows: Batch) -> None:
+    X = {name: rows.features[name] for name in table.schema.feature_names}
+    X |= {name: (X[name] * 1000).astype("datetime64[ms]") for name in _dates(table)}
     if isinstance(model, XCSFRegressor) and can_draw(model, 1):
-        plot.fit(model, rows.features, rows.target, ax=ax)
+        plot.fit(model, X, rows.target, ax=ax)
         ax.set_ylabel(literal(target_name(table)))
     else:
-        plot.rule_map(model, rows.features, ax=ax)
+        plot.rule_map(model, X, ax=ax)
+
+
+def _draw_over_time(ax: Any, table: Table, rows: Batch, predictions: np.ndarray) -> None:
+    name = _dates(table)[0]
+    times = place_of(rows.features[name], is_date=True)
+    order = np.argsort(times, kind="stable")[: np.isfinite(times).sum()][-LATEST_ROWS:]
+    ax.plot(times[order], rows.target[order], ".", color="grey", markersize=3, label="target")
+    ax.plot(times[order], predictions[order], linewidth=1, label="prediction")
+    label_axis(ax.xaxis, name, is_date=True)
+    ax.set_ylabel(literal(target_name(table)))
+    ax.spines[["top", "right"]].set_visible(False)
+    title = f"The last {len(order):,} rows scored"
+    ax.legend(frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1), title=title)
 
 
 def _draw_confusion(ax: Any, targets: list[Any], predictions: list[Any]) -> None:

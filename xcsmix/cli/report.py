@@ -54,7 +54,7 @@ def unbeaten(own: Measures, baselines: Mapping[str, Measures]) -> list[str]:
 
 def print_heading(table: Table, rows: int, how: str) -> None:
     skipped = f" ({table.skipped:,} skipped)" if table.skipped else ""
-    features = len(table.schema.features)
+    features = len(table.schema.feature_names)
     print(
         f"{table.schema.task.capitalize()} of {printable(target_name(table))} from {features} "
         f"feature{'s' * (features != 1)}, {rows:,} row{'s' * (rows != 1)}{skipped}. {how}\n"

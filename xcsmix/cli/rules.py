@@ -33,6 +33,8 @@ def run(args: argparse.Namespace) -> None:
         for column in schema_of(model).features:
             if column.kind in MEANINGS:
                 say(f"{quoted(column.name)} is in {MEANINGS[column.kind]}")
+            if "weekday" in column.parts:
+                say("weekdays run from 1 for Monday to 7 for Sunday")
     rules = model.rules()
     is_glance = sys.stdout.isatty() and not (args.csv or args.json)
     shown = rules[: args.top or (_RULES_ON_A_TERMINAL if is_glance else None)]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+import numpy as np
+
 from xcsmix.cli import baselines
 from xcsmix.cli.console import Progress, Stopwatch, say
 from xcsmix.cli.models import Model
@@ -10,8 +12,9 @@ from xcsmix.cli.report import blaming_lines, main_score, target_name
 from xcsmix.cli.scores import COVERAGE, AmountScore, Answers, Measures, joined, new_score
 from xcsmix.regressor import XCSFRegressor
 from xcsmix.tables.options import quoted
-from xcsmix.tables.table import Batch, Table
+from xcsmix.tables.table import Batch, Table, concatenated
 
+LATEST_ROWS = 300
 # An interval costs a call of its own, so a few rows stand for each stretch of the stream.
 _ROWS_CHECKED = 8
 _SHORTEST_STRETCH, _STRETCHES = 32, 64
@@ -30,6 +33,7 @@ class Stream:
         self._baselines = baselines.for_stream(task)
         self.scores = {name: new_score(task) for name in [*models, *self._baselines]}
         self._order = TargetOrder()
+        self._latest: list[tuple[Batch, np.ndarray]] = []
         self._checks_intervals = checks_intervals
         self._next_check = _SHORTEST_STRETCH
 
@@ -45,6 +49,15 @@ class Stream:
                 self.scores[name].add(Answers(predictions[scored], chances), targets[scored])
         self._order.add(targets)
         self.rows += len(targets)
+        self._latest.append((batch, next(iter(answers.values())).predictions))
+        while sum(len(predictions) for _, predictions in self._latest[1:]) >= LATEST_ROWS:
+            del self._latest[0]
+
+    def latest(self) -> tuple[Batch, np.ndarray]:
+        """Return the last rows, and what the first model predicted for them."""
+        batches, predictions = zip(*self._latest, strict=True)
+        last = slice(-min(LATEST_ROWS, max(1, self.rows - 1)), None)
+        return concatenated(batches).select(last), np.concatenate(predictions)[last]
 
     def learn_batches(self, table: Table, batches: Iterable[Batch]) -> Iterator[Batch]:
         """Learn each batch and then yield it, under a progress bar."""

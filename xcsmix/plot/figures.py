@@ -10,9 +10,9 @@ from xcsmix.classifier import XCSClassifier
 from xcsmix.learners.base import parts_of
 from xcsmix.learners.batches import encode_known
 from xcsmix.mixing import Mixer
-from xcsmix.plot.sampling import feature_names, grid_over, numeric_rows, survey
+from xcsmix.plot.axes import figure_of, label_axis, literal, place_of, plain_axes, pyplot
+from xcsmix.plot.sampling import are_dates, feature_names, grid_over, numeric_rows, survey
 from xcsmix.regressor import XCSFRegressor
-from xcsmix.tables.options import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,7 +64,7 @@ def learning_curve(
     curves = {name: np.asarray(curve, dtype=float) for name, curve in curves.items()}
     if not curves or any(curve.ndim != 1 for curve in curves.values()):
         raise ValueError("values must be a 1-D array, or a mapping from names to such arrays")
-    ax = _axes(ax)
+    ax = plain_axes(ax)
     lines = []
     for curve in curves.values():
         stretches = np.array_split(curve, np.clip(len(curve) // 10, 1, _CURVE_POINTS))
@@ -74,7 +74,7 @@ def learning_curve(
     ax.set(xlabel=literal(unit), ylabel=literal(label), xlim=(0, None))
     if isinstance(values, Mapping):
         ax.legend(lines, map(literal, curves), frameon=False, fontsize="small")
-    return _figure_of(ax)
+    return figure_of(ax)
 
 
 def fit(
@@ -101,9 +101,10 @@ def fit(
     """
     inputs, targets = _one_feature(model, X, y)
     grid = grid_over(model, inputs, 500)
-    (along,) = grid.values()
+    (is_date,) = are_dates(model, X)
+    along, inputs = (place_of(values, is_date) for values in (*grid.values(), inputs))
     low, high = (end.ravel() for end in model.predict_interval(grid, coverage))
-    ax = _axes(ax)
+    ax = plain_axes(ax)
     ax.fill_between(
         along, low, high, color=_BLUE, alpha=0.15, linewidth=0, label=f"{coverage:.0%} interval"
     )
@@ -113,11 +114,12 @@ def fit(
     bottom, top = _range_of(targets, prediction)
     strip = 0.22 * (top - bottom)
     _draw_rules(ax, along, survey(model, grid, most=40), bottom, strip)
-    ax.set(xlabel=literal(feature_names(model)[0]), ylim=(bottom - 1.1 * strip, top))
+    label_axis(ax.xaxis, feature_names(model)[0], is_date)
+    ax.set_ylim(bottom - 1.1 * strip, top)
     ax.set_yticks([tick for tick in ax.get_yticks() if bottom <= tick <= top])
     ax.margins(x=0)
     ax.legend(frameon=False, ncols=3, loc="lower left", bbox_to_anchor=(0, 1), fontsize="small")
-    return _figure_of(ax)
+    return figure_of(ax)
 
 
 def rule_map(
@@ -141,17 +143,19 @@ def rule_map(
     """
     side = 160
     grid = grid_over(model, numeric_rows(model, X, features=2), side)
-    across, up = (values.reshape(side, side) for values in grid.values())
-    ax = _axes(ax, size=(6, 4.8))
+    dates = are_dates(model, X)
+    across, up = (values.reshape(side, side) for values in map(place_of, grid.values(), dates))
+    ax = plain_axes(ax, size=(6, 4.8))
     _paint(ax, model, across, up, model.predict(grid).reshape(side, side))
     local = survey(model, grid, most=rules)
     for matches in ~np.isnan(local.reshape(-1, side, side)):
         if not matches.all():
             ax.contour(across, up, matches, [0.5], colors=_INK, linewidths=0.7, alpha=0.7)
-    names = [literal(name) for name in feature_names(model)]
-    ax.set(xlabel=names[0], ylabel=names[1])
-    ax.set_title(f"The {len(local)} leading rules of {model.n_rules:,}", fontsize="medium")
-    return _figure_of(ax)
+    for axis, name, is_date in zip((ax.xaxis, ax.yaxis), feature_names(model), dates, strict=True):
+        label_axis(axis, name, is_date)
+    leading = "leading rule" if len(local) == 1 else f"{len(local)} leading rules"
+    ax.set_title(f"The {leading} of {model.n_rules:,}", fontsize="medium")
+    return figure_of(ax)
 
 
 def mixers(
@@ -178,17 +182,20 @@ def mixers(
         raise ValueError("mixing must be a list of at least one mixer")
     grid = grid_over(model, inputs, 500)
     curves = [model.predict(grid, mixing=mixer) for mixer in mixing]
+    (is_date,) = are_dates(model, X)
+    along, inputs = (place_of(values, is_date) for values in (*grid.values(), inputs))
     columns = min(len(mixing), 3)
     rows = -(-len(mixing) // columns)
     figure = pyplot().figure(figsize=(3.4 * columns, 2.7 * rows), layout="constrained")
     for place, (mixer, curve) in enumerate(zip(mixing, curves, strict=True), start=1):
-        ax = _axes(figure.add_subplot(rows, columns, place))
+        ax = plain_axes(figure.add_subplot(rows, columns, place))
         _draw_dots(ax, inputs, targets)
-        ax.plot(*grid.values(), curve, color=_BLUE, linewidth=1.5)
+        ax.plot(along, curve, color=_BLUE, linewidth=1.5)
         rmse = np.sqrt(np.mean((model.predict(X, mixing=mixer).ravel() - targets) ** 2))
         name = mixer if isinstance(mixer, str) else mixer.name
         ax.set_title(f"{literal(name)}: RMSE {rmse:.3g}", fontsize="medium")
-        ax.set(xlabel=literal(feature_names(model)[0]), ylim=_range_of(targets, *curves))
+        label_axis(ax.xaxis, feature_names(model)[0], is_date)
+        ax.set_ylim(_range_of(targets, *curves))
         ax.label_outer()
     return figure
 
@@ -218,17 +225,17 @@ def maze(maze: "Maze", agent: Any, *, ax: "Axes | None" = None) -> "Figure":
     values[rows, columns] = [agent.q_values(view).max() for view in layout.observations]
     turns = np.array([agent.act(view, explore=False) for view in layout.observations]) * np.pi / 4
     height, width = np.array(symbols.shape) * min(0.5, 11 / max(symbols.shape))
-    ax = _axes(ax, size=(max(width, 2) + 1.2, max(height, 2) + 0.2))
+    ax = plain_axes(ax, size=(max(width, 2) + 1.2, max(height, 2) + 0.2))
     colours = pyplot().get_cmap("YlGnBu").with_extremes(bad="#52606d")
     image = ax.imshow(values, cmap=colours)
-    _figure_of(ax).colorbar(image, ax=ax, label="value of the best move", shrink=0.8)
+    figure_of(ax).colorbar(image, ax=ax, label="value of the best move", shrink=0.8)
     shades = np.where(np.asarray(image.norm(values[rows, columns])) > 0.55, "white", _INK)
     arrows: dict[str, Any] = {"pivot": "middle", "units": "xy", "scale": 1.6, "width": 0.06}
     ax.quiver(columns, rows, np.sin(turns), np.cos(turns), color=shades, **arrows)
     for row, column in np.argwhere(np.isin(symbols, ["F", "G"])):
         ax.add_patch(pyplot().Circle((column, row), 0.35, color=_ORANGE))
     ax.set_axis_off()
-    return _figure_of(ax)
+    return figure_of(ax)
 
 
 def _one_feature(model: XCSFRegressor, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -273,7 +280,7 @@ def _paint(ax: "Axes", model: Any, across: np.ndarray, up: np.ndarray, field: np
         labels = [literal(label) for label in codes]
         key = {"ticks": range(len(codes)), "format": lambda code, _: labels[round(code)]}
     mesh = ax.pcolormesh(across, up, field, rasterized=True, **style)
-    _figure_of(ax).colorbar(mesh, ax=ax, **key)
+    figure_of(ax).colorbar(mesh, ax=ax, **key)
 
 
 def _range_of(*arrays: np.ndarray) -> tuple[float, float]:
@@ -281,23 +288,3 @@ def _range_of(*arrays: np.ndarray) -> tuple[float, float]:
     low, high = min(array.min() for array in arrays), max(array.max() for array in arrays)
     margin = 0.08 * (high - low) or 0.1 * abs(high) or 1.0
     return low - margin, high + margin
-
-
-def literal(text: Any) -> str:
-    """Keep matplotlib from reading a name with dollar signs as mathematics."""
-    return printable(str(text)).replace("$", r"\$")
-
-
-def pyplot() -> Any:
-    return require("matplotlib.pyplot", extra="plot")
-
-
-def _axes(ax: "Axes | None", size: tuple[float, float] = (7, 4)) -> "Axes":
-    if ax is None:
-        ax = pyplot().figure(figsize=size, layout="constrained").add_subplot()
-    ax.spines[["top", "right"]].set_visible(False)
-    return ax
-
-
-def _figure_of(ax: "Axes") -> Any:
-    return ax.figure.figure  # The first may be a subfigure.

@@ -1,11 +1,13 @@
 """Samples a model's rules over a grid, for pictures. It suits every shape of condition."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from xcsmix.encoding.cells import is_date
+from xcsmix.encoding.inputs import column_names
 from xcsmix.learners.base import parts_of
 from xcsmix.learners.supervised import SupervisedLearner
 from xcsmix.regressor import XCSFRegressor
@@ -36,6 +38,22 @@ def numeric_rows(model: SupervisedLearner, X: Any, features: int) -> np.ndarray:
     if np.isnan(rows).all(axis=0).any():
         raise ValueError("X needs a value of each feature, to set the picture's range")
     return rows
+
+
+def are_dates(model: SupervisedLearner, X: Any) -> list[bool]:
+    """Say of each feature whether `X` gives it as dates, which the model takes as seconds."""
+    return [
+        any(map(is_date, _raw_column(X, key, place)))
+        for place, key in enumerate(parts_of(model).columns.keys)
+    ]
+
+
+def _raw_column(X: Any, key: Any, place: int) -> Iterable[Any]:
+    names = list(X) if isinstance(X, Mapping) else column_names(X)
+    if names is not None:
+        name = key if key in names or isinstance(key, str) else names[place]
+        return np.asarray(X[name]) if name in names else ()
+    return (row.get(key) if hasattr(row, "keys") else row[place] for row in X)
 
 
 def grid_over(model: SupervisedLearner, rows: np.ndarray, side: int) -> Grid:

@@ -1,12 +1,15 @@
 """Chooses which of a file's columns to read, and how: from a sample, or as a schema says."""
 
 import copy
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from xcsmix._limits import MAX_FEATURES, MAX_OUTPUTS
+from xcsmix.tables.calendar import part_name, parts_shown, split_part_name
 from xcsmix.tables.cells import ColumnReader
+from xcsmix.tables.dates import parse_date
 from xcsmix.tables.names import find_column, find_places, require_column
 from xcsmix.tables.options import ReadOptions, TableError, quoted
 from xcsmix.tables.recognition import recognise_task, vote_on_notation
@@ -145,6 +148,39 @@ def settle_columns(
             column.notation = given
         elif votes and not (column.kind == "date" and column.notation):
             column.notation = votes.most_common(1)[0][0]
+
+
+def split_ignored(options: ReadOptions, header: Header) -> tuple[ReadOptions, set[str]]:
+    """Take the parts of dates, such as hour(time), out of the columns to ignore."""
+    columns, parts = [], set()
+    for item in options.ignore:
+        for name in [item] if find_column(item, header.names) is not None else item.split(","):
+            found = split_part_name(name.strip())
+            if found is None or find_column(name, header.names) is not None:
+                columns.append(name)
+            else:
+                place = require_column(found[1], header.names, "to ignore a part of")
+                parts.add(part_name(found[0], header.names[place]))
+    return replace(options, ignore=columns), parts
+
+
+def offer_date_parts(
+    readers: Sequence[ColumnReader], sample: list[list[str]], taken: set[str], options: ReadOptions
+) -> None:
+    """Give each date its hour, weekday and day of the year, unless their names are `taken`."""
+    room = MAX_FEATURES - len(readers)
+    for reader in readers:
+        column = reader.column
+        if column.kind != "date":
+            continue
+        cells = reader.count_values([row[reader.place] for row in sample])
+        moments = (parse_date(cell, column.notation or "dmy") for cell in cells)
+        has_times = any(re.search(r":|\dT\d", cell) for cell in cells)
+        shown = parts_shown([moment for moment in moments if moment is not None], has_times)
+        column.parts = [part for part in shown if part_name(part, column.name) not in taken][:room]
+        room -= len(column.parts)
+        if names := [part_name(part, column.name) for part in column.parts]:
+            options.notify(f"adding {', '.join(names)} as features, unless given to --ignore")
 
 
 def settle_task(schema: Schema, target: Column, counts: Counter[str], task: str | None) -> None:

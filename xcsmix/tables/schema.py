@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from xcsmix.tables.calendar import PARTS, part_name
 from xcsmix.tables.dates import DATE_ORDERS
 from xcsmix.tables.numbers import DECIMAL_MARKS
 
@@ -27,6 +28,7 @@ class Column:
     kind: str = "empty"
     notation: str | None = None  # None until a cell has settled it.
     unit: str = ""
+    parts: list[str] = field(default_factory=list)  # Those of a date that are features too.
 
 
 @dataclass
@@ -38,6 +40,12 @@ class Schema:
     ignored: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     delimiter: str = ","
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The model's features: the columns, and then the parts of their dates."""
+        parts = [part_name(part, column.name) for column in self.features for part in column.parts]
+        return [column.name for column in self.features] + parts
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
@@ -63,4 +71,6 @@ class Schema:
             self.task in TASKS
             and all(isinstance(word, str) for word in words)
             and all(column.notation in (None, *NOTATIONS[column.kind]) for column in columns)
+            and all(set(column.parts) <= PARTS.keys() for column in columns)
+            and all(column.kind == "date" for column in columns if column.parts)
         )

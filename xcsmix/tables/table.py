@@ -10,13 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xcsmix.tables.calendar import PARTS, part_name
 from xcsmix.tables.cells import AmbiguousCell, ColumnReader
 from xcsmix.tables.columns import (
     carried_schema,
     make_readers,
     new_schema,
+    offer_date_parts,
     settle_columns,
     settle_task,
+    split_ignored,
     without_target,
 )
 from xcsmix.tables.formats import open_rows
@@ -111,6 +114,7 @@ class Table:
         if schema is not None and target is None:
             header = without_target(header, schema, options)
         self.names = header.names
+        options, ignored_parts = split_ignored(options, header)
         if schema is not None:
             self.schema = carried_schema(schema, header, target, options)
         elif target is not None:
@@ -133,6 +137,9 @@ class Table:
             self._settle_task(sample, task or ("regression" if is_amount else None))
             self.schema.task_was_guessed = task is None
             self._tell_of_unnamed(sample)
+            offer_date_parts(self._readers[:-1], sample, {*self.names, *ignored_parts}, options)
+        for name in sorted(ignored_parts.intersection(self.schema.feature_names)):
+            raise TableError(f"the model uses {quoted(name)}, so it cannot be ignored")
 
     def __iter__(self) -> Iterator[Batch]:
         while block := self._sampled.popleft() if self._sampled else next(self._blocks, None):
@@ -215,6 +222,9 @@ class Table:
             else:
                 target = values
             faults = {row: (reader, fault) for row, fault in found.items()} | faults
+        for column in self.schema.features:
+            for part in column.parts:
+                features[part_name(part, column.name)] = PARTS[part](features[column.name])
         kept = [np.array(list(map(tidy, cells[place])), dtype=object) for place in self._kept]
         return Batch(structured(features, len(target)), target, np.array(block.lines), kept), faults
 
