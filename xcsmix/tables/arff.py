@@ -29,10 +29,6 @@ _DATE_CODES = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A"} | {
 }
 
 
-def is_filler(line: str) -> bool:
-    return line.lstrip()[:1] in ("", "%")
-
-
 def starts(line: str) -> bool:
     return re.match(r"\s*@(relation|attribute)(\s|$)", line, re.IGNORECASE) is not None
 

@@ -6,7 +6,7 @@ from xcsmix.tables import arff, json_lines, parquet
 from xcsmix.tables.csv.header import read_header
 from xcsmix.tables.csv.headerless import number_columns
 from xcsmix.tables.csv.records import read_blocks
-from xcsmix.tables.lines import Lines
+from xcsmix.tables.lines import Lines, is_remark
 from xcsmix.tables.options import ReadOptions
 from xcsmix.tables.rows import Refuse, Rows
 from xcsmix.tables.source import Source
@@ -17,7 +17,7 @@ def open_rows(source: Source, wanted: Sequence[str], options: ReadOptions, refus
     if file := source.parquet_file():
         return parquet.open_rows(file, options)
     lines = Lines(source, options)
-    first = lines.peek_past(arff.is_filler)
+    first = lines.peek_past(is_remark)
     if arff.starts(first):
         return arff.open_rows(lines, options, refuse)
     if json_lines.starts(first):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from xcsmix.tables.lines import Lines
+from xcsmix.tables.lines import Lines, is_remark
 from xcsmix.tables.names import find_column
 from xcsmix.tables.options import ReadOptions, TableError, quoted
 from xcsmix.tables.rows import Header, Refuse, Rows, check_width
@@ -50,7 +50,7 @@ class _Columns:
         self._notify = notify
 
     def split(self, text: str, line: int) -> list[str] | None:
-        if not text.strip():
+        if is_remark(text):
             return None
         record = _record(text)
         for key in sorted(record.keys() - self._known):

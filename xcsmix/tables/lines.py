@@ -15,6 +15,11 @@ _MAX_LINE_BYTES = 4 * MAX_LINE_CHARACTERS
 _MOST_PEEKED = 8_000_000  # characters
 
 
+def is_remark(text: str) -> bool:
+    """Whether a line is blank, or starts as a comment does in one of the formats."""
+    return not text.strip() or text.lstrip().startswith(("%", "#", "//"))
+
+
 class Lines:
     """Hands out complete lines as soon as they arrive. `count` is the last one's number."""
 

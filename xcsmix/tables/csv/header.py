@@ -109,7 +109,7 @@ def _candidates(top: list[str], delimiter: str, known: set[str]) -> Iterator[_Ca
         is_data = not line.is_comment and _is_data(names, above, below, known)
         words = len({name for name in names if name and not is_numeric(name)})
         is_full = max(words, sum(map(is_numeric, names))) >= max(3, len(names))
-        if _have_row_names(below, len(names)):
+        if _have_row_names(below, names):
             names, is_full = ["", *names], False
         fits = 2 * sum(len(row) == len(names) for row in below) >= len(below)
         header = Header(names, delimiter, line.number)
@@ -121,9 +121,12 @@ def _candidates(top: list[str], delimiter: str, known: set[str]) -> Iterator[_Ca
             return
 
 
-def _have_row_names(rows: list[list[str]], width: int) -> bool:
+def _have_row_names(rows: list[list[str]], header: list[str]) -> bool:
     """R names each row, and gives that column no name. A stray delimiter looks much the same."""
-    if {len(row) for row in rows} != {width + 1} or not any(row[-1].strip() for row in rows):
+    if {len(row) for row in rows} != {len(header) + 1}:
+        return False
+    past_names = max((place + 1 for place, name in enumerate(header) if name), default=0)
+    if not any(row[past_names].strip() for row in rows):
         return False
     names = [row[0].strip() for row in rows]
     if len(set(names)) < len(names):

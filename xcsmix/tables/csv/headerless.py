@@ -31,7 +31,6 @@ class _Layout(NamedTuple):
 
 def number_columns(lines: Lines, options: ReadOptions) -> Header:
     """Name the columns 1, 2, 3 and so on. Only the opening comments are consumed."""
-    lines.peek_past(lambda text: count_opening_comments([text]) == 1)
     top = lines.peek(_LINES_SEARCHED)
     comments = count_opening_comments(top)
     if comments == len(top):  # Rows that all start with # are no comments.

@@ -11,6 +11,7 @@ _NUMERIC = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 _ALIGNED_CELL = re.compile(
     r"""(?:"((?:[^"\\]|\\.|"")*)"|'([^']*)')(?![^ \t])|([^ \t]+)""",
 )
+_HARD_SPACE = re.compile(r"(?<!\d)\xa0|\xa0(?!\d{3}\b)")  # unless it marks thousands
 _DATE_AND_TIME = re.compile(r"(?<!\S)(\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4} +\d\d?:\d\d\S*)")
 
 
@@ -29,7 +30,7 @@ def split_aligned(text: str, width: int = 0) -> list[str]:
     if text.isascii() and '"' not in text and "'" not in text:
         cells = text.split()
     else:
-        found = _ALIGNED_CELL.findall(text)
+        found = _ALIGNED_CELL.findall(_HARD_SPACE.sub(" ", text))
         cells = [re.sub(r'[\\"]"', '"', double) + single + bare for double, single, bare in found]
     return split_aligned(_DATE_AND_TIME.sub(r'"\1"', text)) if 0 < width < len(cells) else cells
 
