@@ -84,3 +84,12 @@ def test_an_escape_character_reaches_neither_a_terminal_nor_a_picture(command, m
         result = command(line)
         assert result.out and "\x1b" not in result.out + result.err
     assert ElementTree.parse("odd.svg").getroot().tag.endswith("svg")
+
+
+@pytest.mark.parametrize("name", ["numbers.csv", "classes.csv"])
+def test_each_row_can_be_explained(command, name):
+    command(f"learn {name} --target y --save model")
+    Path("new.csv").write_text("id,a,b\nfirst,0.5,\n\nsecond,-0.5,0.25\n")
+    first, second = map(xcsmix.load("model").explain, [{"a": 0.5}, {"a": -0.5, "b": 0.25}])
+    text = command("predict model new.csv --explain --keep id").out
+    assert text == f"line 2, id first: {first}\n\nline 4, id second: {second}\n\n"

@@ -12,7 +12,8 @@ from xcsmix.cli.models import Model, load_model, schema_of
 from xcsmix.cli.report import blaming_lines
 from xcsmix.learners.base import parts_of
 from xcsmix.tables.csv.output import write_rows
-from xcsmix.tables.table import open_table
+from xcsmix.tables.options import printable
+from xcsmix.tables.table import Batch, open_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--std", action="store_true", help="regression: add each prediction's spread")
     add("--interval", type=float, metavar="SHARE", help="regression: add an interval, such as 0.95")
     add("--proba", action="store_true", help="classification: add each class's probability")
+    add("--explain", action="store_true", help="print each row's heaviest rules, as text")
     add("--keep", action="append", default=[], metavar="COLUMNS", help="copy these columns: a,b")
     arguments.add_file(parser)
 
@@ -34,18 +36,26 @@ def run(args: argparse.Namespace) -> None:
         if parts_of(model).engine.memory_owner != trained:
             say(f"{args.mixing} learns, and is untrained here; give it to learn instead")
     names = _output_names(model, args)
+    if args.explain and not all(name.startswith("prediction") for name in names):
+        raise ValueError("--explain prints text, so it takes no option that adds a column")
     use_utf8()
     options = arguments.read_options(args, model)
     with (
         open_table(args.file, schema=schema_of(model), keep=args.keep, options=options) as table,
         Progress(table, wanted=not sys.stdout.isatty()) as progress,
     ):
-        write_rows(sys.stdout, [[*table.kept_names, *names]])
+        if not args.explain:
+            write_rows(sys.stdout, [[*table.kept_names, *names]])
+        elif isinstance(model, XCSClassifier):
+            say(f"the brackets hold the probabilities of {', '.join(map(str, model.classes_))}")
         for batch in table:
-            with blaming_lines(batch):
-                outputs = _predict(model, batch.features, args)
-            columns = [column.tolist() for column in [*batch.kept, *outputs]]
-            write_rows(sys.stdout, zip(*columns, strict=True))
+            if args.explain:
+                _explain(model, batch, table.kept_names)
+            else:
+                with blaming_lines(batch):
+                    outputs = _predict(model, batch.features, args)
+                columns = [column.tolist() for column in [*batch.kept, *outputs]]
+                write_rows(sys.stdout, zip(*columns, strict=True))
             progress.show(f"line {batch.lines[-1]:,}")
     if table.skipped:
         say(f"{table.skipped:,} bad rows have no line in the output; --keep tells rows apart")
@@ -73,3 +83,12 @@ def _predict(model: Model, X: np.ndarray, args: argparse.Namespace) -> list[np.n
     if args.interval is not None:
         parts += model.predict_interval(X, args.interval)
     return list(np.column_stack(parts).T)
+
+
+def _explain(model: Model, batch: Batch, kept_names: list[str]) -> None:
+    for row, line in enumerate(batch.lines):
+        kept = [f"{name} {cells[row]}" for name, cells in zip(kept_names, batch.kept, strict=True)]
+        alone = batch.select(slice(row, row + 1))
+        with blaming_lines(alone):
+            explanation = model.explain(alone.features)
+        print(printable(f"{', '.join([f'line {line}', *kept])}: {explanation}\n"), flush=True)

@@ -30,7 +30,8 @@ def read_row(x: Any) -> Table:
         return Table(1, list(x.values()), list(x), ordered=False)
     if isinstance(x, list | tuple):
         return Table(1, x)
-    if not isinstance(x, np.ndarray) and (names := column_names(x)) and len(x) == 1:
+    names = column_names(x)
+    if names and np.ndim(x[names[0]]) == 1 and len(x) == 1:
         return Table(1, [as_array(x[name])[0] for name in names], names)
     values = as_array(x)
     if values.ndim != 1:
