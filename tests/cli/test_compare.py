@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -15,7 +17,7 @@ def test_each_mixer_scores_the_mean_of_what_its_seeds_do_alone(command):
 
 
 def test_the_table_is_ranked_and_accounts_for_every_mixer(command):
-    text = command("compare classes.csv --target y --seeds 1").out
+    text = command("compare classes.csv --target y --seeds 1 --max-rules 50").out
     lines = [line.split() for line in text.splitlines() if "%" in line]
     accuracies = [float(words[1][:-1]) for words in lines if words[0] in _BUILT_IN]
     assert len(accuracies) > 4 and accuracies == sorted(accuracies, reverse=True)
@@ -24,8 +26,7 @@ def test_the_table_is_ranked_and_accounts_for_every_mixer(command):
 
 
 def test_a_tie_is_called_a_tie(command):
-    with open("flat.csv", "w") as file:
-        file.write("x,y\n" + "1,a\n" * 30)
+    Path("flat.csv").write_text("x,y\n" + "1,a\n" * 30)
     text = command("compare flat.csv --target y --mixing fitness,uniform").out
     assert "A tie for first place: fitness, uniform." in text
     assert "No mixer beats the majority class" in text

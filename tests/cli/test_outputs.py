@@ -15,7 +15,7 @@ import xcsmix
 pytestmark = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full device")
 
 LEARN = "learn numbers.csv --target y --json --save model"
-COMPARE = "compare numbers.csv --target y --json --mixing precision"
+COMPARE = "compare numbers.csv --target y --json --mixing precision --seeds 1"
 MAZE = "maze woods101 --episodes 25 --json --save model"
 FULL = "No space left on device"
 

@@ -73,7 +73,7 @@ def _report(
         return
     report.print_heading(table, stream.rows, report.PREQUENTIAL)
     rows = report.score_rows(means | baselines, "mixer")
-    if args.seeds > 1:
+    if args.seeds > 1 and stream.rows > 1:
         layout = "#.2g" if stream.task == "regression" else ".2%"
         cells = {name: format(spread, layout) for name, spread in spreads.items()}
         for row in rows:

@@ -94,6 +94,7 @@ def save(figure: Any, path: str) -> None:
     """Write a picture whole, or leave the old one."""
     content = BytesIO()  # Given a file, the JPEG encoder would hide why a write failed.
     figure.savefig(content, format=Path(path).suffix[1:], dpi=120)
+    pyplot().close(figure)
     with replacing(path) as file:
         file.write(content.getvalue())
 

@@ -15,6 +15,7 @@ from xcsmix.tables.options import TableError, printable, quoted
 from xcsmix.tables.table import Batch, Table
 
 PREQUENTIAL = "Each row was predicted before it was learned."
+_CLEAR_LEAD = 0.75
 _COLUMNS = {
     "rmse": ("RMSE", "#.5g"),
     "mae": ("MAE", "#.5g"),
@@ -78,7 +79,8 @@ def print_scores(own: Measures, baselines: Mapping[str, Measures]) -> None:
 def print_verdict(start: str, own: Measures, baselines: Mapping[str, Measures]) -> None:
     if names := unbeaten(own, baselines):
         print(f"\n{start} the {' or the '.join(names)}.")
-    if "previous target" in names and next(iter(baselines)) not in names:
+    usual = loss(next(iter(baselines.values())))
+    if "previous target" in names and loss(baselines["previous target"]) < _CLEAR_LEAD * usual:
         print("If the rows are not in order of time, their order misleads: use xcsmix fit.")
 
 
