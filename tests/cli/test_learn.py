@@ -4,9 +4,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 
 import xcsmix
-from xcsmix import XCSFRegressor
+from xcsmix import XCSClassifier, XCSFRegressor
 from xcsmix.cli import learn
 from xcsmix.tables import source, table
 
@@ -61,6 +62,21 @@ def test_a_weekly_load_curve_is_learned_from_a_timestamp_alone(command):
     forecast = np.array(command("predict model next.csv").columns["prediction"], float)
     assert np.abs(forecast - load[-24 * 7 :]).mean() < 1
     assert "2024-Feb" in Path("load.svg").read_text()
+
+
+def test_a_classifier_is_scored_by_its_probabilities_from_before_each_row(command, rows):
+    labels = np.where(rows[0][:, 1] > 0, "=up", "süd")
+    report = command("learn classes.csv --target y --json").json
+    chances = XCSClassifier(seed=0).learn_many(rows[0], labels, proba=True)[1:]
+    given = np.where(labels[1:] == "süd", chances[:, 1], chances[:, 0])
+    assert report["log_loss"] == pytest.approx(-np.log(given.clip(1e-15)).mean())
+    expected = metrics.roc_auc_score(labels[1:], chances[:, 1])
+    assert report["auc"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_warning_of_the_learner_is_one_line(command):
+    Path("ids.csv").write_text("id,y\n" + "".join(f"id{i},{i % 7}.5\n" for i in range(400)))
+    assert "xcsmix: warning: column 'id' has a new" in command("learn ids.csv --target y").err
 
 
 def test_it_says_which_task_it_chose(command):

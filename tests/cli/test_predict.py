@@ -93,3 +93,11 @@ def test_each_row_can_be_explained(command, name):
     first, second = map(xcsmix.load("model").explain, [{"a": 0.5}, {"a": -0.5, "b": 0.25}])
     text = command("predict model new.csv --explain --keep id").out
     assert text == f"line 2, id first: {first}\n\nline 4, id second: {second}\n\n"
+
+
+def test_quantiles_are_the_librarys(command, rows):
+    command("learn numbers.csv --target y --save model")
+    columns = command("predict model numbers.csv --quantiles 0.1,.5").columns
+    expected = xcsmix.load("model").predict_quantiles(rows[0], [0.1, 0.5])
+    assert np.array_equal(np.array([columns["q(0.1)"], columns["q(0.5)"]], float).T, expected)
+    assert "between 0 and 1" in command("predict model numbers.csv --quantiles 10,90", 2).err

@@ -11,7 +11,7 @@ from xcsmix.cli.linear import LinearModel
 from xcsmix.cli.order import TargetOrder
 from xcsmix.cli.ranking import rank
 from xcsmix.cli.scores import AmountScore, Answers, ClassScore, joined
-from xcsmix.tables.table import structured
+from xcsmix.tables.batch import Batch, structured
 
 
 def batches(*arrays):
@@ -58,6 +58,10 @@ def test_classes_are_scored_as_by_scikit_learn(digits):
     )
 
 
+def batch_of(features, targets):
+    return Batch(features, targets, np.arange(len(targets)), [])
+
+
 @pytest.fixture
 def table():
     """Give features with a date, gaps and categories, their plain matrix, and a linear target."""
@@ -73,14 +77,16 @@ def table():
 def test_the_linear_baseline_is_ridge_regression_or_a_discriminant(table):
     features, matrix, y = table
     model = LinearModel("regression")
-    model.fit(features, y)
+    model.fit(batch_of(features, y))
     ridge = make_pipeline(StandardScaler(), Ridge()).fit(matrix, y)
-    assert model.answer(features, y).predictions == pytest.approx(ridge.predict(matrix), abs=1e-5)
+    assert model.answer(batch_of(features, y)).predictions == pytest.approx(
+        ridge.predict(matrix), abs=1e-5
+    )
     labels = np.digitize(y, np.quantile(y, [0.2, 0.7]))
     model = LinearModel("classification")
-    model.fit(features, labels.astype(object))
+    model.fit(batch_of(features, labels.astype(object)))
     expected = LinearDiscriminantAnalysis().fit(matrix, labels).predict_proba(matrix)
-    chances = model.answer(features, labels.astype(object)).chances
+    chances = model.answer(batch_of(features, labels.astype(object))).chances
     assert chances == pytest.approx(expected[np.arange(400), labels], abs=0.02)
 
 
@@ -90,15 +96,18 @@ def test_a_baseline_knows_only_earlier_rows_however_they_arrive(table, task):
     y = y if task == "regression" else np.where(y > y.mean(), "high", "low").astype(object)
     changed = np.append(y[:200], y[:199:-1])
     for name, baseline in for_stream(task).items():
-        whole = baseline.learn_many(features, y).predictions
+        whole = baseline.learn_many(batch_of(features, y), batch_of(features, y)).predictions
         baseline = for_stream(task)[name]
-        parts = joined([baseline.learn_many(*batch) for batch in batches(features, changed)])
+        parts = joined(
+            [baseline.learn_many(batch_of(*b), batch_of(*b)) for b in batches(features, changed)]
+        )
         assert parts.predictions[1:201].tolist() == pytest.approx(whole[1:201].tolist(), abs=1e-5)
 
 
 def test_a_tie_keeps_the_majority_that_was_ahead():
     baseline = for_stream("classification")["majority class"]
-    answers = baseline.learn_many(None, np.array(list("abbba"), object))
+    labels = batch_of(None, np.array(list("abbba"), object))
+    answers = baseline.learn_many(labels, labels)
     assert answers.predictions.tolist() == [None, "a", "a", "b", "b"]
     assert answers.chances.tolist() == [0, 0, 1 / 2, 2 / 3, 1 / 4]
 

@@ -14,7 +14,7 @@ from xcsmix.tables.numbers import DECIMAL_MARKS
 from xcsmix.tables.options import ReadOptions
 from xcsmix.tables.schema import TASKS
 
-_MODEL_OPTIONS = ("seed", "max_rules", "preset", "condition", "local_model")
+_MODEL_OPTIONS = ("seed", "max_rules", "preset", "condition", "local_model", "delay")
 
 
 def add_file(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +43,7 @@ def read_options(
         ignore=args.ignore,
         text=args.text,
         missing=args.missing,
+        weight=getattr(args, "weight", None),
         delimiter=args.delimiter,
         decimal=args.decimal,
         dates=args.dates,
@@ -58,6 +59,7 @@ def read_options(
 def add_learning(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", action=_Once, metavar="COLUMN", help="the column to predict")
     parser.add_argument("--task", choices=TASKS, help="default: recognised from the target")
+    parser.add_argument("--weight", metavar="COLUMN", help="how much each row counts in learning")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
     parser.add_argument("--plot", metavar="PICTURE", help="draw to a .png, .svg or .pdf file")
     add = parser.add_argument_group("the model").add_argument
@@ -76,9 +78,15 @@ def add_learning(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_delay(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--delay", type=int, metavar="ROWS", help="each target is known only so many rows later"
+    )
+
+
 def model_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the learner's keywords that were given, but for the mixer."""
-    named = {name: getattr(args, name) for name in _MODEL_OPTIONS}
+    named = {name: getattr(args, name, None) for name in _MODEL_OPTIONS}
     return dict(args.set) | {name: value for name, value in named.items() if value is not None}
 
 

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from xcsmix.tables.table import Batch
+from xcsmix.tables.batch import Batch
 
 
 class Bookmark:

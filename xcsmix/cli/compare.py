@@ -16,6 +16,7 @@ from xcsmix.tables.table import Table, open_table
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_learning(parser)
+    arguments.add_delay(parser)
     parser.add_argument(
         "--mixing", action="append", default=[], metavar="MIXERS", help="only these: a,b"
     )
@@ -71,7 +72,7 @@ def _report(
             summary | {"mixers": means, "seeds": args.seeds, "spread": spreads, "best": leaders}
         )
         return
-    report.print_heading(table, stream.rows, report.PREQUENTIAL)
+    report.print_heading(table, stream.rows, report.how_predicted(stream.delay))
     rows = report.score_rows(means | baselines, "mixer")
     if args.seeds > 1 and stream.rows > 1:
         layout = "#.2g" if stream.task == "regression" else ".2%"

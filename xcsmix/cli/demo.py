@@ -12,7 +12,7 @@ from xcsmix.cli.scores import loss
 from xcsmix.cli.stream import Stream
 from xcsmix.learners.base import parts_of
 from xcsmix.mixing import _names
-from xcsmix.tables.table import Batch, structured
+from xcsmix.tables.batch import Batch, structured
 
 _ROWS = 5000
 _NOISE = 5.0

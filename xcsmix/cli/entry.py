@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import metadata
 from io import TextIOWrapper
@@ -70,7 +71,8 @@ def _run(arguments: Sequence[str] | None) -> int:
     if args.command is None:
         parser.print_help()
         return 0
-    with event.install_listener("numba:compile", CompileNotice()):
+    with event.install_listener("numba:compile", CompileNotice()), warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         return _COMMANDS[args.command].run(args) or 0
 
 

@@ -14,8 +14,9 @@ from xcsmix.cli.files import check_picture, check_writable, is_same_file
 from xcsmix.cli.models import Model, note_table
 from xcsmix.cli.outputs import deliver
 from xcsmix.cli.scores import COVERAGE, AmountScore, Answers, Measures, chances_of, new_score
+from xcsmix.tables.batch import Batch, concatenated
 from xcsmix.tables.options import quoted
-from xcsmix.tables.table import Batch, Table, concatenated, open_table
+from xcsmix.tables.table import Table, open_table
 
 _ONE_HELD_OUT_IN = 5
 
@@ -91,7 +92,7 @@ def _read_all(table: Table) -> Batch:
 
 
 def _read_test(args: argparse.Namespace, table: Table) -> Batch:
-    options = replace(arguments.read_options(args), ignore=(), text=())
+    options = replace(arguments.read_options(args), ignore=(), text=(), weight=None)
     target = report.target_name(table)
     with open_table(args.test, target=target, schema=table.schema, options=options) as test:
         rows = _read_all(test)
@@ -125,7 +126,7 @@ def _fitted(args: argparse.Namespace, table: Table, rows: Batch) -> Model:
         bar.update(steps - bar.n)
 
     with bar, report.blaming_lines(rows):
-        model.fit(rows.features, rows.target, callback=show)
+        model.fit(rows.features, rows.target, weights=rows.weights, callback=show)
     note_table(model, table.schema)
     return model
 

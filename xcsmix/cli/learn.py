@@ -15,14 +15,16 @@ from xcsmix.cli.outputs import deliver
 from xcsmix.cli.signals import StopRequest
 from xcsmix.cli.stream import Stream
 from xcsmix.learners.base import parts_of
+from xcsmix.tables.batch import Batch
 from xcsmix.tables.options import ReadOptions, TableError
-from xcsmix.tables.table import Batch, Table, open_table
+from xcsmix.tables.table import Table, open_table
 
 _ROWS_WORTH_RESCUING = 10_000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_learning(parser)
+    arguments.add_delay(parser)
     parser.add_argument("--mixing", metavar="MIXER", help="default: precision; see compare")
     arguments.add_file(parser)
     add = parser.add_argument_group("keeping the model").add_argument
@@ -79,6 +81,7 @@ def _resume(args: argparse.Namespace) -> Model:
             raise ValueError(f"a resumed model keeps its {name}, so it cannot become {value}")
     if args.mixing:
         model.mixing = args.mixing
+    args.weight = args.weight or schema_of(model).weight
     return model
 
 
@@ -183,7 +186,7 @@ class _Lesson:
         if args.json:
             print_json(summary | report.describe(self._model) | own)
             return
-        report.print_heading(self._table, stream.rows, report.PREQUENTIAL)
+        report.print_heading(self._table, stream.rows, report.how_predicted(stream.delay))
         report.print_scores(own, baselines)
         print(f"\n{self._model.n_rules:,} rules; {summary['rows_per_second']:,.0f} rows a second.")
         if self._saved:

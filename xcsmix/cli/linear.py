@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from xcsmix.cli.scores import Answers, chances_of, joined
+from xcsmix.tables.batch import Batch
 
 _RIDGE = 1.0  # in rows, on standardised features
 _ROWS_AT_ONCE = 1024
@@ -27,30 +28,29 @@ class LinearModel:
         self._weights = np.zeros((1, 1))
         self._limits = (0.0, 0.0)
 
-    def learn_many(self, features: np.ndarray, targets: np.ndarray) -> Answers:
+    def learn_many(self, asked: Batch, known: Batch) -> Answers:
         parts = []
-        for X, y in self._slices(features, targets):
-            while len(y):
-                count = self._next_solve - self._rows
-                parts.append(self._answer(X[:count], y[:count]))
-                self._add(X[:count], y[:count])
+        for rows in _slices(len(asked.lines)):
+            X, y = self._design.encode(known.features[rows]), known.target[rows]
+            X_asked = X if asked is known else self._design.encode(asked.features[rows])
+            done = 0
+            while done < len(y):
+                part = slice(done, done + self._next_solve - self._rows)
+                parts.append(self._answer(X_asked[part], asked.target[rows][part]))
+                self._add(X[part], y[part])
                 if self._rows == self._next_solve:
                     self._solve()
-                X, y = X[count:], y[count:]
+                done = part.stop
         return joined(parts)
 
-    def fit(self, features: np.ndarray, targets: np.ndarray) -> None:
-        for X, y in self._slices(features, targets):
-            self._add(X, y)
+    def fit(self, known: Batch) -> None:
+        for rows in _slices(len(known.lines)):
+            self._add(self._design.encode(known.features[rows]), known.target[rows])
         self._solve()
 
-    def answer(self, features: np.ndarray, targets: np.ndarray) -> Answers:
-        return joined([self._answer(X, y) for X, y in self._slices(features, targets)])
-
-    def _slices(self, features: np.ndarray, targets: np.ndarray) -> Iterator[tuple[Any, Any]]:
-        for start in range(0, len(targets), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            yield self._design.encode(features[rows]), targets[rows]
+    def answer(self, asked: Batch) -> Answers:
+        parts = map(asked.select, _slices(len(asked.lines)))
+        return joined([self._answer(self._design.encode(p.features), p.target) for p in parts])
 
     def _answer(self, X: np.ndarray, targets: np.ndarray) -> Answers:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -137,6 +137,10 @@ class _Design:
     def _new_place(self) -> int:
         self._width += 1
         return self._width - 1
+
+
+def _slices(rows: int) -> Iterator[slice]:
+    return (slice(start, start + _ROWS_AT_ONCE) for start in range(0, rows, _ROWS_AT_ONCE))
 
 
 def _sum(earlier: np.ndarray, wider: np.ndarray) -> np.ndarray:

@@ -1,11 +1,13 @@
 """Makes and loads the command's models, and says how a table must be read for each."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import xcsmix
 from xcsmix.classifier import XCSClassifier
-from xcsmix.learners.base import parts_of
+from xcsmix.engine.delay import DelayedEngine
+from xcsmix.learners.base import made_of, parts_of
 from xcsmix.regressor import XCSFRegressor
 from xcsmix.tables.schema import Column, Schema
 
@@ -18,6 +20,14 @@ def new_model(task: str, mixing: str | None, options: dict[str, Any]) -> Model:
         return learner(mixing, **{"seed": 0} | options)
     except TypeError as error:  # A value of the wrong type, from --set.
         raise ValueError(str(error)) from None
+
+
+def as_answering(model: XCSFRegressor) -> XCSFRegressor:
+    """Return the model as it answers the next row: under a delay, as it was that long ago."""
+    parts = parts_of(model)
+    if not isinstance(parts.engine, DelayedEngine) or parts.engine.behind is None:
+        return model
+    return made_of(XCSFRegressor, replace(parts, engine=parts.engine.behind))
 
 
 def note_table(model: Model, schema: Schema) -> None:

@@ -19,8 +19,9 @@ from xcsmix.plot.axes import label_axis, literal, place_of, pyplot
 from xcsmix.plot.sampling import can_draw
 from xcsmix.regressor import XCSFRegressor
 from xcsmix.storage.atomic import replacing
+from xcsmix.tables.batch import Batch, concatenated
 from xcsmix.tables.calendar import split_part_name
-from xcsmix.tables.table import Batch, Table, concatenated
+from xcsmix.tables.table import Table
 
 _ROWS_DRAWN = 2000
 _CLASSES_DRAWN = 15

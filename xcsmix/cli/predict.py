@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from contextlib import suppress
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from xcsmix.cli.console import Progress, say, use_utf8
 from xcsmix.cli.models import Model, load_model, schema_of
 from xcsmix.cli.report import blaming_lines
 from xcsmix.learners.base import parts_of
+from xcsmix.tables.batch import Batch
 from xcsmix.tables.csv.output import write_rows
 from xcsmix.tables.options import printable
-from xcsmix.tables.table import Batch, open_table
+from xcsmix.tables.table import open_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--mixing", metavar="MIXER", help="another mixer than the model's own")
     add("--std", action="store_true", help="regression: add each prediction's spread")
     add("--interval", type=float, metavar="SHARE", help="regression: add an interval, such as 0.95")
+    add(
+        "--quantiles",
+        type=_levels,
+        default=[],
+        metavar="SHARES",
+        help="regression: add these quantiles: 0.1,0.9",
+    )
     add("--proba", action="store_true", help="classification: add each class's probability")
     add("--explain", action="store_true", help="print each row's heaviest rules, as text")
     add("--keep", action="append", default=[], metavar="COLUMNS", help="copy these columns: a,b")
@@ -61,16 +70,27 @@ def run(args: argparse.Namespace) -> None:
         say(f"{table.skipped:,} bad rows have no line in the output; --keep tells rows apart")
 
 
+def _levels(text: str) -> list[float]:
+    with suppress(ValueError):
+        levels = list(map(float, text.split(",")))
+        if all(0 < level < 1 for level in levels):
+            return levels
+    raise argparse.ArgumentTypeError(f"needs shares between 0 and 1, as in 0.1,0.9, not {text!r}")
+
+
 def _output_names(model: Model, args: argparse.Namespace) -> list[str]:
     if isinstance(model, XCSClassifier):
-        if args.std or args.interval is not None:
-            raise ValueError("--std and --interval are for regression; a classifier has --proba")
+        if args.std or args.interval is not None or args.quantiles:
+            raise ValueError(
+                "--std, --interval and --quantiles are for regression; a classifier has --proba"
+            )
         return ["prediction", *(f"p({label})" for label in model.classes_ if args.proba)]
     if args.proba:
         raise ValueError("--proba is for classification; a regressor has --std and --interval")
     if args.interval is not None and not 0 < args.interval < 1:
         raise ValueError(f"--interval needs a share between 0 and 1, not {args.interval:g}")
     names = ["prediction"] + ["std"] * args.std + ["low", "high"] * (args.interval is not None)
+    names += [f"q({level})" for level in args.quantiles]
     outputs = parts_of(model).targets.n_outputs
     return names if outputs == 1 else [f"{name}_{i}" for name in names for i in range(outputs)]
 
@@ -82,6 +102,8 @@ def _predict(model: Model, X: np.ndarray, args: argparse.Namespace) -> list[np.n
     parts = list(model.predict(X, return_std=True)) if args.std else [model.predict(X)]
     if args.interval is not None:
         parts += model.predict_interval(X, args.interval)
+    if args.quantiles:
+        parts += list(np.moveaxis(model.predict_quantiles(X, args.quantiles), -1, 0))
     return list(np.column_stack(parts).T)
 
 

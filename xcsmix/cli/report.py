@@ -11,10 +11,10 @@ from xcsmix.cli.console import print_table, say
 from xcsmix.cli.models import Model
 from xcsmix.cli.scores import COVERAGE, Measures, loss
 from xcsmix.learners.base import parts_of
+from xcsmix.tables.batch import Batch
 from xcsmix.tables.options import TableError, printable, quoted
-from xcsmix.tables.table import Batch, Table
+from xcsmix.tables.table import Table
 
-PREQUENTIAL = "Each row was predicted before it was learned."
 _CLEAR_LEAD = 0.75
 _COLUMNS = {
     "rmse": ("RMSE", "#.5g"),
@@ -60,6 +60,12 @@ def print_heading(table: Table, rows: int, how: str) -> None:
         f"{table.schema.task.capitalize()} of {printable(target_name(table))} from {features} "
         f"feature{'s' * (features != 1)}, {rows:,} row{'s' * (rows != 1)}{skipped}. {how}\n"
     )
+
+
+def how_predicted(delay: int) -> str:
+    if delay:
+        return f"Each row was predicted without the {delay:,} before it."
+    return "Each row was predicted before it was learned."
 
 
 def score_rows(scores: Mapping[str, Measures], heading: str = "") -> list[list[str]]:

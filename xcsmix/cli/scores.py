@@ -19,6 +19,10 @@ class Answers(NamedTuple):
     predictions: np.ndarray
     chances: np.ndarray | None = None  # The probability that was given to each true class.
 
+    def last(self, rows: int) -> "Answers":
+        chances = None if self.chances is None else self.chances[-rows:]
+        return Answers(self.predictions[-rows:], chances)
+
 
 def joined(parts: list[Answers]) -> Answers:
     chances = [part.chances for part in parts if part.chances is not None]

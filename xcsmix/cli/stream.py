@@ -6,13 +6,23 @@ import numpy as np
 
 from xcsmix.cli import baselines
 from xcsmix.cli.console import Progress, Stopwatch, say
-from xcsmix.cli.models import Model
+from xcsmix.cli.models import Model, as_answering
 from xcsmix.cli.order import TargetOrder
 from xcsmix.cli.report import blaming_lines, main_score, target_name
-from xcsmix.cli.scores import COVERAGE, AmountScore, Answers, Measures, joined, new_score
+from xcsmix.cli.scores import (
+    COVERAGE,
+    AmountScore,
+    Answers,
+    Measures,
+    chances_of,
+    joined,
+    new_score,
+)
+from xcsmix.learners.base import parts_of
 from xcsmix.regressor import XCSFRegressor
+from xcsmix.tables.batch import Batch, concatenated
 from xcsmix.tables.options import quoted
-from xcsmix.tables.table import Batch, Table, concatenated
+from xcsmix.tables.table import Table
 
 LATEST_ROWS = 300
 # An interval costs a call of its own, so a few rows stand for each stretch of the stream.
@@ -21,34 +31,36 @@ _SHORTEST_STRETCH, _STRETCHES = 32, 64
 
 
 class Stream:
-    """Feeds rows to named models, and scores each beside the baselines, but for the first row."""
+    """Feeds rows to named models, and scores each beside the baselines.
+
+    The first row is not scored, and neither are those that come before its target does.
+    """
 
     def __init__(
         self, task: str, models: Mapping[str, Model], checks_intervals: bool = False
     ) -> None:
         self.task = task
         self.models = models
+        self.delay: int = parts_of(next(iter(models.values()))).engine.options["delay"]
         self.rows = 0
         self.seconds = 0.0
         self._baselines = baselines.for_stream(task)
         self.scores = {name: new_score(task) for name in [*models, *self._baselines]}
+        self._late: list[Batch] = []  # The rows whose targets the baselines do not know yet.
         self._order = TargetOrder()
         self._latest: list[tuple[Batch, np.ndarray]] = []
         self._checks_intervals = checks_intervals
-        self._next_check = _SHORTEST_STRETCH
+        self._next_check = self.delay + _SHORTEST_STRETCH
 
     def learn(self, batch: Batch) -> None:
-        features, targets = batch.features, batch.target
         answers = {name: self._teach(name, batch) for name in self.models}
-        for name, baseline in self._baselines.items():
-            answers[name] = baseline.learn_many(features, targets)
-        scored = slice(0 if self.rows else 1, None)
-        if len(targets[scored]):
-            for name, (predictions, chances) in answers.items():
-                chances = None if chances is None else chances[scored]
-                self.scores[name].add(Answers(predictions[scored], chances), targets[scored])
-        self._order.add(targets)
-        self.rows += len(targets)
+        answers |= self._teach_baselines(batch)
+        scored = min(len(batch.lines), self.rows + len(batch.lines) - self.delay - 1)
+        if scored > 0:
+            for name, given in answers.items():
+                self.scores[name].add(given.last(scored), batch.target[-scored:])
+        self._order.add(batch.target)
+        self.rows += len(batch.lines)
         self._latest.append((batch, next(iter(answers.values())).predictions))
         while sum(len(predictions) for _, predictions in self._latest[1:]) >= LATEST_ROWS:
             del self._latest[0]
@@ -56,7 +68,7 @@ class Stream:
     def latest(self) -> tuple[Batch, np.ndarray]:
         """Return the last rows, and what the first model predicted for them."""
         batches, predictions = zip(*self._latest, strict=True)
-        last = slice(-min(LATEST_ROWS, max(1, self.rows - 1)), None)
+        last = slice(-min(LATEST_ROWS, max(1, self.rows - self.delay - 1)), None)
         return concatenated(batches).select(last), np.concatenate(predictions)[last]
 
     def learn_batches(self, table: Table, batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -69,6 +81,17 @@ class Stream:
                 progress.show(f"{self.rows:,} rows, {main_score(measures)}")
                 yield batch
 
+    def _teach_baselines(self, batch: Batch) -> dict[str, Answers]:
+        """Return their answers to the last rows of the batch: those for which a target came."""
+        asked = known = batch
+        if self.delay:
+            rows = concatenated([*self._late, batch])
+            known, asked = rows.select(slice(-self.delay)), rows.select(slice(self.delay, None))
+            self._late = [rows.select(slice(-self.delay, None))]
+        if not len(known.lines):
+            return {}
+        return {name: each.learn_many(asked, known) for name, each in self._baselines.items()}
+
     def _teach(self, name: str, batch: Batch) -> Answers:
         model, score = self.models[name], self.scores[name]
         parts, done = [], 0
@@ -79,7 +102,7 @@ class Stream:
                     parts.append(_answer_and_learn(model, batch.select(slice(done, start))))
                 checked, done = batch.select(slice(start, start + _ROWS_CHECKED)), start
                 stretch = max(_SHORTEST_STRETCH, self._next_check // _STRETCHES)
-                ends = model.predict_interval(checked.features, COVERAGE)
+                ends = as_answering(model).predict_interval(checked.features, COVERAGE)
                 score.add_intervals(ends, checked.target, weight=stretch)
                 self._next_check += stretch
         return joined([*parts, _answer_and_learn(model, batch.select(slice(done, None)))])
@@ -98,4 +121,8 @@ class Stream:
 
 def _answer_and_learn(model: Model, batch: Batch) -> Answers:
     with blaming_lines(batch):
-        return Answers(model.learn_many(batch.features, batch.target))
+        if isinstance(model, XCSFRegressor):
+            return Answers(model.learn_many(batch.features, batch.target, weights=batch.weights))
+        shares = model.learn_many(batch.features, batch.target, weights=batch.weights, proba=True)
+    classes = model.classes_.astype(object)
+    return Answers(classes[shares.argmax(axis=1)], chances_of(batch.target, classes, shares))

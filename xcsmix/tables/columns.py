@@ -28,11 +28,15 @@ def new_schema(header: Header, target: str, options: ReadOptions) -> Schema:
     text = find_places(options.text, names, "to read as text")
     if target_place in ignored:
         raise TableError(f"{quoted(names[target_place])} is the target, so it cannot be ignored")
+    if options.weight:
+        ignored.add(require_column(options.weight, names, "to take as the weight"))
     columns = {
         place: Column(name, "text" if place in text else "empty")
         for place, name in enumerate(names)
         if name and place not in ignored
     }
+    if target_place not in columns:
+        raise TableError(f"{quoted(names[target_place])} is the target, so it cannot be the weight")
     target_column = columns.pop(target_place)
     if not columns:
         raise TableError("there is no column to learn from besides the target")
@@ -96,7 +100,7 @@ def _name_target(schema: Schema, names: Sequence[str], target: str) -> None:
 
 def _name_features(schema: Schema, names: Sequence[str], options: ReadOptions) -> None:
     """Take the file's columns in order, for a model that was given arrays."""
-    unused = find_places(options.ignore, names, "to ignore")
+    unused = find_places([*options.ignore, *filter(None, [options.weight])], names, "to ignore")
     target = schema.target.name if schema.target else ""
     used = [
         name for place, name in enumerate(names) if place not in unused and name not in ("", target)
@@ -108,6 +112,14 @@ def _name_features(schema: Schema, names: Sequence[str], options: ReadOptions) -
         )
     for column, name in zip(schema.features, used, strict=True):
         column.name = name
+
+
+def weight_column(schema: Schema, header: Header, name: str) -> Column:
+    schema.weight = header.names[require_column(name, header.names, "to take as the weight")]
+    for column in [*schema.features, schema.target]:
+        if column and column.name == schema.weight:
+            raise TableError(f"the model uses {quoted(column.name)}, so it cannot be the weight")
+    return Column(schema.weight, "number")
 
 
 def make_readers(

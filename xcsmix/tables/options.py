@@ -20,6 +20,7 @@ class ReadOptions:
     ignore: Sequence[str] = ()
     text: Sequence[str] = ()
     missing: Sequence[str] = ()
+    weight: str | None = None
     delimiter: str | None = None
     decimal: str | None = None
     dates: str | None = None

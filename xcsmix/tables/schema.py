@@ -40,6 +40,7 @@ class Schema:
     ignored: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     delimiter: str = ","
+    weight: str = ""  # The column of the rows' weights, which is also among the ignored.
 
     @property
     def feature_names(self) -> list[str]:
@@ -65,7 +66,7 @@ class Schema:
 
     def is_sound(self) -> bool:
         columns = self.features + ([self.target] if self.target else [])
-        words = self.ignored + self.missing + [self.delimiter]
+        words = self.ignored + self.missing + [self.delimiter, self.weight]
         words += [word for column in columns for word in (column.name, column.unit)]
         return (
             self.task in TASKS

@@ -6,12 +6,12 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 import numpy as np
 
+from xcsmix.tables.batch import Batch, structured
 from xcsmix.tables.calendar import PARTS, part_name
-from xcsmix.tables.cells import AmbiguousCell, ColumnReader
+from xcsmix.tables.cells import AmbiguousCell, BadCell, ColumnReader
 from xcsmix.tables.columns import (
     carried_schema,
     make_readers,
@@ -20,6 +20,7 @@ from xcsmix.tables.columns import (
     settle_columns,
     settle_task,
     split_ignored,
+    weight_column,
     without_target,
 )
 from xcsmix.tables.formats import open_rows
@@ -35,35 +36,6 @@ _SAMPLE_CHARACTERS = 8_000_000
 _SAMPLE_SECONDS = 0.5  # How long a slow pipe is given to fill the sample.
 _ROWS_TO_TELL_TASK = 30
 _BAD_ROWS_SHOWN = 5
-
-
-class Batch(NamedTuple):
-    """Rows for a learner. Numbers are float64 with NaN for missing; text is objects with None."""
-
-    features: np.ndarray  # A structured array, which keeps both the names and their order.
-    target: np.ndarray  # All None if the table was opened without a target.
-    lines: np.ndarray
-    kept: list[np.ndarray]
-
-    def select(self, rows: slice | np.ndarray) -> "Batch":
-        return Batch(
-            self.features[rows],
-            self.target[rows],
-            self.lines[rows],
-            [values[rows] for values in self.kept],
-        )
-
-
-def concatenated(batches: Sequence[Batch]) -> Batch:
-    """Join batches, although a column that starts empty may turn out to be text."""
-    lines = np.concatenate([batch.lines for batch in batches])
-    features = {
-        name: np.concatenate([batch.features[name] for batch in batches])
-        for name in batches[0].features.dtype.names or ()
-    }
-    target = np.concatenate([batch.target for batch in batches])
-    kept = list(map(np.concatenate, zip(*(batch.kept for batch in batches), strict=True)))
-    return Batch(structured(features, len(lines)), target, lines, kept)
 
 
 @contextmanager
@@ -122,10 +94,14 @@ class Table:
         else:
             raise TypeError("give a target or a schema")
         columns = list(self.schema.features)
+        self._weight = (
+            weight_column(self.schema, header, options.weight) if options.weight else None
+        )
+        columns += [self._weight] if self._weight else []
         if target is not None and self.schema.target is not None:
             columns.append(self.schema.target)
         self._readers = make_readers(columns, header, self.schema, options)
-        self._readers[-1].is_target = len(columns) > len(self.schema.features)
+        self._readers[-1].is_target = columns[-1] is self.schema.target
         self._kept = sorted(find_places(keep, header.names, "to keep"))
         self.kept_names = [header.names[place] for place in self._kept]
         self._sampled: deque[Block] = deque()
@@ -211,11 +187,16 @@ class Table:
         self, block: Block
     ) -> tuple[Batch, dict[int, tuple[ColumnReader, Exception]]]:
         cells = list(zip(*block.rows, strict=True))
-        features, target = {}, np.full(len(block.rows), None)
+        features, target, weights = {}, np.full(len(block.rows), None), None
         faults: dict[int, tuple[ColumnReader, Exception]] = {}
         for reader in self._readers:
             values, found = reader.read(cells[reader.place], block.lines)
-            if not reader.is_target:
+            if reader.column is self._weight:
+                weights = values
+                for row in np.flatnonzero(~(values >= 0)).tolist():
+                    cell = quoted(cells[reader.place][row])
+                    found[row] = BadCell(f"{cell} is no weight, which is a number from 0 up")
+            elif not reader.is_target:
                 features[reader.column.name] = values
             elif self.schema.task == "classification" and values.dtype != object:
                 target = self._numbers_as_labels(values, found)
@@ -226,7 +207,8 @@ class Table:
             for part in column.parts:
                 features[part_name(part, column.name)] = PARTS[part](features[column.name])
         kept = [np.array(list(map(tidy, cells[place])), dtype=object) for place in self._kept]
-        return Batch(structured(features, len(target)), target, np.array(block.lines), kept), faults
+        lines = np.array(block.lines)
+        return Batch(structured(features, len(lines)), target, lines, kept, weights), faults
 
     def _numbers_as_labels(self, values: np.ndarray, faults: dict[int, Exception]) -> np.ndarray:
         """Make 1 and 1.0 the same class, and notice if the guess that they are classes fails."""
@@ -248,10 +230,3 @@ class Table:
             self._options.notify(f"skipping {fault}")
         elif self._bad_rows == _BAD_ROWS_SHOWN + 1:
             self._options.notify("skipping more bad rows, which are only counted")
-
-
-def structured(columns: dict[str, np.ndarray], n_rows: int) -> np.ndarray:
-    rows = np.empty(n_rows, [(name, values.dtype) for name, values in columns.items()])
-    for name, values in columns.items():
-        rows[name] = values
-    return rows
