@@ -66,3 +66,14 @@ def test_a_refused_fit_changes_nothing():
     with pytest.raises(ValueError, match="row 0, column 2"):
         estimator.fit([[1, 2, np.inf]], [1.0])
     assert (estimator.predict(X) == before).all()
+
+
+def test_a_masked_value_is_missing():
+    X = np.ma.masked_equal([[1.0], [-999.0], [3.0]] * 10, -999.0)
+    y = np.array([1.0, 2.0, 3.0] * 10)
+    masked, plain = (
+        XCSFRegressor(random_state=0).partial_fit(rows, y) for rows in (X, X.filled(np.nan))
+    )
+    assert np.array_equal(masked.predict(X), plain.predict(X.filled(np.nan)))
+    with pytest.raises(ValueError, match="NaN"):
+        masked.partial_fit(X, np.ma.masked_equal(y, 2.0))

@@ -103,7 +103,7 @@ class _Estimator(BaseEstimator):
     def _check_features(self, X: Any, reset: bool = False) -> Any:
         """A frame goes to the learner as it is, so that its rules have the columns' names."""
         if not hasattr(X, "columns"):
-            X = as_array(X) if isinstance(X, list | tuple) else X
+            X = as_array(X) if isinstance(X, list | tuple | np.ma.MaskedArray) else X
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self, input_name="X")
         return validate_data(self, X, reset=reset, skip_check_array=True)
 
@@ -112,6 +112,7 @@ class _Estimator(BaseEstimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
+        y = as_array(y) if np.ma.is_masked(y) else y  # So that the gap is refused.
         y = check_array(y, dtype=None, ensure_2d=False, estimator=self, input_name="y")
         return self._check_features(X, reset), y
 
