@@ -31,3 +31,8 @@ def test_a_clone_keeps_every_parameter_and_the_mixer_mutates():
     model.mutate({"mixing": "fitness"})
     clone = model.clone()
     assert (clone.model.mixing, clone.parameters) == ("fitness", {"forgetting": 0.9})
+
+
+def test_a_clone_with_another_preset_takes_its_mixer_unless_one_was_chosen():
+    assert XCSFRegressor().clone({"preset": "classic"}).mixing == "fitness"
+    assert XCSFRegressor("uniform").clone({"preset": "classic"}).mixing == "uniform"

@@ -2,11 +2,12 @@
 
 from collections.abc import Hashable, Iterator, Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import xcsmix
 from xcsmix._extras import require
 from xcsmix.learners.base import parts_of
+from xcsmix.parameters.supervised import PRESETS
 
 require("river", extra="river")
 
@@ -52,6 +53,14 @@ class _Estimator(base.Estimator):
     @mixing.setter
     def mixing(self, mixing: Any) -> None:
         self.model.mixing = mixing
+
+    def clone(
+        self, new_params: dict[str, Any] | None = None, include_attributes: bool = False
+    ) -> Self:
+        """As in river. A new preset brings its own mixer, unless another one was chosen."""
+        if "preset" in (new_params or {}) and self.mixing == PRESETS[self.preset]["mixing"]:
+            new_params = {"mixing": None} | (new_params or {})
+        return super().clone(new_params, include_attributes)
 
     def learn_one(self, x: Mapping[Hashable, Any], y: Any, w: float = 1.0) -> None:
         """Learn one row, of weight `w`. Features may come in any order, be absent, or be new."""
