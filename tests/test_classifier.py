@@ -68,3 +68,12 @@ def test_ternary_rules_learn_the_six_multiplexer(preset):
     assert (model.learn_many(X, y) == y)[-500:].mean() > 0.99
     with pytest.raises(ValueError, match="row 0, column 2 is 7"):
         model.learn_one([0, 0, 7, 0, 0, 0], 1)
+
+
+@pytest.mark.parametrize("name", ["max_rules", "window", "seed"])
+def test_a_parameter_cannot_be_set_afterwards(name):
+    model = XCSClassifier()
+    with pytest.raises(AttributeError, match=f"{name} is fixed when a model is made"):
+        setattr(model, name, 10)
+    model.label, model.mixing = "mine", "uniform"
+    assert (model.label, model.mixing) == ("mine", "uniform")

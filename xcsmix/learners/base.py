@@ -54,6 +54,14 @@ class Learner:
         mixer = self._parts.engine.mixer
         return f"<{type(self).__name__} with {self.n_rules} rules, mixing by {mixer.name}>"
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Refuse what would be silently ignored. A user's subclass may use any name."""
+        is_own = type(self) in KINDS.values() and "_parts" in vars(self)
+        is_parameter = is_own and name in ("seed", "preset", *self._parts.engine.options)
+        if is_parameter and not hasattr(type(self), name):
+            raise AttributeError(f"{name} is fixed when a model is made: pass it then")
+        super().__setattr__(name, value)
+
     @property
     def n_rules(self) -> int:
         """The number of distinct rules; one with several copies counts once."""
