@@ -1,3 +1,4 @@
+from collections import namedtuple
 from datetime import datetime
 
 import numpy as np
@@ -38,3 +39,26 @@ def test_masked_rows_keep_their_masks(form):
     X = np.ma.masked_equal([[1, -999], [3, 4]], -999)
     rows = Columns().encode_rows(form(X), True)[0][0]
     np.testing.assert_equal(rows, [[1, np.nan], [3, 4]])
+
+
+def test_declared_categories_of_numbers_are_categories_unless_the_model_has_them_as_numbers():
+    frame = pd.DataFrame({"zone": pd.Categorical([30, None, 7])})
+    rows, columns = encoded(frame)
+    np.testing.assert_equal((rows, columns.categories), ([[0], [np.nan], [1]], (("30", "7"),)))
+    assert Columns().encode_row(frame[2:], True)[1].categories == (("7",),)
+    assert columns.encode_row({"zone": 7}, False)[0] == [1]
+    numeric = encoded({"zone": [1.0]})[1]
+    np.testing.assert_equal(numeric.encode_rows(frame, True)[0][0], [[30], [np.nan], [7]])
+
+
+def test_a_named_tuple_goes_by_name_in_a_model_that_has_names():
+    frame = pd.DataFrame({"a": [1.0], "b": [2.0], "c d": [3.0]})
+    columns = encoded(frame[["a", "b"]])[1]
+    swapped = namedtuple("Row", "b a")(2.0, 1.0)
+    assert columns.encode_row(swapped, True)[0].tolist() == [1, 2]
+    assert columns.encode_rows(frame.itertuples(), True)[0][0].tolist() == [[1, 2]]
+    assert Columns.positional(2).encode_row(swapped, True)[0].tolist() == [2, 1]
+    columns = encoded(frame)[1]
+    assert columns.encode_rows(frame.itertuples(index=False), True)[0][0].tolist() == [[1, 2, 3]]
+    with pytest.raises(ValueError, match="no field 'c d'"):
+        columns.encode_rows(frame.itertuples(), True)

@@ -56,6 +56,12 @@ def number_as_text(number: float) -> str:
     return repr(number).removesuffix(".0")
 
 
+def as_category(value: Any) -> float | str:
+    """Return a value as the text of its category, or NaN if it is missing."""
+    cell = read_cell(value)
+    return number_as_text(cell) if isinstance(cell, float) and cell == cell else cell
+
+
 def _to_float(number: Any) -> float:
     try:
         return float(number)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Container, Hashable, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 
 from xcsmix._limits import MAX_CATEGORIES, MAX_MAGNITUDE
-from xcsmix.encoding.cells import number_as_text, read_cell
+from xcsmix.encoding.cells import as_category, number_as_text, read_cell
 from xcsmix.encoding.inputs import (
     NUMERIC_KINDS,
     Table,
+    by_field,
     name_order,
     read_row,
     read_table,
@@ -104,13 +105,16 @@ class Columns:
         if not learning and not self.n_features:
             self._check_without_features(read_row(x), single=True)
             return np.empty(0), self
-        return self._encode_cells(read_row(x), learning)
+        return self._encode_cells(read_row(by_field(x, self.names)), learning)
 
     def encode_rows(self, X: Any, learning: bool) -> list[tuple[np.ndarray, Columns]]:
         """Return `X` as float64 blocks, each with the columns after its last row.
 
         A block ends before each row in which a feature appears or turns out to be text.
         """
+        X = list(X) if isinstance(X, Iterator) else X
+        if isinstance(X, list | tuple) and X and hasattr(X[0], "_fields"):
+            X = [by_field(row, self.names) for row in X]
         table = read_table(X)
         if isinstance(table, np.ndarray):
             if table.ndim != 2 and table.shape != (0,):
@@ -184,9 +188,10 @@ class Columns:
         columns, sources = self._align(table, learning, "x", (len(table.columns),))
         row = [math.nan] * columns.n_features
         for position, source in sources.items():
-            row[position], columns = columns.encode_cell(
-                table.columns[source], 0, position, learning
-            )
+            value = table.columns[source]
+            if source in table.categorical and not columns.numeric[position]:
+                value = as_category(value)
+            row[position], columns = columns.encode_cell(value, 0, position, learning)
         return columns.fill_date_parts(np.array(row), sources), columns
 
     def _encode_table(self, table: Table, learning: bool) -> list[tuple[np.ndarray, Columns]]:
@@ -197,9 +202,10 @@ class Columns:
                 first_rows[position] = table.first_rows[sources[position]]
         encoded = np.full((table.n_rows, columns.n_features), np.nan)
         for position, source in sources.items():
-            encoded[:, position], columns = columns.encode_column(
-                table.columns[source], position, learning
-            )
+            values = table.columns[source]
+            if source in table.categorical and not columns.numeric[position]:
+                values = np.array(list(map(as_category, values.tolist())), dtype=object)
+            encoded[:, position], columns = columns.encode_column(values, position, learning)
         columns.refuse_infinite(encoded)
         columns.fill_date_parts(encoded, sources)
         return [(encoded, self)] if columns is self else self._split(encoded, columns, first_rows)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ class Table(NamedTuple):
     names: Sequence[Hashable] | None = None
     ordered: bool = True  # the order of a mapping's keys means nothing
     first_rows: Sequence[int] | None = None  # where each column appears, if not at the top
+    categorical: Container[int] = ()  # the columns that the frame declares to be categories
 
 
 def read_row(x: Any) -> Table:
@@ -32,7 +33,8 @@ def read_row(x: Any) -> Table:
         return Table(1, x)
     names = column_names(x)
     if names and np.ndim(x[names[0]]) == 1 and len(x) == 1:
-        return Table(1, [as_array(x[name])[0] for name in names], names)
+        table = _read_named_columns(x, names, ordered=True)
+        return table._replace(columns=[column[0] for column in table.columns])
     values = as_array(x)
     if values.ndim != 1:
         raise ValueError(
@@ -64,6 +66,21 @@ def read_table(X: Any) -> Table | np.ndarray:
     return array
 
 
+def by_field(row: Any, names: Sequence[Hashable] | None) -> Any:
+    """Make a mapping of a named tuple whose fields are the model's names in another order."""
+    fields = getattr(row, "_fields", ()) if isinstance(row, tuple) else ()
+    shared = [field for field in fields if field in (names or ())]
+    if not shared or not names:
+        return row
+    # A name that is no identifier has lost its spelling in a tuple, but not its place.
+    if len(fields) == len(names) and all(fields.index(f) == names.index(f) for f in shared):
+        return row
+    if len(shared) < len(names) and len(shared) < len(fields):
+        lacking = next(name for name in names if name not in fields)
+        raise ValueError(f"the named tuple has no field {lacking!r}; pass a mapping")
+    return {field: getattr(row, field) for field in shared}
+
+
 def column_names(X: Any) -> list[Hashable] | None:
     """Return the names of a frame's or a structured array's columns."""
     if isinstance(X, np.ndarray):
@@ -79,7 +96,7 @@ def as_array(values: Any) -> np.ndarray:
         return np.where(np.ma.getmaskarray(values), np.nan, as_array(np.asarray(values)))
     if isinstance(values, list | tuple) and any(map(_is_masked, set(map(type, values)))):
         values = [as_array(item)[()] if _is_masked(type(item)) else item for item in values]
-    if hasattr(getattr(values, "type", None), "index_type"):
+    if _is_categorical(values) and hasattr(values, "to_pylist"):
         values = values.to_pylist()  # numpy would get a category in place of each null.
     try:
         array = np.asarray(values)
@@ -107,6 +124,11 @@ def refuse_too_many_features(count: int) -> None:
         raise ValueError(f"{count:,} features are more than the limit of {MAX_FEATURES:,}")
 
 
+def _is_categorical(column: Any) -> bool:
+    is_arrow_dictionary = hasattr(getattr(column, "type", None), "index_type")
+    return is_arrow_dictionary or hasattr(getattr(column, "dtype", None), "categories")
+
+
 def _is_masked(kind: type) -> bool:
     return issubclass(kind, np.ndarray) and hasattr(kind, "mask")
 
@@ -130,7 +152,8 @@ def _read_named_columns(X: Any, names: Sequence[Hashable], ordered: bool) -> Tab
             raise ValueError(
                 f"column {name!r} has {len(column)} rows, but {names[0]!r} has {len(columns[0])}"
             )
-    return Table(len(columns[0]) if columns else len(X), columns, names, ordered)
+    categorical = {place for place, name in enumerate(names) if _is_categorical(X[name])}
+    return Table(len(columns[0]) if columns else len(X), columns, names, ordered, None, categorical)
 
 
 def _read_mappings(rows: Sequence[Any]) -> Table:
