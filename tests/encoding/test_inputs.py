@@ -1,3 +1,4 @@
+import warnings
 from collections import namedtuple
 from datetime import datetime
 
@@ -62,3 +63,26 @@ def test_a_named_tuple_goes_by_name_in_a_model_that_has_names():
     assert columns.encode_rows(frame.itertuples(index=False), True)[0][0].tolist() == [[1, 2, 3]]
     with pytest.raises(ValueError, match="no field 'c d'"):
         columns.encode_rows(frame.itertuples(), True)
+
+
+@pytest.mark.parametrize(
+    ("cells", "warns"),
+    [
+        (["0.9", "", "1.5", "2"], True),
+        (list(map(str, range(20, 50))), True),
+        (["1", "2", "3"], False),
+        ([f"0{code}" for code in range(1000, 1030)], False),
+        (["small", "1.5"], False),
+    ],
+)
+def test_numbers_that_come_as_text_get_one_warning(cells, warns):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        model = XCSFRegressor()
+        for cell in cells:
+            model.learn_one({"a": cell}, 1.0)
+        XCSFRegressor().learn_many({"a": cells}, np.ones(len(cells)))
+        XCSFRegressor().learn_many({"a": pd.Categorical(cells)}, np.ones(len(cells)))
+    assert ["'a' holds numbers as text" in str(each.message) for each in caught] == [
+        True
+    ] * 2 * warns

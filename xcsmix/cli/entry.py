@@ -13,6 +13,7 @@ from numba.core import event
 from xcsmix.cli import compare, demo, fit, learn, maze, predict, rules
 from xcsmix.cli.console import CompileNotice, say
 from xcsmix.cli.outputs import standard_streams
+from xcsmix.encoding.cells import NumbersAsTextWarning
 
 _COMMANDS = {
     "demo": demo,
@@ -72,6 +73,7 @@ def _run(arguments: Sequence[str] | None) -> int:
         parser.print_help()
         return 0
     with event.install_listener("numba:compile", CompileNotice()), warnings.catch_warnings():
+        warnings.simplefilter("ignore", NumbersAsTextWarning)  # Here they are so only on request.
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         return _COMMANDS[args.command].run(args) or 0
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +13,13 @@ from typing import Any
 import numpy as np
 
 from xcsmix._limits import MAX_CATEGORIES, MAX_MAGNITUDE
-from xcsmix.encoding.cells import as_category, number_as_text, read_cell
+from xcsmix.encoding.cells import (
+    NumbersAsTextWarning,
+    as_category,
+    look_like_amounts,
+    number_as_text,
+    read_cell,
+)
 from xcsmix.encoding.inputs import (
     NUMERIC_KINDS,
     Table,
@@ -192,6 +199,7 @@ class Columns:
             if source in table.categorical and not columns.numeric[position]:
                 value = as_category(value)
             row[position], columns = columns.encode_cell(value, 0, position, learning)
+        self._warn_of_numbers_as_text(columns, table, sources)
         return columns.fill_date_parts(np.array(row), sources), columns
 
     def _encode_table(self, table: Table, learning: bool) -> list[tuple[np.ndarray, Columns]]:
@@ -208,7 +216,23 @@ class Columns:
             encoded[:, position], columns = columns.encode_column(values, position, learning)
         columns.refuse_infinite(encoded)
         columns.fill_date_parts(encoded, sources)
+        self._warn_of_numbers_as_text(columns, table, sources)
         return [(encoded, self)] if columns is self else self._split(encoded, columns, first_rows)
+
+    def _warn_of_numbers_as_text(
+        self, after: Columns, table: Table, sources: dict[int, int]
+    ) -> None:
+        """Warn at the row that first makes a feature's categories look like amounts."""
+        for position, source in () if after is self else sources.items():
+            before = self.categories[position] if position < self.n_features else ()
+            is_new = look_like_amounts(after.categories[position]) > look_like_amounts(before)
+            if is_new and source not in table.categorical:
+                warnings.warn(
+                    f"column {after.keys[position]!r} holds numbers as text, so each is a category "
+                    "of its own. If they are amounts, convert them with float()",
+                    NumbersAsTextWarning,
+                    stacklevel=2,
+                )
 
     def encode_column(
         self, values: np.ndarray, position: int, learning: bool
