@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from xcsmix import XCSClassifier, XCSFRegressor
+from xcsmix import XCSClassifier, XCSFRegressor, load, merge
 from xcsmix.encoding.columns import Columns
 
 
@@ -86,3 +86,21 @@ def test_numbers_that_come_as_text_get_one_warning(cells, warns):
     assert ["'a' holds numbers as text" in str(each.message) for each in caught] == [
         True
     ] * 2 * warns
+
+
+def test_named_targets_are_matched_by_name_also_after_saving(tmp_path):
+    y = pd.DataFrame({"low": [1.0] * 5, "high": [9.0] * 5})
+    model = XCSFRegressor(seed=1)
+    model.learn_many([[0.0]] * 5, y)
+    model.save(tmp_path / "model")
+    model = load(tmp_path / "model")
+    model.learn_many([[0.0]] * 5, y[["high", "low"]])
+    model.learn_one([0.0], y.loc[0, ["high", "low"]])
+    model.learn_one([0.0], [1.0, 9.0])
+    assert model.predict_one([0.0]) == pytest.approx([1, 9])
+    with pytest.raises(ValueError, match="but the model has \\('low', 'high'\\)"):
+        model.learn_many([[0.0]] * 5, y.rename(columns={"low": "least"}))
+    swapped = XCSFRegressor(seed=1)
+    swapped.learn_many([[0.0]] * 5, y[["high", "low"]])
+    with pytest.raises(ValueError, match="targets"):
+        merge([model, swapped])

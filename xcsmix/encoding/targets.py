@@ -1,7 +1,7 @@
 """Targets as the core's rows of outputs, and back. Immutable, so a refusal changes nothing."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,15 +10,20 @@ import numpy as np
 
 from xcsmix._limits import MAX_MAGNITUDE, MAX_OUTPUTS
 from xcsmix.core.data.records import Floats
+from xcsmix.encoding.inputs import column_names
 from xcsmix.encoding.labels import Encode, decode_label, encode_label
 from xcsmix.parameters.checks import Range, check
 
 
 @dataclass(frozen=True)
 class Numbers:
-    """A regressor's targets. `shape` is one target's: () or (outputs,), or None until seen."""
+    """A regressor's targets. `shape` is one target's: () or (outputs,), or None until seen.
+
+    Several outputs that first came as a frame or a series keep their `names`.
+    """
 
     shape: tuple[int, ...] | None = None
+    names: tuple[str, ...] = ()
 
     @property
     def n_outputs(self) -> int:
@@ -27,15 +32,23 @@ class Numbers:
     def encode_one(self, y: Any) -> tuple[Floats | float, "Numbers"]:
         if self.shape == () and isinstance(y, float) and -MAX_MAGNITUDE <= y <= MAX_MAGNITUDE:
             return y, self
-        return self.encode_many([y])[0]
+        return self._encode(_as_floats([y]), y.keys() if hasattr(y, "keys") else ())
 
     def encode_many(self, y: Any) -> list[tuple[Floats, "Numbers"]]:
-        values = _as_floats(y)
+        return [self._encode(_as_floats(y), column_names(y) or ())]
+
+    def _encode(self, values: Floats, labels: Iterable[Hashable]) -> tuple[Floats, "Numbers"]:
+        names = tuple(label for label in labels if isinstance(label, str))
+        names = names if len(names) > 1 and values.shape[1:] == (len(set(names)),) else ()
         if values.ndim not in (1, 2):
             raise ValueError(f"y must have shape (rows,) or (rows, outputs), not {values.shape}")
         if len(values) == 0:
-            return [(np.empty((0, self.n_outputs)), self)]
-        known = self if self.shape is not None else Numbers(values.shape[1:])
+            return np.empty((0, self.n_outputs)), self
+        known = self if self.shape is not None else Numbers(values.shape[1:], names)
+        if names and known.names and names != known.names:
+            if set(names) != set(known.names):
+                raise ValueError(f"y has the targets {names}, but the model has {known.names}")
+            values = values[:, list(map(names.index, known.names))]
         Y = np.ascontiguousarray(values.reshape(len(values), -1))
         if Y.shape[1] != known.n_outputs:
             raise ValueError(
@@ -50,7 +63,7 @@ class Numbers:
                 f"the target in row {row}, column {column} is {Y[row, column]}: "
                 f"it must be a finite number, at most {MAX_MAGNITUDE:g} in size"
             )
-        return [(Y, known)]
+        return Y, known
 
     def encode_known(self, y: Any) -> Floats:
         return self.encode_many(y)[0][0]
@@ -59,12 +72,15 @@ class Numbers:
         return outputs if self.shape else outputs[:, 0]
 
     def to_json(self, encode: Encode = encode_label) -> Any:
-        return None if self.shape is None else list(self.shape)
+        return None if self.shape is None else list(self.names or self.shape)
 
     @classmethod
     def from_json(cls, record: Any) -> "Numbers":
         if record is None:
             return cls()
+        is_named = isinstance(record, list) and all(isinstance(name, str) for name in record)
+        if is_named and 1 < len(set(record)) == len(record) <= MAX_OUTPUTS:
+            return cls((len(record),), tuple(record))
         if not isinstance(record, list) or len(record) > 1:
             raise ValueError("the shape of the targets is damaged")
         return cls(tuple(check("outputs", size, Range(int, 1, MAX_OUTPUTS)) for size in record))

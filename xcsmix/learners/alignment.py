@@ -50,7 +50,10 @@ def joint_targets(all_targets: Sequence[Any]) -> Targets:
     for other in all_targets:
         fits = other.n_outputs == first.n_outputs
         require(fits, f"one has {first.n_outputs} outputs, another {other.n_outputs}")
-    return first
+    named = [targets for targets in all_targets if targets.names]
+    for other in named:
+        require(other == named[0], f"one has the targets {named[0].names}, another {other.names}")
+    return named[0] if named else first
 
 
 def aligned(parts: Parts, columns: Columns, targets: Targets) -> Arrays:
