@@ -3,23 +3,20 @@
 import json
 import math
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from numba.core import event
 from tqdm import tqdm
 
+from xcsmix.tables.options import printable
 from xcsmix.tables.table import Table
 
 
 def say(message: str) -> None:
     """Write one line to standard error, above the progress bar if there is one."""
     tqdm.write(f"xcsmix: {printable(' '.join(message.splitlines()))}", file=sys.stderr)
-
-
-def printable(text: str) -> str:
-    """Escape control characters, so that a name from a file cannot steer the terminal."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
 def use_utf8() -> None:
@@ -70,6 +67,23 @@ class Progress:
     def show(self, status: str) -> None:
         self._bar.set_postfix_str(status, refresh=False)
         self._bar.update(self._source.position - self._bar.n if self._source.size else 1)
+
+
+class Stopwatch:
+    """Times a block, but for what numba spends compiling."""
+
+    def __enter__(self) -> "Stopwatch":
+        self._started, self._compiling = time.perf_counter(), event.TimingListener()
+        event.register("numba:compiler_lock", self._compiling)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        event.unregister("numba:compiler_lock", self._compiling)
+
+    @property
+    def seconds(self) -> float:
+        compiling = self._compiling.duration if self._compiling.done else 0
+        return time.perf_counter() - self._started - compiling
 
 
 class CompileNotice(event.Listener):

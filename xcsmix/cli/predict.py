@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,19 +10,29 @@ from xcsmix.classifier import XCSClassifier
 from xcsmix.cli import arguments
 from xcsmix.cli.console import Progress, say, use_utf8
 from xcsmix.cli.models import Model, load_model, schema_of
-from xcsmix.cli.stream import blame_lines
+from xcsmix.cli.report import blaming_lines
 from xcsmix.learners.base import parts_of
+from xcsmix.tables.batch import Batch
 from xcsmix.tables.csv.output import write_rows
+from xcsmix.tables.options import printable
 from xcsmix.tables.table import open_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a file from learn --save")
+    parser.add_argument("model", metavar="MODEL", help="a file from learn --save or fit --save")
     add = parser.add_argument
     add("--mixing", metavar="MIXER", help="another mixer than the model's own")
     add("--std", action="store_true", help="regression: add each prediction's spread")
     add("--interval", type=float, metavar="SHARE", help="regression: add an interval, such as 0.95")
+    add(
+        "--quantiles",
+        type=_levels,
+        default=[],
+        metavar="SHARES",
+        help="regression: add these quantiles: 0.1,0.9",
+    )
     add("--proba", action="store_true", help="classification: add each class's probability")
+    add("--explain", action="store_true", help="print each row's heaviest rules, as text")
     add("--keep", action="append", default=[], metavar="COLUMNS", help="copy these columns: a,b")
     arguments.add_file(parser)
 
@@ -34,35 +45,52 @@ def run(args: argparse.Namespace) -> None:
         if parts_of(model).engine.memory_owner != trained:
             say(f"{args.mixing} learns, and is untrained here; give it to learn instead")
     names = _output_names(model, args)
+    if args.explain and not all(name.startswith("prediction") for name in names):
+        raise ValueError("--explain prints text, so it takes no option that adds a column")
     use_utf8()
     options = arguments.read_options(args, model)
     with (
         open_table(args.file, schema=schema_of(model), keep=args.keep, options=options) as table,
         Progress(table, wanted=not sys.stdout.isatty()) as progress,
     ):
-        write_rows(sys.stdout, [[*table.kept_names, *names]])
+        if not args.explain:
+            write_rows(sys.stdout, [[*table.kept_names, *names]])
+        elif isinstance(model, XCSClassifier):
+            say(f"the brackets hold the probabilities of {', '.join(map(str, model.classes_))}")
         for batch in table:
-            try:
-                outputs = _predict(model, batch.features, args)
-            except ValueError as error:
-                raise blame_lines(batch, error) from None
-            columns = [column.tolist() for column in [*batch.kept, *outputs]]
-            write_rows(sys.stdout, zip(*columns, strict=True))
+            if args.explain:
+                _explain(model, batch, table.kept_names)
+            else:
+                with blaming_lines(batch):
+                    outputs = _predict(model, batch.features, args)
+                columns = [column.tolist() for column in [*batch.kept, *outputs]]
+                write_rows(sys.stdout, zip(*columns, strict=True))
             progress.show(f"line {batch.lines[-1]:,}")
     if table.skipped:
         say(f"{table.skipped:,} bad rows have no line in the output; --keep tells rows apart")
 
 
+def _levels(text: str) -> list[float]:
+    with suppress(ValueError):
+        levels = list(map(float, text.split(",")))
+        if all(0 < level < 1 for level in levels):
+            return levels
+    raise argparse.ArgumentTypeError(f"needs shares between 0 and 1, as in 0.1,0.9, not {text!r}")
+
+
 def _output_names(model: Model, args: argparse.Namespace) -> list[str]:
     if isinstance(model, XCSClassifier):
-        if args.std or args.interval is not None:
-            raise ValueError("--std and --interval are for regression; a classifier has --proba")
+        if args.std or args.interval is not None or args.quantiles:
+            raise ValueError(
+                "--std, --interval and --quantiles are for regression; a classifier has --proba"
+            )
         return ["prediction", *(f"p({label})" for label in model.classes_ if args.proba)]
     if args.proba:
         raise ValueError("--proba is for classification; a regressor has --std and --interval")
     if args.interval is not None and not 0 < args.interval < 1:
         raise ValueError(f"--interval needs a share between 0 and 1, not {args.interval:g}")
     names = ["prediction"] + ["std"] * args.std + ["low", "high"] * (args.interval is not None)
+    names += [f"q({level})" for level in args.quantiles]
     outputs = parts_of(model).targets.n_outputs
     return names if outputs == 1 else [f"{name}_{i}" for name in names for i in range(outputs)]
 
@@ -74,4 +102,15 @@ def _predict(model: Model, X: np.ndarray, args: argparse.Namespace) -> list[np.n
     parts = list(model.predict(X, return_std=True)) if args.std else [model.predict(X)]
     if args.interval is not None:
         parts += model.predict_interval(X, args.interval)
+    if args.quantiles:
+        parts += list(np.moveaxis(model.predict_quantiles(X, args.quantiles), -1, 0))
     return list(np.column_stack(parts).T)
+
+
+def _explain(model: Model, batch: Batch, kept_names: list[str]) -> None:
+    for row, line in enumerate(batch.lines):
+        kept = [f"{name} {cells[row]}" for name, cells in zip(kept_names, batch.kept, strict=True)]
+        alone = batch.select(slice(row, row + 1))
+        with blaming_lines(alone):
+            explanation = model.explain(alone.features)
+        print(printable(f"{', '.join([f'line {line}', *kept])}: {explanation}\n"), flush=True)

@@ -6,23 +6,27 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 import numpy as np
 
-from xcsmix.tables.cells import AmbiguousCell, ColumnReader
+from xcsmix.tables.batch import Batch, structured
+from xcsmix.tables.calendar import PARTS, part_name
+from xcsmix.tables.cells import AmbiguousCell, BadCell, ColumnReader
 from xcsmix.tables.columns import (
     carried_schema,
     make_readers,
     new_schema,
+    offer_date_parts,
     settle_columns,
     settle_task,
+    split_ignored,
+    weight_column,
+    without_target,
 )
-from xcsmix.tables.csv.header import read_header
-from xcsmix.tables.csv.lines import Lines
-from xcsmix.tables.csv.records import Block, read_blocks
+from xcsmix.tables.formats import open_rows
 from xcsmix.tables.names import find_places, tidy
 from xcsmix.tables.options import ReadOptions, TableError, quoted
+from xcsmix.tables.rows import Block
 from xcsmix.tables.schema import Schema
 from xcsmix.tables.source import Source
 
@@ -32,23 +36,6 @@ _SAMPLE_CHARACTERS = 8_000_000
 _SAMPLE_SECONDS = 0.5  # How long a slow pipe is given to fill the sample.
 _ROWS_TO_TELL_TASK = 30
 _BAD_ROWS_SHOWN = 5
-
-
-class Batch(NamedTuple):
-    """Rows for a learner. Numbers are float64 with NaN for missing; text is objects with None."""
-
-    features: np.ndarray  # A structured array, which keeps both the names and their order.
-    target: np.ndarray  # All None if the table was opened without a target.
-    lines: np.ndarray
-    kept: list[np.ndarray]
-
-    def select(self, rows: slice | np.ndarray) -> "Batch":
-        return Batch(
-            self.features[rows],
-            self.target[rows],
-            self.lines[rows],
-            [values[rows] for values in self.kept],
-        )
 
 
 @contextmanager
@@ -93,10 +80,13 @@ class Table:
         self.skipped = 0
         self._bad_rows = 0
         self._options = options
-        self._lines = Lines(source, options)
         wanted = [column.name for column in schema.features if column.name] if schema else []
-        header = read_header(self._lines, wanted + ([target] if target else []), options)
+        wanted += [target] if target else []
+        header, self._blocks, self._wait = open_rows(source, wanted, options, self._refuse)
+        if schema is not None and target is None:
+            header = without_target(header, schema, options)
         self.names = header.names
+        options, ignored_parts = split_ignored(options, header)
         if schema is not None:
             self.schema = carried_schema(schema, header, target, options)
         elif target is not None:
@@ -104,19 +94,28 @@ class Table:
         else:
             raise TypeError("give a target or a schema")
         columns = list(self.schema.features)
+        self._weight = (
+            weight_column(self.schema, header, options.weight) if options.weight else None
+        )
+        columns += [self._weight] if self._weight else []
         if target is not None and self.schema.target is not None:
             columns.append(self.schema.target)
         self._readers = make_readers(columns, header, self.schema, options)
-        self._readers[-1].is_target = len(columns) > len(self.schema.features)
+        self._readers[-1].is_target = columns[-1] is self.schema.target
         self._kept = sorted(find_places(keep, header.names, "to keep"))
         self.kept_names = [header.names[place] for place in self._kept]
-        self._blocks = read_blocks(self._lines, header, self._refuse, options.notify)
         self._sampled: deque[Block] = deque()
-        sample = self._take_sample(is_new=schema is None, must_tell_task=task is None)
+        declared = header.declared.get(self._readers[-1].place)
+        is_amount = declared is not None and declared.kind == "number"
+        sample = self._take_sample(schema is None, must_tell_task=task is None and not is_amount)
         settle_columns(self._readers, sample, options)
         if schema is None:
-            self._settle_task(sample, task)
+            self._settle_task(sample, task or ("regression" if is_amount else None))
+            self.schema.task_was_guessed = task is None
             self._tell_of_unnamed(sample)
+            offer_date_parts(self._readers[:-1], sample, {*self.names, *ignored_parts}, options)
+        for name in sorted(ignored_parts.intersection(self.schema.feature_names)):
+            raise TableError(f"the model uses {quoted(name)}, so it cannot be ignored")
 
     def __iter__(self) -> Iterator[Batch]:
         while block := self._sampled.popleft() if self._sampled else next(self._blocks, None):
@@ -131,7 +130,7 @@ class Table:
         characters = 0
         while len(sample) < size and characters < _SAMPLE_CHARACTERS:
             is_late = self.source.size is None and time.monotonic() > deadline + _SAMPLE_SECONDS
-            is_paused = is_late or not self._lines.wait(deadline)
+            is_paused = is_late or not self._wait(deadline)
             if is_paused and (not is_new or self._shows_task(sample, must_tell_task)):
                 break
             if (block := next(self._blocks, None)) is None:
@@ -188,21 +187,28 @@ class Table:
         self, block: Block
     ) -> tuple[Batch, dict[int, tuple[ColumnReader, Exception]]]:
         cells = list(zip(*block.rows, strict=True))
-        features, target = {}, np.full(len(block.rows), None)
+        features, target, weights = {}, np.full(len(block.rows), None), None
         faults: dict[int, tuple[ColumnReader, Exception]] = {}
         for reader in self._readers:
             values, found = reader.read(cells[reader.place], block.lines)
-            if not reader.is_target:
+            if reader.column is self._weight:
+                weights = values
+                for row in np.flatnonzero(~(values >= 0)).tolist():
+                    cell = quoted(cells[reader.place][row])
+                    found[row] = BadCell(f"{cell} is no weight, which is a number from 0 up")
+            elif not reader.is_target:
                 features[reader.column.name] = values
             elif self.schema.task == "classification" and values.dtype != object:
                 target = self._numbers_as_labels(values, found)
             else:
                 target = values
             faults = {row: (reader, fault) for row, fault in found.items()} | faults
+        for column in self.schema.features:
+            for part in column.parts:
+                features[part_name(part, column.name)] = PARTS[part](features[column.name])
         kept = [np.array(list(map(tidy, cells[place])), dtype=object) for place in self._kept]
-        return Batch(
-            _structured(features, len(target)), target, np.array(block.lines), kept
-        ), faults
+        lines = np.array(block.lines)
+        return Batch(structured(features, len(lines)), target, lines, kept, weights), faults
 
     def _numbers_as_labels(self, values: np.ndarray, faults: dict[int, Exception]) -> np.ndarray:
         """Make 1 and 1.0 the same class, and notice if the guess that they are classes fails."""
@@ -224,10 +230,3 @@ class Table:
             self._options.notify(f"skipping {fault}")
         elif self._bad_rows == _BAD_ROWS_SHOWN + 1:
             self._options.notify("skipping more bad rows, which are only counted")
-
-
-def _structured(columns: dict[str, np.ndarray], n_rows: int) -> np.ndarray:
-    rows = np.empty(n_rows, [(name, values.dtype) for name, values in columns.items()])
-    for name, values in columns.items():
-        rows[name] = values
-    return rows
