@@ -102,7 +102,7 @@ def carbon_dioxide(seed: int) -> list[float]:
     from statsmodels.datasets import co2
 
     weekly = co2.load_pandas().data["co2"].dropna()
-    season = weekly.index.dayofyear.to_numpy() / 366
+    season = weekly.index.day_of_year.to_numpy() / 366
     years, y = weekly.index.year.to_numpy() + season, weekly.to_numpy()
     past, errors = years < years[-1] - 5, []
     for X in (years[:, None], np.c_[years, season]):

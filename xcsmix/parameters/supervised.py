@@ -129,7 +129,7 @@ ADAPTIVE = CLASSIC | {
     "outlier_limit": 8.0,
     "evolution": "guided",
     "replay_rows": 200,
-    "overreach_power": 5.0,
+    "overreach_power": 8.0,
     "keeps_regions": True,
     "calibrates": True,
     "tracks_drift": True,

@@ -189,11 +189,8 @@ def _say(state: State, guess: int) -> float:
 
 @kernel
 def learn_blend(state: State, y: Floats, forecast: Floats) -> None:
-    """ML-Poly (Gaillard, Stoltz and van Erven 2014), with the past discounted.
-
-    A number's regrets are in units of the recent loss, or one upheaval would decide for ever.
-    """
-    unit = 1.0 if state.settings.one_hot else state.totals.recent_loss + 1e-300
+    """ML-Poly (Gaillard, Stoltz and van Erven 2014), with the past discounted."""
+    unit = state.totals.target_variance
     for guess in range(1 + FILTERS):
         regret = 0.0
         for output in range(len(y)):

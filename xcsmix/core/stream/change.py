@@ -60,6 +60,8 @@ def start_new_concept(state: State) -> None:
     totals.excess_loss = 0.0
     if admit_shift(state):
         totals.changed_at = totals.time  # the rows until now were stored clipped
+        for sums in state.blend_sums:  # which the upheaval would decide for a long time
+            sums[0] = sums[1] = 0.0
     place = min(max(totals.changed_at, totals.time - LATEST_ROWS), totals.time - 1) % LATEST_ROWS
     for j in range(len(state.x_at_change)):
         state.x_at_change[j] = state.latest_x[j, place]

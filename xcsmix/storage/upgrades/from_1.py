@@ -52,7 +52,7 @@ def _options(options: dict) -> dict:
         "learns_from_mix": is_adaptive,
         "calibrates": is_adaptive,
         "keeps_regions": is_guided and is_adaptive,
-        "overreach_power": 5.0 if is_adaptive else 0.0,
+        "overreach_power": 8.0 if is_adaptive else 0.0,
         "doubt": 0.02,
         "drift": True,
         "delay": 0,
