@@ -103,3 +103,12 @@ def test_a_trend_goes_on_through_its_seasons_and_wild_inputs_get_modest_answers(
     model = streamed(years[past, None], y[past])
     assert rmse(model.predict(years[~past, None]), y[~past]) < 2.8  # the seasons alone make 2.1
     assert (abs(model.predict([[1e9], [-1e150]])) < 3 * y.max()).all()
+
+
+@pytest.mark.parametrize("is_sorted", [True, False])
+def test_a_new_region_far_above_the_old_leaves_both_right(is_sorted):
+    X, y = wave(8000)
+    order = X[:, 0].argsort() if is_sorted else np.argsort(X[:, 0] > 0.3, kind="stable")
+    model = streamed(X[order], (y + 100 * (X[:, 0] > 0.3))[order], max_rules=1000)
+    misses = model.predict(TEST_X) - TEST_Y - 100 * (TEST_X[:, 0] > 0.3)
+    assert np.quantile(abs(misses), 0.9) < 0.2

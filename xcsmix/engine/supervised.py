@@ -138,8 +138,8 @@ class SupervisedEngine(Engine):
         if woken:
             self.adopt(woken)
             SupervisedEngine.learn_at_once(self, X, Y, weights)
-        elif signal == ALARM:
-            start_new_concept(state)
+        elif signal == ALARM and start_new_concept(state):
+            state.filter_weights[:] = state.blend_sums[:] = 0.0  # they have been chasing the shift
 
     def revisit(self, rows: int) -> None:
         """Evolve in the niches of random rows of the window."""

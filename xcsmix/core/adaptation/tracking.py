@@ -26,6 +26,7 @@ MOST_STEPS = 40
 LAG_MEMORY = 500
 LAST, MEAN = range(2)
 STARTS, STOPS = 4.0, 3.0  # standard errors of the correlation between neighbouring errors
+ROWS_PER_ERROR = 20.0
 BLEND_DECAY = 0.998
 NEAR_STEPS = 12.0  # an input so many usual steps from the latest row gets half the correction
 BACKWARDS = 25.0  # how much further a step counts that goes against a sorted feature
@@ -47,6 +48,8 @@ def watch_residuals(state: State, y: Floats) -> None:
     totals.lag_product += (product - totals.lag_product) / LAG_MEMORY
     totals.lag_square += (square - totals.lag_square) / LAG_MEMORY
     rows, needed = min(totals.time, 2 * LAG_MEMORY), STOPS if totals.is_tracking else STARTS
+    if totals.time < totals.moved_until:  # runs are then likely, so the first few rows will do
+        needed = min(needed, totals.time / ROWS_PER_ERROR)
     totals.is_tracking = totals.lag_product * math.sqrt(rows) > needed * totals.lag_square
 
 

@@ -53,19 +53,22 @@ def run_cusum_test(state: State, loss: float, is_heavy_tailed: bool) -> None:
 
 
 @entry
-def start_new_concept(state: State) -> None:
-    """Date the change to where the rise began. The population then breeds as it did at first."""
+def start_new_concept(state: State) -> bool:
+    """Date the change to where the rise began. The population then breeds as it did at first.
+
+    Return whether the model has been moved to a new level of the target.
+    """
     totals = state.totals
     totals.changed_at, totals.last_alarm = totals.last_calm, totals.time
     totals.excess_loss = 0.0
-    if admit_shift(state):
+    has_shifted = not is_moving(state) and admit_shift(state)
+    if has_shifted:
         totals.changed_at = totals.time  # the rows until now were stored clipped
-        for sums in state.blend_sums:  # which the upheaval would decide for a long time
-            sums[0] = sums[1] = 0.0
     place = min(max(totals.changed_at, totals.time - LATEST_ROWS), totals.time - 1) % LATEST_ROWS
     for j in range(len(state.x_at_change)):
         state.x_at_change[j] = state.latest_x[j, place]
     totals.next_review = totals.time if is_moving(state) else totals.time + LAST_REVIEW
+    return has_shifted
 
 
 @kernel

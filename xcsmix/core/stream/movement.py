@@ -66,6 +66,8 @@ def track_steps(state: State, x: Floats, y: Floats) -> None:
         state.latest_y[output, place] = y[output]
     state.latest_weight[place] = state.row_weight[0] * state.totals.mean_weight
     state.totals.is_sorted = is_sorted and not has_clock
+    if has_clock:
+        state.totals.moved_until = max(state.totals.moved_until, time + 2)
 
 
 @kernel

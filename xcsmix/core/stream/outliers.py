@@ -5,10 +5,11 @@ import math
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import ANSWER, LATEST_ROWS, State
+from xcsmix.core.stream.movement import is_moving
 from xcsmix.core.stream.window import sort_sample
 
 FIRST_ROWS = 16  # these pass unchecked, since they set the scale, and are reviewed afterwards
-SHIFT_ROWS = 5
+RUN_ROWS, SHIFT_ROWS = 3, 5
 TRIMMED = 2
 ROUNDING = 1e-13
 
@@ -25,9 +26,20 @@ def clip_outlier(state: State, y: Floats, target: Floats) -> Floats:
         value, expected = y[output], state.forecast[ANSWER, output]
         # A target that has been constant has no scale yet, only rounding errors.
         if ROUNDING * abs(expected) < reach < abs(value - expected):
-            value = expected + math.copysign(reach, value - expected)
+            edge = expected + math.copysign(reach, value - expected)
+            value = value if is_moving(state) and _ends_a_run(state, output, value, edge) else edge
         target[output] = value
     return target
+
+
+@kernel
+def _ends_a_run(state: State, output: int, value: float, edge: float) -> bool:
+    """Return whether the last few targets lay past the edge too, as in a new region."""
+    is_run = True
+    for age in range(1, RUN_ROWS):
+        earlier = state.latest_y[output, (state.totals.time - age) % LATEST_ROWS]
+        is_run &= earlier > edge if value > edge else earlier < edge
+    return is_run
 
 
 @kernel
@@ -53,15 +65,27 @@ def clip_first_rows(state: State) -> bool:
 
 @kernel
 def admit_shift(state: State) -> bool:
-    """Widen the limit at once if the latest targets are all far off. Return whether they were."""
+    """Move the whole model to the latest targets if all are past the limit. Return whether it did.
+
+    Otherwise they would be clipped for hundreds of rows, while the limit widened.
+    """
     has_shifted = False
     for output in range(len(state.target_mean) if _limit(state) > 0.0 else 0):
+        latest = state.sample[len(state.sample) - SHIFT_ROWS :]
+        for age in range(SHIFT_ROWS):
+            latest[age] = state.latest_y[output, (state.totals.time - 1 - age) % LATEST_ROWS]
+        sort_sample(latest, state.sample)
+        middle, variance = state.sample[SHIFT_ROWS // 2], state.target_variance[output]
         nearest = math.inf
-        for age in range(1, 1 + SHIFT_ROWS):
-            target = state.latest_y[output, (state.totals.time - age) % LATEST_ROWS]
+        for target in state.sample[:SHIFT_ROWS]:
             nearest = min(nearest, (target - state.target_mean[output]) ** 2)
-        if nearest > _limit(state) ** 2 * state.target_variance[output]:
-            state.target_variance[output], has_shifted = nearest, True
+        if nearest <= _limit(state) ** 2 * variance:
+            continue
+        for k in range(len(state.rules)):
+            state.weights[k, output, 0] += middle - state.target_mean[output]
+        spread = (state.sample[SHIFT_ROWS - 2] - state.sample[1]) / 2.0
+        state.target_mean[output], state.target_variance[output] = middle, max(variance, spread**2)
+        has_shifted = True
     return has_shifted
 
 
