@@ -2,10 +2,12 @@ import signal
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn import metrics
 
 import xcsmix
-from xcsmix import XCSFRegressor
+from xcsmix import XCSClassifier, XCSFRegressor
 from xcsmix.cli import learn
 from xcsmix.tables import source, table
 
@@ -33,6 +35,48 @@ def test_it_scores_and_saves_what_the_library_learns(command, rows):
     means = np.cumsum(y)[:-1] / np.arange(1, 300)
     assert report["baseline"]["mae"] == pytest.approx(np.abs(means - y[1:]).mean())
     assert np.array_equal(xcsmix.load("model").predict(X), model.predict(X))
+
+
+def test_it_names_a_baseline_that_wins_and_checks_its_intervals(command):
+    random = np.random.default_rng(0)
+    walk = np.c_[random.normal(size=1500), random.normal(size=1500).cumsum()]
+    np.savetxt("walk.csv", walk, delimiter=",", header="x,y", comments="")
+    report = command("learn walk.csv --target y --json").json
+    assert report["unbeaten"] == ["previous target"]
+    steps = np.abs(np.diff(walk[:, 1]))
+    assert report["baselines"]["previous target"]["mae"] == pytest.approx(steps.mean())
+    walk[:, 1] = random.normal(walk[:, 0])
+    np.savetxt("line.csv", walk, delimiter=",", header="x,y", comments="")
+    report = command("learn line.csv --target y --json").json
+    assert report["coverage"] == pytest.approx(0.95, abs=0.03)
+    assert report["baselines"]["linear model"]["rmse"] == pytest.approx(1, abs=0.05)
+
+
+def test_a_weekly_load_curve_is_learned_from_a_timestamp_alone(command):
+    times = pd.date_range("2024-01-01", periods=24 * 7 * 9, freq="h")
+    load = 10.5 + 20 * ((times.hour >= 8) & (times.hour < 18) & (times.day_of_week < 5))
+    frame = pd.DataFrame({"time": times, "load": load})
+    frame[: -24 * 7].to_csv("past.csv", index=False)
+    frame[-24 * 7 :].to_csv("next.csv", index=False)
+    command("learn past.csv --target load --save model --plot load.svg")
+    forecast = np.array(command("predict model next.csv").columns["prediction"], float)
+    assert np.abs(forecast - load[-24 * 7 :]).mean() < 1
+    assert "2024-Feb" in Path("load.svg").read_text()
+
+
+def test_a_classifier_is_scored_by_its_probabilities_from_before_each_row(command, rows):
+    labels = np.where(rows[0][:, 1] > 0, "=up", "süd")
+    report = command("learn classes.csv --target y --json").json
+    chances = XCSClassifier(seed=0).learn_many(rows[0], labels, proba=True)[1:]
+    given = np.where(labels[1:] == "süd", chances[:, 1], chances[:, 0])
+    assert report["log_loss"] == pytest.approx(-np.log(given.clip(1e-15)).mean())
+    expected = metrics.roc_auc_score(labels[1:], chances[:, 1])
+    assert report["auc"] == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_warning_of_the_learner_is_one_line(command):
+    Path("ids.csv").write_text("id,y\n" + "".join(f"id{i},{i % 7}.5\n" for i in range(400)))
+    assert "xcsmix: warning: column 'id' has a new" in command("learn ids.csv --target y").err
 
 
 def test_it_says_which_task_it_chose(command):

@@ -15,7 +15,7 @@ import xcsmix
 pytestmark = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full device")
 
 LEARN = "learn numbers.csv --target y --json --save model"
-COMPARE = "compare numbers.csv --target y --json --mixing precision"
+COMPARE = "compare numbers.csv --target y --json --mixing precision --seeds 1"
 MAZE = "maze woods101 --episodes 25 --json --save model"
 FULL = "No space left on device"
 
@@ -135,3 +135,15 @@ def test_the_process_ends_in_good_order(redirection, status):
         assert done.stderr.splitlines()[-1].startswith("xcsmix: error: standard output: ")
     else:
         assert json.loads(done.stdout)["rows"] == 300
+
+
+def test_windows_reports_a_closed_pipe_as_an_invalid_argument(command, spoil, monkeypatch):
+    def write(text):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    command(LEARN)
+    spoil("stdout", "left")
+    monkeypatch.setattr(sys.stdout, "write", write)
+    assert "Invalid argument" in command("rules model", 1).err
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert command("rules model").err == ""

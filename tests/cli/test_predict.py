@@ -1,5 +1,7 @@
+import sys
 from datetime import datetime
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -34,6 +36,7 @@ def test_dates_and_booleans_mean_the_same_in_python_and_in_any_later_file(comman
     command("learn days.csv --target y --save model")
     expected = xcsmix.load("model").predict_one({"day": datetime(2024, 1, 3), "open": True})
     assert command("predict model new.csv").columns == {"prediction": [repr(expected)]}
+    assert xcsmix.load("model").predict({"day": [datetime(2024, 1, 3)], "open": [1]}) == expected
 
 
 def test_a_model_of_arrays_takes_the_columns_in_order(command, rows):
@@ -63,3 +66,38 @@ def test_an_untrained_mixer_is_noticed(command):
     command("learn numbers.csv --target y --mixing gate --save model")
     assert "untrained" not in command("predict model numbers.csv --mixing gate").err
     assert "untrained" in command("predict model numbers.csv --mixing k1").err
+
+
+@pytest.mark.parametrize("task", ["regression", "classification"])
+def test_an_escape_character_reaches_neither_a_terminal_nor_a_picture(command, monkeypatch, task):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    other, label = (",z", ",1") if task == "classification" else ("", "")
+    mark = "\x1b" * (task == "classification")
+    rows = "".join(f"{row}{label},{mark}{row % 2}.5\n" for row in range(20))
+    Path("odd.csv").write_text(f"x\x1b{other},y\x1b\n{rows}")
+    for line in [
+        "learn odd.csv --target y\x1b --save model --plot odd.svg",
+        "predict model odd.csv --keep y\x1b",
+        "rules model",
+        "rules model --csv",
+    ]:
+        result = command(line)
+        assert result.out and "\x1b" not in result.out + result.err
+    assert ElementTree.parse("odd.svg").getroot().tag.endswith("svg")
+
+
+@pytest.mark.parametrize("name", ["numbers.csv", "classes.csv"])
+def test_each_row_can_be_explained(command, name):
+    command(f"learn {name} --target y --save model")
+    Path("new.csv").write_text("id,a,b\nfirst,0.5,\n\nsecond,-0.5,0.25\n")
+    first, second = map(xcsmix.load("model").explain, [{"a": 0.5}, {"a": -0.5, "b": 0.25}])
+    text = command("predict model new.csv --explain --keep id").out
+    assert text == f"line 2, id first: {first}\n\nline 4, id second: {second}\n\n"
+
+
+def test_quantiles_are_the_librarys(command, rows):
+    command("learn numbers.csv --target y --save model")
+    columns = command("predict model numbers.csv --quantiles 0.1,.5").columns
+    expected = xcsmix.load("model").predict_quantiles(rows[0], [0.1, 0.5])
+    assert np.array_equal(np.array([columns["q(0.1)"], columns["q(0.5)"]], float).T, expected)
+    assert "between 0 and 1" in command("predict model numbers.csv --quantiles 10,90", 2).err

@@ -6,23 +6,29 @@ from collections.abc import Callable
 from typing import Any
 
 from xcsmix.cli.console import say
-from xcsmix.cli.models import Model, categories_of
+from xcsmix.cli.models import Model, categories_of, new_model
+from xcsmix.learners.base import parts_of
 from xcsmix.parameters.supervised import PARAMETERS, PRESETS
 from xcsmix.tables.dates import DATE_ORDERS
 from xcsmix.tables.numbers import DECIMAL_MARKS
 from xcsmix.tables.options import ReadOptions
 from xcsmix.tables.schema import TASKS
 
-_MODEL_OPTIONS = ("seed", "max_rules", "preset", "condition", "local_model")
+_MODEL_OPTIONS = ("seed", "max_rules", "preset", "condition", "local_model", "delay")
 
 
 def add_file(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a table with a header; - is standard input")
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="CSV or other text, ARFF, JSON Lines or Parquet; - is standard input",
+    )
     add = parser.add_argument_group("reading the table").add_argument
     repeatable: dict[str, Any] = {"action": "append", "default": []}
     add("--ignore", metavar="COLUMNS", help="leave out these columns: a,b", **repeatable)
     add("--text", metavar="COLUMNS", help="read these columns as categories", **repeatable)
     add("--missing", metavar="WORD", help="also means no value; repeatable", **repeatable)
+    add("--no-header", action="store_true", help="the columns have no names: call them 1, 2, ...")
     add("--delimiter", type=_delimiter, metavar="CHARACTER", help="one character, tab or space")
     add("--decimal", choices=DECIMAL_MARKS, metavar="MARK", help="the decimal mark: . or ,")
     add("--dates", choices=DATE_ORDERS, help="the order of day, month and year")
@@ -37,10 +43,12 @@ def read_options(
         ignore=args.ignore,
         text=args.text,
         missing=args.missing,
+        weight=getattr(args, "weight", None),
         delimiter=args.delimiter,
         decimal=args.decimal,
         dates=args.dates,
         encoding=args.encoding,
+        no_header=args.no_header,
         skip_bad_rows=args.skip_bad_rows,
         categories=categories_of(model) if model else {},
         notify=say,
@@ -51,6 +59,7 @@ def read_options(
 def add_learning(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--target", action=_Once, metavar="COLUMN", help="the column to predict")
     parser.add_argument("--task", choices=TASKS, help="default: recognised from the target")
+    parser.add_argument("--weight", metavar="COLUMN", help="how much each row counts in learning")
     parser.add_argument("--json", action="store_true", help="print the scores as JSON")
     parser.add_argument("--plot", metavar="PICTURE", help="draw to a .png, .svg or .pdf file")
     add = parser.add_argument_group("the model").add_argument
@@ -69,10 +78,23 @@ def add_learning(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_delay(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--delay", type=int, metavar="ROWS", help="each target is known only so many rows later"
+    )
+
+
 def model_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the learner's keywords that were given, but for the mixer."""
-    named = {name: getattr(args, name) for name in _MODEL_OPTIONS}
+    named = {name: getattr(args, name, None) for name in _MODEL_OPTIONS}
     return dict(args.set) | {name: value for name, value in named.items() if value is not None}
+
+
+def chosen_model(args: argparse.Namespace, task: str) -> Model:
+    """Make the model, which remembers its options so that --resume accepts them again."""
+    model = new_model(task, args.mixing, model_options(args))
+    parts_of(model).notes["options"] = {"seed": 0, "preset": "adaptive"} | model_options(args)
+    return model
 
 
 def positive(text: str) -> int:

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import metadata
 from io import TextIOWrapper
@@ -9,13 +10,15 @@ from typing import NoReturn
 
 from numba.core import event
 
-from xcsmix.cli import compare, demo, learn, maze, predict, rules, train
+from xcsmix.cli import compare, demo, fit, learn, maze, predict, rules, train
 from xcsmix.cli.console import CompileNotice, say
 from xcsmix.cli.outputs import standard_streams
+from xcsmix.encoding.cells import NumbersAsTextWarning
 
 _COMMANDS = {
     "demo": demo,
     "learn": learn,
+    "fit": fit,
     "predict": predict,
     "compare": compare,
     "rules": rules,
@@ -70,7 +73,9 @@ def _run(arguments: Sequence[str] | None) -> int:
     if args.command is None:
         parser.print_help()
         return 0
-    with event.install_listener("numba:compile", CompileNotice()):
+    with event.install_listener("numba:compile", CompileNotice()), warnings.catch_warnings():
+        warnings.simplefilter("ignore", NumbersAsTextWarning)  # Here they are so only on request.
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         return _COMMANDS[args.command].run(args) or 0
 
 

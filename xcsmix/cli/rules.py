@@ -5,10 +5,10 @@ import sys
 
 import xcsmix
 from xcsmix.cli.arguments import positive
-from xcsmix.cli.console import printable, say, use_utf8
+from xcsmix.cli.console import say, use_utf8
 from xcsmix.cli.models import Model, schema_of
 from xcsmix.tables.csv.output import write_rows
-from xcsmix.tables.options import quoted
+from xcsmix.tables.options import printable, quoted
 from xcsmix.tables.schema import MEANINGS
 
 _RULES_ON_A_TERMINAL = 10
@@ -33,6 +33,8 @@ def run(args: argparse.Namespace) -> None:
         for column in schema_of(model).features:
             if column.kind in MEANINGS:
                 say(f"{quoted(column.name)} is in {MEANINGS[column.kind]}")
+            if "weekday" in column.parts:
+                say("weekdays run from 1 for Monday to 7 for Sunday")
     rules = model.rules()
     is_glance = sys.stdout.isatty() and not (args.csv or args.json)
     shown = rules[: args.top or (_RULES_ON_A_TERMINAL if is_glance else None)]

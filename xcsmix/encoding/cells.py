@@ -2,11 +2,19 @@
 
 import datetime
 import math
+import re
 from decimal import Decimal
 from numbers import Real
 from typing import Any
 
 import numpy as np
+
+_AMOUNT = re.compile(r"\s*([-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d+)?|NA|nan|\?)?\s*")
+_TEXTS_JUDGED = 10
+
+
+class NumbersAsTextWarning(UserWarning):
+    """A feature's categories look like numbers that were read from a file and not converted."""
 
 
 def read_cell(value: Any) -> float | str:
@@ -27,10 +35,20 @@ def read_cell(value: Any) -> float | str:
         return 3600.0 * value.hour + 60 * value.minute + value.second + value.microsecond / 1e6
     if isinstance(value, Real | Decimal | np.bool_):
         return _to_float(value)
+    if type(value).__name__ == "Period":
+        return read_cell(value.start_time)
+    if type(value).__name__ == "Interval":  # pd.cut's category
+        return re.sub(r"\.0(?=[,)\]])", "", str(value))  # One gap makes floats of whole bounds.
+    if hasattr(value, "as_py"):  # pyarrow's scalars
+        return read_cell(value.as_py())
     if isinstance(value, np.ndarray) and value.ndim == 0 and value.dtype != object:
         return read_cell(value[()])
     # scikit-learn's checks look for this wording.
     raise TypeError(f"the argument must be a string or a number, not {type(value).__name__}")
+
+
+def is_date(value: Any) -> bool:
+    return isinstance(value, datetime.date | np.datetime64) or type(value).__name__ == "Period"
 
 
 def to_seconds(times: np.ndarray) -> np.ndarray:
@@ -43,6 +61,19 @@ def to_seconds(times: np.ndarray) -> np.ndarray:
 def number_as_text(number: float) -> str:
     """Name the category of a number in a text column, so that 3, 3.0 and "3" are one."""
     return repr(number).removesuffix(".0")
+
+
+def as_category(value: Any) -> float | str:
+    """Return a value as the text of its category, or NaN if it is missing."""
+    cell = read_cell(value)
+    return number_as_text(cell) if isinstance(cell, float) and cell == cell else cell
+
+
+def look_like_amounts(categories: tuple[str, ...]) -> bool:
+    """Whether the first are numbers, with a fraction or many. A leading zero marks a code."""
+    first = list(map(str, categories[:_TEXTS_JUDGED]))
+    is_telling = len(first) == _TEXTS_JUDGED or "." in "".join(first)
+    return is_telling and all(map(_AMOUNT.fullmatch, first))
 
 
 def _to_float(number: Any) -> float:

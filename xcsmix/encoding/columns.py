@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
+import warnings
+from collections.abc import Container, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -12,16 +13,24 @@ from typing import Any
 import numpy as np
 
 from xcsmix._limits import MAX_CATEGORIES, MAX_MAGNITUDE
-from xcsmix.encoding.cells import number_as_text, read_cell
+from xcsmix.encoding.cells import (
+    NumbersAsTextWarning,
+    as_category,
+    look_like_amounts,
+    number_as_text,
+    read_cell,
+)
 from xcsmix.encoding.inputs import (
     NUMERIC_KINDS,
     Table,
+    by_field,
     name_order,
     read_row,
     read_table,
     refuse_too_many_features,
 )
 from xcsmix.encoding.labels import Encode, decode_label, encode_label
+from xcsmix.tables.calendar import PARTS, split_part_name
 
 # In a condition, the categories after the first 62 share this symbol.
 OTHER = 62
@@ -77,6 +86,22 @@ class Columns:
     def _all_numeric(self) -> bool:
         return self.n_features > 0 and all(self.numeric)
 
+    @cached_property
+    def _date_parts(self) -> list[tuple[int, str, int]]:
+        """Each feature such as "hour(time)": its position, its part, and its date's position."""
+        return [
+            (position, found[0], self.positions[found[1]])
+            for position, found in enumerate(map(split_part_name, self.keys))
+            if found and found[1] in self.positions
+        ]
+
+    def fill_date_parts(self, encoded: np.ndarray, given: Container[int]) -> np.ndarray:
+        """Work out the parts that the command adds to a date, for a caller who has only that."""
+        for position, part, date in self._date_parts:
+            if position not in given and self.numeric[position] and self.numeric[date]:
+                encoded[..., position] = PARTS[part](encoded[..., date])
+        return encoded
+
     def encode_row(self, x: Any, learning: bool) -> tuple[np.ndarray, Columns]:
         """Return `x` as a float64 row, which may be `x` itself, and the columns after it.
 
@@ -87,13 +112,16 @@ class Columns:
         if not learning and not self.n_features:
             self._check_without_features(read_row(x), single=True)
             return np.empty(0), self
-        return self._encode_cells(read_row(x), learning)
+        return self._encode_cells(read_row(by_field(x, self.names)), learning)
 
     def encode_rows(self, X: Any, learning: bool) -> list[tuple[np.ndarray, Columns]]:
         """Return `X` as float64 blocks, each with the columns after its last row.
 
         A block ends before each row in which a feature appears or turns out to be text.
         """
+        X = list(X) if isinstance(X, Iterator) else X
+        if isinstance(X, list | tuple) and X and hasattr(X[0], "_fields"):
+            X = [by_field(row, self.names) for row in X]
         table = read_table(X)
         if isinstance(table, np.ndarray):
             if table.ndim != 2 and table.shape != (0,):
@@ -167,10 +195,12 @@ class Columns:
         columns, sources = self._align(table, learning, "x", (len(table.columns),))
         row = [math.nan] * columns.n_features
         for position, source in sources.items():
-            row[position], columns = columns.encode_cell(
-                table.columns[source], 0, position, learning
-            )
-        return np.array(row), columns
+            value = table.columns[source]
+            if source in table.categorical and not columns.numeric[position]:
+                value = as_category(value)
+            row[position], columns = columns.encode_cell(value, 0, position, learning)
+        self._warn_of_numbers_as_text(columns, table, sources)
+        return columns.fill_date_parts(np.array(row), sources), columns
 
     def _encode_table(self, table: Table, learning: bool) -> list[tuple[np.ndarray, Columns]]:
         columns, sources = self._align(table, learning, "X", (table.n_rows, len(table.columns)))
@@ -180,11 +210,29 @@ class Columns:
                 first_rows[position] = table.first_rows[sources[position]]
         encoded = np.full((table.n_rows, columns.n_features), np.nan)
         for position, source in sources.items():
-            encoded[:, position], columns = columns.encode_column(
-                table.columns[source], position, learning
-            )
+            values = table.columns[source]
+            if source in table.categorical and not columns.numeric[position]:
+                values = np.array(list(map(as_category, values.tolist())), dtype=object)
+            encoded[:, position], columns = columns.encode_column(values, position, learning)
         columns.refuse_infinite(encoded)
+        columns.fill_date_parts(encoded, sources)
+        self._warn_of_numbers_as_text(columns, table, sources)
         return [(encoded, self)] if columns is self else self._split(encoded, columns, first_rows)
+
+    def _warn_of_numbers_as_text(
+        self, after: Columns, table: Table, sources: dict[int, int]
+    ) -> None:
+        """Warn at the row that first makes a feature's categories look like amounts."""
+        for position, source in () if after is self else sources.items():
+            before = self.categories[position] if position < self.n_features else ()
+            is_new = look_like_amounts(after.categories[position]) > look_like_amounts(before)
+            if is_new and source not in table.categorical:
+                warnings.warn(
+                    f"column {after.keys[position]!r} holds numbers as text, so each is a category "
+                    "of its own. If they are amounts, convert them with float()",
+                    NumbersAsTextWarning,
+                    stacklevel=2,
+                )
 
     def encode_column(
         self, values: np.ndarray, position: int, learning: bool

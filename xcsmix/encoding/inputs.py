@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ class Table(NamedTuple):
     names: Sequence[Hashable] | None = None
     ordered: bool = True  # the order of a mapping's keys means nothing
     first_rows: Sequence[int] | None = None  # where each column appears, if not at the top
+    categorical: Container[int] = ()  # the columns that the frame declares to be categories
 
 
 def read_row(x: Any) -> Table:
@@ -30,9 +31,10 @@ def read_row(x: Any) -> Table:
         return Table(1, list(x.values()), list(x), ordered=False)
     if isinstance(x, list | tuple):
         return Table(1, x)
-    if hasattr(x, "columns") and len(x) == 1:
-        names = _distinct(x.columns)
-        return Table(1, [as_array(x[name])[0] for name in names], names)
+    names = column_names(x)
+    if names and np.ndim(x[names[0]]) == 1 and len(x) == 1:
+        table = _read_named_columns(x, names, ordered=True)
+        return table._replace(columns=[column[0] for column in table.columns])
     values = as_array(x)
     if values.ndim != 1:
         raise ValueError(
@@ -48,10 +50,10 @@ def read_table(X: Any) -> Table | np.ndarray:
         return _read_named_columns(X, list(X), ordered=False)
     if hasattr(type(X), "columns") and hasattr(type(X), "collect"):
         raise TypeError("X is a lazy frame; pass X.collect()")
-    if hasattr(X, "columns"):
-        return _read_named_columns(X, _distinct(X.columns), ordered=True)
-    if isinstance(X, np.ndarray) and X.dtype.names:
-        return _read_named_columns(X, X.dtype.names, ordered=True)
+    if hasattr(X, "read_all"):
+        raise TypeError("X is a reader of batches; pass each batch, or X.read_all()")
+    if (names := column_names(X)) is not None:
+        return _read_named_columns(X, names, ordered=True)
     if hasattr(X, "toarray"):
         raise TypeError("X is a sparse matrix; pass X.toarray()")
     if isinstance(X, Iterator):
@@ -64,10 +66,38 @@ def read_table(X: Any) -> Table | np.ndarray:
     return array
 
 
+def by_field(row: Any, names: Sequence[Hashable] | None) -> Any:
+    """Make a mapping of a named tuple whose fields are the model's names in another order."""
+    fields = getattr(row, "_fields", ()) if isinstance(row, tuple) else ()
+    shared = [field for field in fields if field in (names or ())]
+    if not shared or not names:
+        return row
+    # A name that is no identifier has lost its spelling in a tuple, but not its place.
+    if len(fields) == len(names) and all(fields.index(f) == names.index(f) for f in shared):
+        return row
+    if len(shared) < len(names) and len(shared) < len(fields):
+        lacking = next(name for name in names if name not in fields)
+        raise ValueError(f"the named tuple has no field {lacking!r}; pass a mapping")
+    return {field: getattr(row, field) for field in shared}
+
+
+def column_names(X: Any) -> list[Hashable] | None:
+    """Return the names of a frame's or a structured array's columns."""
+    if isinstance(X, np.ndarray):
+        return list(X.dtype.names) if X.dtype.names else None
+    if hasattr(X, "column_names"):  # pyarrow's `columns` are the values.
+        return _distinct(X.column_names)
+    return _distinct(X.columns) if hasattr(X, "columns") else None
+
+
 def as_array(values: Any) -> np.ndarray:
     """Return an array of numbers if all the values are numbers, else one of objects."""
     if isinstance(values, np.ndarray) and hasattr(values, "mask"):
         return np.where(np.ma.getmaskarray(values), np.nan, as_array(np.asarray(values)))
+    if isinstance(values, list | tuple) and any(map(_is_masked, set(map(type, values)))):
+        values = [as_array(item)[()] if _is_masked(type(item)) else item for item in values]
+    if _is_categorical(values) and hasattr(values, "to_pylist"):
+        values = values.to_pylist()  # numpy would get a category in place of each null.
     try:
         array = np.asarray(values)
     except ValueError:  # ragged
@@ -94,6 +124,15 @@ def refuse_too_many_features(count: int) -> None:
         raise ValueError(f"{count:,} features are more than the limit of {MAX_FEATURES:,}")
 
 
+def _is_categorical(column: Any) -> bool:
+    is_arrow_dictionary = hasattr(getattr(column, "type", None), "index_type")
+    return is_arrow_dictionary or hasattr(getattr(column, "dtype", None), "categories")
+
+
+def _is_masked(kind: type) -> bool:
+    return issubclass(kind, np.ndarray) and hasattr(kind, "mask")
+
+
 def _distinct(labels: Iterable[Hashable]) -> list[Hashable]:
     names = list(labels)
     if len(set(names)) < len(names):
@@ -113,7 +152,8 @@ def _read_named_columns(X: Any, names: Sequence[Hashable], ordered: bool) -> Tab
             raise ValueError(
                 f"column {name!r} has {len(column)} rows, but {names[0]!r} has {len(columns[0])}"
             )
-    return Table(len(columns[0]) if columns else len(X), columns, names, ordered)
+    categorical = {place for place, name in enumerate(names) if _is_categorical(X[name])}
+    return Table(len(columns[0]) if columns else len(X), columns, names, ordered, None, categorical)
 
 
 def _read_mappings(rows: Sequence[Any]) -> Table:

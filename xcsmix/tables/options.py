@@ -20,10 +20,12 @@ class ReadOptions:
     ignore: Sequence[str] = ()
     text: Sequence[str] = ()
     missing: Sequence[str] = ()
+    weight: str | None = None
     delimiter: str | None = None
     decimal: str | None = None
     dates: str | None = None
     encoding: str | None = None
+    no_header: bool = False
     skip_bad_rows: bool = False
     categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notify: Callable[[str], None] = lambda message: None
@@ -33,3 +35,8 @@ class ReadOptions:
 def quoted(cell: str) -> str:
     """Show a cell in a message: short, on one line, and with no control characters."""
     return repr(cell if len(cell) <= 40 else cell[:37] + "...")
+
+
+def printable(text: str) -> str:
+    """Escape control characters, which could steer a terminal or break an SVG file."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)

@@ -34,6 +34,14 @@ def is_moving(state: State) -> bool:
 
 
 @kernel
+def has_misleading_order(state: State) -> bool:
+    """Return whether the rows are in an order that is not time's, so that errors mislead."""
+    totals = state.totals
+    is_ordered = totals.is_sorted or totals.is_tracking or totals.time < totals.moved_until
+    return is_ordered and not may_drift(state)
+
+
+@kernel
 def track_steps(state: State, x: Floats, y: Floats) -> None:
     """Follow each column from row to row, and note the row as the latest.
 
@@ -58,6 +66,8 @@ def track_steps(state: State, x: Floats, y: Floats) -> None:
         state.latest_y[output, place] = y[output]
     state.latest_weight[place] = state.row_weight[0] * state.totals.mean_weight
     state.totals.is_sorted = is_sorted and not has_clock
+    if has_clock:
+        state.totals.moved_until = max(state.totals.moved_until, time + 2)
 
 
 @kernel
