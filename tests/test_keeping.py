@@ -40,11 +40,12 @@ def test_sorted_rows_leave_nearly_the_model_that_shuffled_ones_do(key, parameter
     assert 0.83 < np.mean((low <= TEST_Y) & (high >= TEST_Y)) < 0.97
 
 
-def test_rows_grouped_by_class_are_learned_without_drift():
+@pytest.mark.parametrize("window", [1200, 10_000])
+def test_rows_grouped_by_class_are_learned_without_drift(window):
     labels, truth = as_labels(Y), as_labels(TEST_Y)
     order = labels.argsort(kind="stable")
-    grouped = streamed(X[order], labels[order], XCSClassifier, drift=False)
-    shuffled = streamed(X, labels, XCSClassifier)
+    grouped = streamed(X[order], labels[order], XCSClassifier, drift=False, window=window)
+    shuffled = streamed(X, labels, XCSClassifier, window=window)
     errors = [np.mean(model.predict(TEST_X) != truth) for model in (grouped, shuffled)]
     assert errors[0] < errors[1] + 0.03
 

@@ -1,7 +1,7 @@
 """From the mixed prediction to the forecast, and learning from the forecast's error."""
 
 from xcsmix.core.adaptation.effects import add_effects, learn_effects
-from xcsmix.core.adaptation.sharpness import learn_sharpness, sharpen
+from xcsmix.core.adaptation.sharpness import forget_sharpness, learn_sharpness, sharpen
 from xcsmix.core.adaptation.tails import add_tails, learn_tails
 from xcsmix.core.adaptation.tracking import learn_blend, learn_filters, track, watch_residuals
 from xcsmix.core.compiler.jit import kernel
@@ -49,6 +49,8 @@ def learn_adjustments(state: State, x: Floats, y: Floats, clipped: Floats) -> No
         learn_tails(state, y, is_fair)
     elif is_fair:
         learn_sharpness(state, y)
+    elif has_misleading_order(state):
+        forget_sharpness(state)
     watch_residuals(state, clipped)
 
 

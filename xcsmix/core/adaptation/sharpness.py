@@ -70,3 +70,9 @@ def learn_sharpness(state: State, y: Floats) -> None:
             step[kind] += rest / (curvature[kind, kind] + PRIOR_CURVATURE)
     for kind in range(kinds):
         state.sharpness[kind] += step[kind]
+
+
+@kernel
+def forget_sharpness(state: State) -> None:
+    for kind in range(len(state.sharpness)):
+        state.sharpness[kind] = 0.0

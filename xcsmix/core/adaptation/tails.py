@@ -12,10 +12,11 @@ from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import State
 
-ROWS, RESIDUAL, LEVEL, LEVEL_VARIANCE, COVARIANCE, NET_MISSES, MISSES, RUN, LARGEST = range(9)
+ROWS, RESIDUAL, LEVEL, LEVEL_VARIANCE, COVARIANCE, SIZE, SQUARE = range(7)
+NET_MISSES, MISSES, RUN, LARGEST = range(7, 11)
 KEPT_MISSES = 3  # the largest so far. A miss counts for at most
 GAP = 10.0  # this many times the least of them, so up to three wild targets stay out
-LARGE_MISS = 3.0  # in typical errors
+LARGE_MISS = 4.0  # in mean absolute errors
 HEAVY_MISS = 5.0  # in deviations of the target
 LONGEST_RUN = 2  # of large misses; a longer one is a shift
 DOUBTED, BELIEVED = 2.0, 3.0  # standard errors by which one side leads
@@ -62,14 +63,17 @@ def learn_tails(state: State, y: Floats, is_fair: bool) -> None:
             for place in range(len(sums)):
                 sums[place] = 0.0
             continue
-        is_large = state.output_weight[output] * miss * miss > LARGE_MISS**2 * totals.typical_loss
+        is_large = abs(miss) > LARGE_MISS * sums[SIZE] > 0.0
         sums[RUN] = sums[RUN] + 1.0 if is_large else 0.0
-        if sums[RUN] > LONGEST_RUN:
+        if LONGEST_RUN < sums[RUN] < SETTLING_ROWS:
             continue
         reach = GAP * _note_miss(sums[LARGEST:], abs(miss))
         sums[ROWS] = min(sums[ROWS] + 0.5, MEMORY)  # so later rows count for more
         rate = state.row_weight[0] / (sums[ROWS] + state.row_weight[0])
-        residual = min(max(miss, -reach), reach) - sums[RESIDUAL]
+        miss = min(max(miss, -reach), reach)
+        residual = miss - sums[RESIDUAL]
+        sums[SIZE] += rate * (abs(miss) - sums[SIZE])
+        sums[SQUARE] += rate * (miss * miss - sums[SQUARE])
         level = state.uncalibrated[output] - sums[LEVEL]
         sums[RESIDUAL] += rate * residual
         sums[LEVEL] += rate * level
@@ -77,6 +81,9 @@ def learn_tails(state: State, y: Floats, is_fair: bool) -> None:
         sums[COVARIANCE] = (1.0 - rate) * (sums[COVARIANCE] + rate * level * residual)
         sums[NET_MISSES] = (1.0 - rate) * sums[NET_MISSES] + is_large * math.copysign(1.0, miss)
         sums[MISSES] = (1.0 - rate) * sums[MISSES] + is_large
+        if _lead(sums) > BELIEVED:
+            # Widen the outlier limit now. If it crept up, so would the rules, ahead of the line.
+            state.target_variance[output] = max(state.target_variance[output], sums[SQUARE])
 
 
 @kernel

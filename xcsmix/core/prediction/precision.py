@@ -18,9 +18,11 @@ from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import State
 from xcsmix.core.population.credit import generality, recent_variance, regret
+from xcsmix.core.stream.movement import follows_change
 
 VARIANCE, LEVERAGE, GENERALITY, COUNT, REGRET = range(5)
 LARGEST_SHIFT = 8.0
+STALE_DISCOUNT = 8.0  # in logs, for a rule whose rows are all from before a change
 SAFE_REACH = 0.5  # in a rule's own deviations
 SQUARES_PRIOR = 0.05  # keeps the first, tiny gradients from making whole steps
 SQUARES_DECAY = 0.9999  # keeps a long stream from freezing the powers
@@ -34,6 +36,7 @@ def weigh_by_precision(state: State, x: Floats) -> None:
     power = settings.precision_power
     extrapolates = settings.overreach_power > 0.0 and not state.totals.is_legacy
     extrapolates = extrapolates and _is_beyond_range(state, x)
+    is_after_change = state.totals.last_alarm > 0 and follows_change(state, x)
     largest = -math.inf
     for i in range(len(weights)):
         k = state.members[i]
@@ -48,6 +51,8 @@ def weigh_by_precision(state: State, x: Floats) -> None:
                 score -= shift[kind] * logs[i, kind]
         if extrapolates:
             score -= settings.overreach_power * math.log(1.0 + _overreach(state, k, x))
+        if is_after_change and state.rules[k].last_row <= state.totals.changed_at:
+            score -= STALE_DISCOUNT
         weights[i] = score
         largest = max(largest, score)
     total = 0.0

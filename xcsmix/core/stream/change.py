@@ -17,6 +17,7 @@ TOLERATED_RATIO = 1.4  # where a doubled variance becomes likelier than an uncha
 THRESHOLD = 40.0
 HEAVY_LOSS_CAP = 30.0  # lets rare large targets into the typical loss, where they belong
 SUSPICIOUS_EXCESS = 15.0
+MOST_CORRELATION = 0.9
 RECENT_ROWS = 10
 WATCH_INTERVAL = 32
 PATIENCE = 2000  # rows without a sign of movement, after which the inputs count as steady
@@ -48,8 +49,17 @@ def run_cusum_test(state: State, loss: float, is_heavy_tailed: bool) -> None:
     is_rising = excess_before <= SUSPICIOUS_EXCESS < totals.excess_loss and not is_moving(state)
     if is_rising or (totals.changed_at > 0 and age in (RECENT_ROWS, 3 * RECENT_ROWS)):
         state.work.signal = SUSPICION
-    if totals.excess_loss > THRESHOLD:
+    if totals.excess_loss > THRESHOLD * _run_length(state):
         state.work.signal = ALARM
+
+
+@kernel
+def _run_length(state: State) -> float:
+    """Return how many losses count as one, where moving inputs make the errors come in runs."""
+    if not (is_moving(state) and state.totals.is_tracking):
+        return 1.0
+    correlation = min((state.totals.lag_product / state.totals.lag_square) ** 2, MOST_CORRELATION)
+    return (1.0 + correlation) / (1.0 - correlation)
 
 
 @entry

@@ -84,6 +84,15 @@ def turns_back(state: State, j: int, step: float) -> bool:
 
 
 @kernel
+def follows_change(state: State, x: Floats) -> bool:
+    """Return whether a feature tells the time, and puts x after the last change."""
+    is_later = False
+    for j in range(len(x)):
+        is_later |= turns_back(state, j, state.x_at_change[j] - x[j])
+    return is_later
+
+
+@kernel
 def _is_sorted(steps: Floats) -> bool:
     return min(steps[RISES], steps[FALLS]) == 0 and steps[RISES] + steps[FALLS] >= TELLING_STEPS
 

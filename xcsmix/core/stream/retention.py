@@ -27,8 +27,10 @@ def keep_row(state: State, x: Floats, y: Floats) -> None:
     totals, capacity = state.totals, state.window_x.shape[1]
     if totals.time < capacity or not is_moving(state):
         store_row(state, totals.time % capacity, x, y, 0)
-    elif may_drift(state) or chance(state.random, capacity / (totals.time + 1)):
+    elif may_drift(state):
         store_row(state, totals.next_place, x, y, 0)
+    elif chance(state.random, capacity / (totals.time + 1)):
+        store_row(state, random_row(state), x, y, 0)
     totals.time += 1
 
 

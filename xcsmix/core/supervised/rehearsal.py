@@ -2,17 +2,19 @@
 
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.conditions.matching import match
+from xcsmix.core.data.random import chance
+from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import ANSWER, SPREAD, State
 from xcsmix.core.evolution.covering import cover
 from xcsmix.core.evolution.guided import fit_to_rows, list_rows
 from xcsmix.core.evolution.selection import ga_is_due
-from xcsmix.core.models.local import leave_row_out, predict_locally
+from xcsmix.core.models.local import leave_row_out, predict_locally, update_models
 from xcsmix.core.population.credit import system_loss, update_errors, update_fitness, update_regret
 from xcsmix.core.population.deletion import change_numerosity
 from xcsmix.core.prediction.mix import mix
 from xcsmix.core.prediction.spread import measure_spread, record_surprise
 from xcsmix.core.stream.change import review_stream
-from xcsmix.core.stream.movement import is_moving
+from xcsmix.core.stream.movement import is_moving, may_drift
 from xcsmix.core.stream.retention import choose_next_place
 from xcsmix.core.stream.search import index_action, recall
 from xcsmix.core.stream.window import random_row, rows_held
@@ -25,7 +27,7 @@ def tend_past(state: State) -> None:
     review_stream(state)
     if is_moving(state):
         rehearse(state)
-        if state.totals.time >= state.window_x.shape[1]:
+        if may_drift(state) and state.totals.time >= state.window_x.shape[1]:
             choose_next_place(state)
 
 
@@ -61,6 +63,28 @@ def rehearse(state: State) -> None:
         state.rules[k].experience -= 1
     update_fitness(state)
     breed_with_window(state, x, ga_is_due(state))
+
+
+@kernel
+def teach_fair_share(state: State, x: Floats, y: Floats) -> None:
+    """Teach a row to each member with the chance that earlier rows had when it was born.
+
+    A general rule has learned only a sample of those. If it then learned every row of a sorted
+    file, it would soon know only the latest.
+    """
+    kept = 0
+    for k in state.members[: state.work.n_members]:
+        rule = state.rules[k]
+        is_sampled = rule.born > rule.first_row > 0
+        if not is_sampled or chance(state.random, 1.0 - rule.first_row / rule.born):
+            state.members[kept], kept = k, kept + 1
+        else:
+            rule.experience, rule.last_row = rule.experience + 1, state.totals.time
+    state.work.n_members = kept
+    predict_locally(state, x, True)
+    update_errors(state, y)
+    update_models(state, y)
+    match(state, x)
 
 
 @entry

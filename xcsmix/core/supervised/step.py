@@ -22,7 +22,7 @@ from xcsmix.core.population.credit import update_errors, update_fitness
 from xcsmix.core.population.slots import refresh_scales
 from xcsmix.core.prediction.mix import mix, teach_mixer
 from xcsmix.core.prediction.spread import measure_spread
-from xcsmix.core.stream.movement import track_steps
+from xcsmix.core.stream.movement import has_misleading_order, track_steps
 from xcsmix.core.stream.outliers import FIRST_ROWS, clip_outlier
 from xcsmix.core.stream.retention import keep_row
 from xcsmix.core.stream.window import track_target, weigh_row
@@ -32,7 +32,7 @@ from xcsmix.core.supervised.adaptive import (
     remove_effects,
     review_first_rows,
 )
-from xcsmix.core.supervised.rehearsal import tend_past
+from xcsmix.core.supervised.rehearsal import teach_fair_share, tend_past
 
 REFUSED = 0
 
@@ -106,8 +106,11 @@ def update(state: State, x: Floats, y: Floats) -> None:
         predict_locally(state, x, True)
     elif state.settings.learns_from_mix:
         learn_from_mixed_error(state, x, target)  # +
-    update_errors(state, target)
-    update_models(state, target)
+    if state.settings.keeps_regions and has_misleading_order(state):
+        teach_fair_share(state, x, target)  # +
+    else:
+        update_errors(state, target)
+        update_models(state, target)
     update_fitness(state)
     if state.settings.learns_from_mix:
         track_steps(state, x, y)  # +

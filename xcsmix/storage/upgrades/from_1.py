@@ -114,7 +114,7 @@ def _adjustments(arrays: dict, options: dict) -> dict:
         "effects": (symbolic, 0, outputs),
         "effect_counts": (symbolic, 0),
         "effect_sums": (symbolic, 4),
-        "tail_sums": (0 if options["one_hot"] else outputs, 11),
+        "tail_sums": (0 if options["one_hot"] else outputs, 14),
         "sharpness": (3,),
         "sharpness_curvature": (3, 3),
         "residuals": (outputs, 2),
