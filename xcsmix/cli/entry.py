@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from numba.core import event
 
-from xcsmix.cli import compare, demo, fit, learn, maze, predict, rules
+from xcsmix.cli import compare, demo, fit, learn, maze, predict, rules, train
 from xcsmix.cli.console import CompileNotice, say
 from xcsmix.cli.outputs import standard_streams
 from xcsmix.encoding.cells import NumbersAsTextWarning
@@ -23,6 +23,7 @@ _COMMANDS = {
     "compare": compare,
     "rules": rules,
     "maze": maze,
+    "train": train,
 }
 _FAILED, _MISUSED, _INTERRUPTED = 1, 2, 130
 
