@@ -20,7 +20,7 @@ def test_rare_large_targets_are_in_the_mean_and_one_wild_target_is_not(sign):
     assert model.learn_many(X, y).sum() == pytest.approx(y.sum(), rel=0.07)
     assert model.predict(X).sum() == pytest.approx(y.sum(), rel=0.12)
     model.learn_one(X[0], sign * 1e12)
-    assert model.predict(X).sum() == pytest.approx(y.sum(), rel=0.3)
+    assert model.predict(X).sum() == pytest.approx(y.sum(), rel=0.15)
 
 
 def test_probabilities_go_down_to_the_rate_of_a_rare_event():

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a 
 
 LEARN = "learn numbers.csv --target y --json --save model"
 COMPARE = "compare numbers.csv --target y --json --mixing precision --seeds 1"
-MAZE = "maze woods101 --episodes 25 --json --save model"
+MAZE = "maze woods101 --memory 0 --episodes 25 --json --save model"
 FULL = "No space left on device"
 
 

@@ -68,10 +68,11 @@ def test_sharpness_is_a_softmax_and_takes_a_newton_step():
     )
 
 
-def test_the_tails_line_is_the_weighted_regression_of_the_residuals():
+def test_the_tails_bias_is_the_weighted_mean_of_the_residuals():
     random, (_, state) = np.random.default_rng(0), started(XCSFRegressor, *wave(100))
     state.tail_sums[:], state.totals.typical_loss = 0.0, 1.0
     state.tail_sums[0, tails.LARGEST :] = 100.0
+    state.least_target[0] = -1.0
     levels = random.uniform(1, 2, 500)
     misses = np.where(np.arange(500) % 10, 0, 10 * levels)
     for level, miss in zip(levels, misses, strict=True):
@@ -81,8 +82,8 @@ def test_the_tails_line_is_the_weighted_regression_of_the_residuals():
     shares = rates * np.r_[np.cumprod(1 - rates[:0:-1])[::-1], 1]
     prediction = np.array([1.8])
     compiled(tails.add_tails)(state, prediction)
-    line = np.polyfit(levels, misses, 1, w=np.sqrt(shares))
-    assert prediction[0] == pytest.approx(1.8 + np.polyval(line, 1.8), rel=1e-3)
+    made_up = max(state.tail_sums[0, tails.RECENT_LEVEL] - shares @ levels, 0)
+    assert prediction[0] == pytest.approx(1.8 + shares @ misses - made_up, rel=1e-3)
 
 
 def test_a_categorys_effect_is_its_mean_residual_shrunk():

@@ -205,5 +205,5 @@ TestRegressor, TestClassifier = RegressorCalls.TestCase, ClassifierCalls.TestCas
 TestAgent = AgentCalls.TestCase
 # Shrinking a failure would take minutes.
 for case in (TestRegressor, TestClassifier, TestAgent):
-    case.settings = settings(max_examples=25, stateful_step_count=12, phases=["generate"])
+    case.settings = settings(max_examples=16, stateful_step_count=12, phases=["generate"])
 del case

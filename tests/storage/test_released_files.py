@@ -79,7 +79,8 @@ def test_exported_rules(path):
 def test_pickled_rules_and_explanations(path):
     case, model = CASES[path.parent.name], unpickled(path.with_name("model.pickle"))
     rules, first, why = unpickled(path)
-    assert rules.to_records() == model.rules().to_records() == expected(path)["rules"]
+    assert rules.to_records() == model.rules().to_records()
+    assert json.loads(json.dumps(rules.to_records())) == expected(path)["rules"]
     assert first == list(rules[:1]) and pickle.loads(pickle.dumps(rules)) == rules
     assert not case.has_file or json.loads(rules.to_json()) == json.loads(model.rules().to_json())
     assert str(why) == expected(path)["explanation"]["text"]

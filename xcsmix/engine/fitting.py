@@ -16,6 +16,7 @@ MOST_PASSES = 50
 MOST_HELD_BACK = 2000
 PATIENCE = 3
 FEWEST_WILD = 3
+CLEAR_GAIN = 0.8
 TRIAL_ROWS = 10_000
 
 
@@ -53,7 +54,8 @@ class _Fitting:
         """Lift the limit if the table's wild targets can be foreseen.
 
         In a stream such targets widen the limit as they recur, but here each is learned once.
-        So a sample is streamed with and without the limit, and the lower absolute error decides.
+        So a sample is streamed with and without the limit. Lifting it must clearly lower the
+        absolute error.
         """
         limit = self.engine.options["outlier_limit"]
         usual = np.clip(self.Y, *np.quantile(self.Y, [0.03, 0.97], axis=0))
@@ -68,7 +70,7 @@ class _Fitting:
             trial.ready_state.totals.limit_lifted = is_lifted
             misses = abs(trial.learn_at_once(X, Y, self.weights[sample]) - Y)[len(Y) // 4 :]
             errors.append(np.sum(misses / (self.Y.std(axis=0) + 1e-300)))
-        self.engine.ready_state.totals.limit_lifted = errors[1] < errors[0]
+        self.engine.ready_state.totals.limit_lifted = errors[1] < CLEAR_GAIN * errors[0]
 
     def run(self, passes: int | None) -> None:
         options, rows = self.engine.options, len(self.X)

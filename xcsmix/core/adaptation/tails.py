@@ -2,8 +2,7 @@
 
 Rules are taught clipped targets, and the mixer favours those that have met no large one. Both
 keep a wild value from doing harm, but bias the mean where large values are part of the truth.
-So if the large misses keep falling on one side, the residual is regressed on the prediction,
-and that line is added.
+So if the large misses keep falling on one side, the mean residual is added to the prediction.
 """
 
 import math
@@ -11,35 +10,48 @@ import math
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import State
+from xcsmix.core.stream.movement import is_moving
 
-ROWS, RESIDUAL, LEVEL, LEVEL_VARIANCE, COVARIANCE, SIZE, SQUARE = range(7)
-NET_MISSES, MISSES, RUN, LARGEST = range(7, 11)
-KEPT_MISSES = 3  # the largest so far. A miss counts for at most
-GAP = 10.0  # this many times the least of them, so up to three wild targets stay out
+ROWS, RESIDUAL, LEVEL, RECENT_LEVEL, SIZE, SQUARE, NET_MISSES, MISSES, RUN, LARGEST = range(10)
+KEPT_MISSES = 3  # the largest so far. A miss of more than
+GAP = 10.0  # this many times the least of them is wild, so up to three wild targets stay out
 LARGE_MISS = 4.0  # in mean absolute errors
 HEAVY_MISS = 5.0  # in deviations of the target
 LONGEST_RUN = 2  # of large misses; a longer one is a shift
-DOUBTED, BELIEVED = 2.0, 3.0  # standard errors by which one side leads
-STEEPEST = 3.0
+DOUBTED_LEAD = 2.0  # standard errors by which one side leads; one more is believed
+DOUBTED_LENGTH = 2.5  # likewise, the mean square over the squared mean size: 1.6 if normal
+PROPORTIONAL_PART = 0.75
+RECENCY = 8.0
 MEMORY = 50_000
 SETTLING_ROWS = 50
 
 
 @kernel
 def add_tails(state: State, prediction: Floats) -> None:
+    """Add the bias. For a target that starts at about zero, most of it goes by the prediction."""
     for output in range(len(prediction)):
-        sums, level = state.tail_sums[output], prediction[output]
-        trust = min((_lead(sums) - DOUBTED) / (BELIEVED - DOUBTED), 1.0)
-        if trust > 0.0:
-            slope = min(max(sums[COVARIANCE] / (sums[LEVEL_VARIANCE] + 1e-300), -1.0), STEEPEST)
-            prediction[output] += trust * (sums[RESIDUAL] + slope * (level - sums[LEVEL]))
-            if state.least_target[output] >= 0.0:
-                prediction[output] = max(prediction[output], min(level, 0.0))
+        sums = state.tail_sums[output]
+        trust, bias = _trust(sums), sums[RESIDUAL]
+        if trust == 0.0:
+            continue
+        if not is_moving(state):
+            # As the outlier limit widens, the rules make up some of the bias themselves.
+            made_up = sums[RECENT_LEVEL] - sums[LEVEL]
+            bias -= min(max(made_up, min(bias, 0.0)), max(bias, 0.0))
+        if sums[RECENT_LEVEL] > max(-2.0 * state.least_target[output], 0.0):
+            share = min(max(prediction[output] / sums[RECENT_LEVEL], 0.0), GAP)
+            bias *= 1.0 + PROPORTIONAL_PART * (share - 1.0)
+        prediction[output] += trust * bias
 
 
 @kernel
-def _lead(sums: Floats) -> float:
-    return abs(sums[NET_MISSES]) / math.sqrt(sums[MISSES] + 1.0)
+def _trust(sums: Floats) -> float:
+    """Return from 0 to 1 how clearly the misses have a long tail on one side."""
+    if sums[ROWS] < SETTLING_ROWS:
+        return 0.0
+    lead = abs(sums[NET_MISSES]) / math.sqrt(sums[MISSES] + 1.0)
+    length = sums[SQUARE] / (sums[SIZE] * sums[SIZE] + 1e-300)
+    return max(min(lead - DOUBTED_LEAD, length - DOUBTED_LENGTH, 1.0), 0.0)
 
 
 @kernel
@@ -48,7 +60,7 @@ def has_heavy_tail(state: State) -> bool:
     is_heavy = False
     for output in range(len(state.tail_sums)):
         sums, least = state.tail_sums[output], HEAVY_MISS**2 * state.target_variance[output]
-        is_heavy |= _lead(sums) > BELIEVED and sums[LARGEST + KEPT_MISSES - 1] ** 2 > least
+        is_heavy |= _trust(sums) == 1.0 and sums[LARGEST + KEPT_MISSES - 1] ** 2 > least
     return is_heavy
 
 
@@ -67,23 +79,18 @@ def learn_tails(state: State, y: Floats, is_fair: bool) -> None:
         sums[RUN] = sums[RUN] + 1.0 if is_large else 0.0
         if LONGEST_RUN < sums[RUN] < SETTLING_ROWS:
             continue
-        reach = GAP * _note_miss(sums[LARGEST:], abs(miss))
+        usual = _note_miss(sums[LARGEST:], abs(miss))
+        miss = miss if abs(miss) <= GAP * usual else math.copysign(usual, miss)
         sums[ROWS] = min(sums[ROWS] + 0.5, MEMORY)  # so later rows count for more
         rate = state.row_weight[0] / (sums[ROWS] + state.row_weight[0])
-        miss = min(max(miss, -reach), reach)
-        residual = miss - sums[RESIDUAL]
+        sums[RESIDUAL] += rate * (miss - sums[RESIDUAL])
+        sums[LEVEL] += rate * (state.uncalibrated[output] - sums[LEVEL])
+        quicker = min(RECENCY * rate, 1.0)
+        sums[RECENT_LEVEL] += quicker * (state.uncalibrated[output] - sums[RECENT_LEVEL])
         sums[SIZE] += rate * (abs(miss) - sums[SIZE])
         sums[SQUARE] += rate * (miss * miss - sums[SQUARE])
-        level = state.uncalibrated[output] - sums[LEVEL]
-        sums[RESIDUAL] += rate * residual
-        sums[LEVEL] += rate * level
-        sums[LEVEL_VARIANCE] = (1.0 - rate) * (sums[LEVEL_VARIANCE] + rate * level * level)
-        sums[COVARIANCE] = (1.0 - rate) * (sums[COVARIANCE] + rate * level * residual)
         sums[NET_MISSES] = (1.0 - rate) * sums[NET_MISSES] + is_large * math.copysign(1.0, miss)
         sums[MISSES] = (1.0 - rate) * sums[MISSES] + is_large
-        if _lead(sums) > BELIEVED:
-            # Widen the outlier limit now. If it crept up, so would the rules, ahead of the line.
-            state.target_variance[output] = max(state.target_variance[output], sums[SQUARE])
 
 
 @kernel

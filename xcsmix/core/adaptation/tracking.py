@@ -12,7 +12,7 @@ from xcsmix.core.compiler.jit import kernel, vector_kernel
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import ANSWER, FILTERS, LASTING, LATEST_ROWS, State
 from xcsmix.core.models.rls import dot
-from xcsmix.core.stream.movement import MEAN_SQUARE, gap, has_misleading_order, turns_back
+from xcsmix.core.stream.movement import MEAN_SQUARE, has_misleading_order, squared_step, turns_back
 
 # For each filter, in units of the noise's variance: what a row adds to the variance of the level
 # and to that of a slope, and the most that a slope's may be.
@@ -28,7 +28,7 @@ LAST, MEAN = range(2)
 STARTS, STOPS = 4.0, 3.0  # standard errors of the correlation between neighbouring errors
 ROWS_PER_ERROR = 20.0
 BLEND_DECAY = 0.998
-NEAR_STEPS = 12.0  # an input so many usual steps from the latest row gets half the correction
+NEAR_STEPS = 20.0  # an input so many usual steps from the latest row gets half the correction
 BACKWARDS = 25.0  # how much further a step counts that goes against a sorted feature
 
 
@@ -90,8 +90,12 @@ def _nearness(state: State, x: Floats) -> float:
     latest, furthest = (state.totals.time - 1) % LATEST_ROWS, 0.0
     for j in range(len(x)):
         last = state.latest_x[j, latest]
-        step = gap(state, j, x[j], last) * (BACKWARDS if turns_back(state, j, x[j] - last) else 1.0)
-        furthest = max(furthest, step * step / (state.steps[j, MEAN_SQUARE] + 1e-30))
+        square = squared_step(state, j, x[j], last)
+        if square > 0.0:
+            stretch = BACKWARDS**2 if turns_back(state, j, x[j] - last) else 1.0
+            furthest = max(
+                furthest, stretch * min(square / (state.steps[j, MEAN_SQUARE] + 1e-300), 1e12)
+            )
     excess = furthest / (NEAR_STEPS + 2.0 * state.settings.delay) ** 2
     return 1.0 / (1.0 + excess * excess)
 

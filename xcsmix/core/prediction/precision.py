@@ -23,6 +23,7 @@ from xcsmix.core.stream.movement import follows_change
 VARIANCE, LEVERAGE, GENERALITY, COUNT, REGRET = range(5)
 LARGEST_SHIFT = 8.0
 STALE_DISCOUNT = 8.0  # in logs, for a rule whose rows are all from before a change
+WIDE_ENOUGH = 6.0  # a rule is not held back if the inputs' range is at most so many deviations
 SAFE_REACH = 0.5  # in a rule's own deviations
 SQUARES_PRIOR = 0.05  # keeps the first, tiny gradients from making whole steps
 SQUARES_DECAY = 0.9999  # keeps a long stream from freezing the powers
@@ -76,8 +77,10 @@ def _overreach(state: State, k: int, x: Floats) -> float:
     """Return x's squared distance from all earlier inputs, in units of rule k's reach."""
     total = 0.0
     for j in range(state.centre.shape[1]):
-        gap = max(state.lowest[j] - x[j], x[j] - state.highest[j]) * state.inverse_scale[k, j]
-        total += gap * gap if 0.0 < gap < math.inf and state.symbol_count[j] == 0 else 0.0
+        gap = max(state.lowest[j] - x[j], x[j] - state.highest[j])
+        narrowness = state.inverse_scale[k, j] - WIDE_ENOUGH / (state.highest[j] - state.lowest[j])
+        if 0.0 < gap < math.inf and narrowness > 0.0 and state.symbol_count[j] == 0:
+            total += (gap * narrowness) ** 2
     return min(total / SAFE_REACH**2, 1e300)
 
 

@@ -54,7 +54,8 @@ def track_steps(state: State, x: Floats, y: Floats) -> None:
         if time > 0:
             steps, step = state.steps[j], gap(state, j, x[j], state.latest_x[j, previous])
             steps[MEAN_STEP] += (step - steps[MEAN_STEP]) / min(time, STEP_MEMORY)
-            steps[MEAN_SQUARE] += (step * step - steps[MEAN_SQUARE]) / min(time, STEP_MEMORY)
+            square = squared_step(state, j, x[j], state.latest_x[j, previous])
+            steps[MEAN_SQUARE] += (square - steps[MEAN_SQUARE]) / min(time, STEP_MEMORY)
             has_clock |= _goes_one_way(steps, x[j] - state.latest_x[j, previous])
         state.latest_x[j, place] = x[j]
         state.lowest[j] = x[j] if x[j] < state.lowest[j] else state.lowest[j]
@@ -105,6 +106,14 @@ def gap(state: State, j: int, one: float, other: float) -> float:
     distance = abs(one - other)
     is_near = distance < state.span[j] and state.symbol_count[j] == 0
     return distance / state.span[j] if is_near else 1.0
+
+
+@kernel
+def squared_step(state: State, j: int, one: float, other: float) -> float:
+    """In the feature's own units, since the span of one that moves keeps growing."""
+    if math.isnan(one) or math.isnan(other):
+        return 0.0
+    return (1.0 if one != other else 0.0) if state.symbol_count[j] > 0 else (one - other) ** 2
 
 
 @kernel

@@ -71,7 +71,7 @@ def _rules(arrays: dict) -> dict:
 
 def _stream(arrays: dict, options: dict) -> dict:
     totals, X, Y = arrays["totals"], arrays["window_x"], arrays["window_y"]
-    time, held = int(totals["time"]), X.shape[1]
+    time, held, span = int(totals["time"]), X.shape[1], arrays["span"]
     times = time - 1 - (time - 1 - np.arange(held, dtype=np.int64)) % max(held, 1)
     added = {
         "is_seeded": totals["changed_at"] < 0,
@@ -103,7 +103,7 @@ def _stream(arrays: dict, options: dict) -> dict:
         "highest": np.fmax.reduce(X, axis=1, initial=-np.inf),
         "least_target": Y.min(axis=1) if held else np.full(len(Y), -1.0),
         # As if each column had gone up and down by a span at every row: no sign of order.
-        "steps": np.ones((len(X), 4)),
+        "steps": np.column_stack([span**power for power in (0, 2, 0, 0)]),
         "target_steps": np.ones((len(Y), 4)),
     }
 
@@ -115,7 +115,7 @@ def _adjustments(arrays: dict, options: dict) -> dict:
         "effects": (symbolic, 0, outputs),
         "effect_counts": (symbolic, 0),
         "effect_sums": (symbolic, 4),
-        "tail_sums": (0 if options["one_hot"] else outputs, 14),
+        "tail_sums": (0 if options["one_hot"] else outputs, 12),
         "sharpness": (3,),
         "sharpness_curvature": (3, 3),
         "residuals": (outputs, 2),
