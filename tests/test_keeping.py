@@ -113,3 +113,23 @@ def test_a_new_region_far_above_the_old_leaves_both_right(is_sorted):
     model = streamed(X[order], (y + 100 * (X[:, 0] > 0.3))[order], max_rules=1000)
     misses = model.predict(TEST_X) - TEST_Y - 100 * (TEST_X[:, 0] > 0.3)
     assert np.quantile(abs(misses), 0.9) < 0.2
+
+
+def test_a_meter_without_a_clock_is_followed():
+    y = np.random.default_rng(0).exponential(size=2000).cumsum()
+    assert rmse((XCSFRegressor(seed=1).learn_many(X, y) - y)[500:]) < 3  # it reaches 2,000
+
+
+@pytest.mark.parametrize("levels", [3, 8])
+def test_sorting_by_a_feature_of_few_values_loses_none_of_them(levels):
+    effects = np.random.default_rng(0).normal(0, 1, levels)
+    level, test_level = np.arange(2000) * levels // 2000, np.arange(1000) % levels
+    model = streamed(np.c_[X, level], Y + effects[level])
+    assert rmse(model.predict(np.c_[TEST_X, test_level]), TEST_Y + effects[test_level]) < 0.1
+
+
+def test_intervals_resume_exactly_while_the_inputs_move():
+    order = X[:600, 0].argsort()
+    resumed = pickle.loads(pickle.dumps(streamed(X[order[:550]], Y[order[:550]])))
+    resumed.learn_many(X[order[550:]], Y[order[550:]])
+    assert saved_bytes(resumed) == saved_bytes(streamed(X[order], Y[order]))

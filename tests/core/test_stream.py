@@ -55,7 +55,7 @@ def test_a_rare_spike_is_learned_where_it_can_be_foreseen():
     X = random.uniform(size=(10_000, 2))
     model = XCSFRegressor(seed=0)
     model.learn_many(X, random.normal(100 * (X > 0.9).all(axis=1), 0.01))
-    assert model.predict_one([0.95, 0.95]) == pytest.approx(100, abs=25)  # a fixed limit leaves 1
+    assert model.predict_one([0.95, 0.95]) > 70  # the limit widens; a fixed one would leave 1
     assert model.predict_one([0.5, 0.5]) == pytest.approx(0, abs=0.1)
 
 

@@ -16,7 +16,6 @@ MOST_PASSES = 50
 MOST_HELD_BACK = 2000
 PATIENCE = 3
 FEWEST_WILD = 3
-CLEAR_GAIN = 0.8
 TRIAL_ROWS = 10_000
 
 
@@ -54,8 +53,8 @@ class _Fitting:
         """Lift the limit if the table's wild targets can be foreseen.
 
         In a stream such targets widen the limit as they recur, but here each is learned once.
-        So a sample is streamed with and without the limit. Lifting it must clearly lower the
-        absolute error.
+        So a sample is streamed without the limit. They are foreseen if the predictions for the
+        later ones come, at the median, at least half of the way.
         """
         limit = self.engine.options["outlier_limit"]
         usual = np.clip(self.Y, *np.quantile(self.Y, [0.03, 0.97], axis=0))
@@ -63,14 +62,14 @@ class _Fitting:
         if limit == 0 or is_wild.sum() < FEWEST_WILD:
             return
         sample = np.random.default_rng(0).permutation(len(self.X))[:TRIAL_ROWS]
-        X, Y, errors = self.X[sample], self.Y[sample], []
-        for is_lifted in (False, True):
-            trial = self.engine.copy()
-            trial.use_mixer(_resolve("precision"))
-            trial.ready_state.totals.limit_lifted = is_lifted
-            misses = abs(trial.learn_at_once(X, Y, self.weights[sample]) - Y)[len(Y) // 4 :]
-            errors.append(np.sum(misses / (self.Y.std(axis=0) + 1e-300)))
-        self.engine.ready_state.totals.limit_lifted = errors[1] < CLEAR_GAIN * errors[0]
+        trial = self.engine.copy()
+        trial.use_mixer(_resolve("precision"))
+        trial.ready_state.totals.limit_lifted = True
+        before = trial.learn_at_once(self.X[sample], self.Y[sample], self.weights[sample])
+        centre, where = usual.mean(axis=0), is_wild[sample]
+        ways = (before - centre)[where] / (self.Y[sample] - centre)[where]
+        is_foreseen = len(ways) > 0 and np.median(ways[len(ways) // 2 :]) > 0.5
+        self.engine.ready_state.totals.limit_lifted = bool(is_foreseen)
 
     def run(self, passes: int | None) -> None:
         options, rows = self.engine.options, len(self.X)

@@ -50,7 +50,8 @@ def watch_residuals(state: State, y: Floats) -> None:
     rows, needed = min(totals.time, 2 * LAG_MEMORY), STOPS if totals.is_tracking else STARTS
     if totals.time < totals.moved_until:  # runs are then likely, so the first few rows will do
         needed = min(needed, totals.time / ROWS_PER_ERROR)
-    totals.is_tracking = totals.lag_product * math.sqrt(rows) > needed * totals.lag_square
+    has_runs = totals.lag_product * math.sqrt(rows) > needed * totals.lag_square
+    totals.is_tracking = has_runs or totals.is_sorted  # whose errors are all one run
 
 
 @kernel
@@ -83,7 +84,9 @@ def track(state: State, x: Floats) -> None:
 @kernel
 def _nearness(state: State, x: Floats) -> float:
     """Return how like the stream's next row x is, from 0 to 1."""
-    if has_misleading_order(state):
+    # A target that only rises, and that the features do not explain, is a meter's reading.
+    is_meter = state.settings.drift and state.totals.skill <= 0.0
+    if has_misleading_order(state) and not is_meter:
         return 0.0
     if state.totals.time >= state.totals.moved_until:
         return 1.0

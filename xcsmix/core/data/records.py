@@ -101,6 +101,7 @@ class Totals:
     # See `movement` and `retention`.
     moved_until: int
     is_sorted: bool  # by the target
+    skill: float  # above 0 if the rules predict stored rows clearly better than their mean does
     next_place: int  # in the window, while the inputs move
     remote_share: float
     # See `tracking`.

@@ -65,7 +65,8 @@ def record_surprise(state: State, y: Floats, forecast: Floats, is_rehearsal: boo
     """Store a forecast's error in units of its spread, from which intervals are calibrated."""
     surprises = state.rehearsed_surprise if is_rehearsal else state.window_surprise
     spreads = state.rehearsed_spread if is_rehearsal else state.window_spread
-    place = state.totals.time % state.window_x.shape[1]
+    # A rehearsal comes after the clock has moved on.
+    place = (state.totals.time - is_rehearsal) % state.window_x.shape[1]
     for output in range(len(surprises)):
         miss, spread = y[output] - forecast[ANSWER, output], forecast[SPREAD, output]
         is_telling = 0.0 < spread < math.inf

@@ -5,7 +5,7 @@ import math
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.data.records import ALARM, FALSE_ALARM, SUSPICION
 from xcsmix.core.data.state import LATEST_ROWS, NUMERIC_BINS, State
-from xcsmix.core.stream.movement import is_moving, may_drift, shows_movement
+from xcsmix.core.stream.movement import PATIENCE, is_moving, may_drift, shows_movement
 from xcsmix.core.stream.outliers import admit_shift
 from xcsmix.core.stream.search import index_action
 from xcsmix.core.stream.window import rows_held
@@ -20,7 +20,7 @@ SUSPICIOUS_EXCESS = 15.0
 MOST_CORRELATION = 0.9
 RECENT_ROWS = 10
 WATCH_INTERVAL = 32
-PATIENCE = 2000  # rows without a sign of movement, after which the inputs count as steady
+SURE_ROWS = 3  # before an alarm; earlier ones may still be from before the change
 FRINGE_BINS = 3
 LAST_REVIEW = 512  # rows after a change
 
@@ -108,7 +108,7 @@ def _outdate_rows(state: State) -> None:
     for j in range(len(lower)):
         lower[j], upper[j] = math.inf, -math.inf
         for place in range(held):
-            if state.window_time[place] > changed_at:
+            if state.window_time[place] >= state.totals.last_alarm - SURE_ROWS:
                 value = state.window_x[j, place]
                 lower[j], upper[j] = min(lower[j], value), max(upper[j], value)
         # They have been as good as everywhere on a side where few rows lie beyond them.

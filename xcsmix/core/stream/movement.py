@@ -14,6 +14,8 @@ from xcsmix.core.data.state import LATEST_ROWS, NUMERIC_BINS, State
 MEAN_STEP, MEAN_SQUARE, RISES, FALLS = range(4)
 STEP_MEMORY = 300
 TELLING_STEPS = 4  # all one way, after which a column counts as sorted
+LONG_STAY = 100  # rows
+PATIENCE = 2000  # rows without a sign of movement, after which the inputs count as steady
 CREEP_SHARE = 0.25
 LEAST_VARIETY = 0.2  # a feature that seldom differs may stand still by chance
 LEAST_EXPERIENCE = 20
@@ -57,6 +59,9 @@ def track_steps(state: State, x: Floats, y: Floats) -> None:
             square = squared_step(state, j, x[j], state.latest_x[j, previous])
             steps[MEAN_SQUARE] += (square - steps[MEAN_SQUARE]) / min(time, STEP_MEMORY)
             has_clock |= _goes_one_way(steps, x[j] - state.latest_x[j, previous])
+            if square > 0.0 and min(steps[RISES], steps[FALLS]) == 0 and time > LONG_STAY:
+                # A long sorted column has gone on to its next value.
+                state.totals.moved_until = max(state.totals.moved_until, time + PATIENCE)
         state.latest_x[j, place] = x[j]
         state.lowest[j] = x[j] if x[j] < state.lowest[j] else state.lowest[j]
         state.highest[j] = x[j] if x[j] > state.highest[j] else state.highest[j]

@@ -19,11 +19,9 @@ def clip_outlier(state: State, y: Floats, target: Floats) -> Floats:
     """Copy y to `target`, pulled in to a limit around the prediction.
 
     Targets that stay wild, at one time or in one place, widen the limit until it lets them in.
-    So does a prediction that is itself far out, since the rules have then begun to foresee them.
     """
     for output in range(len(y)):
         scale = max(math.sqrt(state.target_variance[output]), state.spread[output])
-        scale = max(scale, abs(state.forecast[ANSWER, output] - state.target_mean[output]) / 2.0)
         reach = _limit(state) * scale if state.totals.time >= FIRST_ROWS else 0.0
         value, expected = y[output], state.forecast[ANSWER, output]
         # A target that has been constant has no scale yet, only rounding errors.

@@ -20,6 +20,9 @@ from xcsmix.core.stream.search import index_action, recall
 from xcsmix.core.stream.window import random_row, rows_held
 from xcsmix.core.supervised.adaptive import breed_with_window
 
+UNEXPLAINED = 0.85  # the share of the variance that skilful rules may leave
+SKILL_MEMORY = 1000
+
 
 @kernel
 def tend_past(state: State) -> None:
@@ -57,12 +60,26 @@ def rehearse(state: State) -> None:
         state.forecast[ANSWER, output] = state.mixed[output]
         state.forecast[SPREAD, output] = state.spread[output]
     record_surprise(state, y, state.forecast, True)
-    update_regret(state, y, system_loss(state, y))
+    loss = system_loss(state, y)
+    _track_skill(state, y, loss)
+    update_regret(state, y, loss)
     update_errors(state, y)
     for k in state.members[: state.work.n_members]:
         state.rules[k].experience -= 1
     update_fitness(state)
     breed_with_window(state, x, ga_is_due(state))
+
+
+@kernel
+def _track_skill(state: State, y: Floats, loss: float) -> None:
+    """Half the squared difference from another stored target has the variance as its mean."""
+    other, variance = random_row(state), 0.0
+    for output in range(len(y)):
+        variance += (
+            state.output_weight[output] * (y[output] - state.window_y[output, other]) ** 2 / 2
+        )
+    lead = min(UNEXPLAINED * variance, 1e300) - loss
+    state.totals.skill += (lead - state.totals.skill) / SKILL_MEMORY
 
 
 @kernel

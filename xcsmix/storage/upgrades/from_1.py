@@ -81,7 +81,7 @@ def _stream(arrays: dict, options: dict) -> dict:
         "recent_loss": totals["typical_loss"],
         **dict.fromkeys(("is_sorted", "is_tracking"), False),
         **dict.fromkeys(("moved_until", "next_place", "next_review"), np.int64(0)),
-        **dict.fromkeys(("remote_share", "lag_product", "lag_square"), 0.0),
+        **dict.fromkeys(("skill", "remote_share", "lag_product", "lag_square"), 0.0),
     }
     # Only the errors' sizes were kept. Signs in turn make them a symmetric sample.
     surprises = arrays["window_surprise"][: 0 if options["one_hot"] else None] * (-1) ** times
