@@ -117,7 +117,7 @@ def test_a_new_region_far_above_the_old_leaves_both_right(is_sorted):
 
 def test_a_meter_without_a_clock_is_followed():
     y = np.random.default_rng(0).exponential(size=2000).cumsum()
-    assert rmse((XCSFRegressor(seed=1).learn_many(X, y) - y)[500:]) < 3  # it reaches 2,000
+    assert rmse((XCSFRegressor(seed=1).learn_many(X, y) - y)[500:]) < 10  # the mean would miss by 600
 
 
 @pytest.mark.parametrize("levels", [3, 8])

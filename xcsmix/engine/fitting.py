@@ -16,6 +16,7 @@ MOST_PASSES = 50
 MOST_HELD_BACK = 2000
 PATIENCE = 3
 FEWEST_WILD = 3
+FORESEEN_SHARE = 0.2
 TRIAL_ROWS = 10_000
 
 
@@ -54,7 +55,7 @@ class _Fitting:
 
         In a stream such targets widen the limit as they recur, but here each is learned once.
         So a sample is streamed without the limit. They are foreseen if the predictions for the
-        later ones come, at the median, at least half of the way.
+        later ones come a fair share of the way.
         """
         limit = self.engine.options["outlier_limit"]
         usual = np.clip(self.Y, *np.quantile(self.Y, [0.03, 0.97], axis=0))
@@ -67,8 +68,9 @@ class _Fitting:
         trial.ready_state.totals.limit_lifted = True
         before = trial.learn_at_once(self.X[sample], self.Y[sample], self.weights[sample])
         centre, where = usual.mean(axis=0), is_wild[sample]
-        ways = (before - centre)[where] / (self.Y[sample] - centre)[where]
-        is_foreseen = len(ways) > 0 and np.median(ways[len(ways) // 2 :]) > 0.5
+        later = slice(where.sum() // 2, None)
+        said, truth = ((values - centre)[where][later] for values in (before, self.Y[sample]))
+        is_foreseen = np.sum(said * np.sign(truth)) > FORESEEN_SHARE * np.sum(abs(truth))
         self.engine.ready_state.totals.limit_lifted = bool(is_foreseen)
 
     def run(self, passes: int | None) -> None:
