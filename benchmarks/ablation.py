@@ -22,7 +22,7 @@ def textbook(*names: str) -> dict:
 
 WITHOUT = {
     "Nothing: the defaults": {},
-    "Replay, and the evolution that rests on it": textbook("evolution"),
+    "Replay, and the evolution that rests on it": textbook("evolution", "keeps_regions"),
     "Sparse boxes cut at data": textbook("cuts_at_data"),
     "Quick breeding while young or thin": textbook("youth", "min_match_set"),
     "Thinning the niche": textbook("max_match_set"),

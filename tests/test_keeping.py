@@ -117,7 +117,9 @@ def test_a_new_region_far_above_the_old_leaves_both_right(is_sorted):
 
 def test_a_meter_without_a_clock_is_followed():
     y = np.random.default_rng(0).exponential(size=2000).cumsum()
-    assert rmse((XCSFRegressor(seed=1).learn_many(X, y) - y)[500:]) < 10  # the mean would miss by 600
+    assert (
+        rmse((XCSFRegressor(seed=1).learn_many(X, y) - y)[500:]) < 10
+    )  # the mean would miss by 600
 
 
 @pytest.mark.parametrize("levels", [3, 8])
@@ -133,3 +135,9 @@ def test_intervals_resume_exactly_while_the_inputs_move():
     resumed = pickle.loads(pickle.dumps(streamed(X[order[:550]], Y[order[:550]])))
     resumed.learn_many(X[order[550:]], Y[order[550:]])
     assert saved_bytes(resumed) == saved_bytes(streamed(X[order], Y[order]))
+
+
+def test_a_delta_rule_follows_a_change_and_keeps_nothing_dormant():
+    model = streamed(X, np.where(np.arange(2000) < 1000, Y, -3 * Y), update="nlms")
+    assert model._parts.engine.state.totals.last_alarm > 1000 and not model._parts.engine.dormant
+    assert rmse(model.predict(TEST_X), -3 * TEST_Y) < 0.7 * np.std(3 * TEST_Y)

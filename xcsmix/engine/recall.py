@@ -25,7 +25,7 @@ Dormant = tuple[State, ...]  # oldest first; they are never changed
 
 def with_past_of(dormant: Dormant, state: State) -> Dormant:
     """Add a copy of the model without the rows since its errors began to rise."""
-    if not _has_settled(state):
+    if not (state.settings.keeps_regions and _has_settled(state)):  # unlearning needs replay
         return dormant
     past = allocation.snapshot(state)
     unlearn_since(past, past.totals.last_calm + 1)
