@@ -21,10 +21,10 @@ def streamed(X, y, kind=XCSFRegressor, **parameters):
 
 @pytest.mark.parametrize("direction", [1, -1])
 def test_a_line_learned_from_one_end_is_known_all_along(direction):
-    x = np.linspace(0, 10, 400)[::direction]
+    x = np.linspace(0, 10, 500)[::direction]
     model = streamed(x[:, None], np.random.default_rng(0).normal(2 * x + 1, 0.05))
     mean, std = model.predict(x[:, None], return_std=True)
-    assert rmse(mean, 2 * x + 1) < 0.03 and 0.04 < np.median(std) < 0.08
+    assert rmse(mean, 2 * x + 1) < 0.03 and 0.04 < std.mean() < 0.08
 
 
 @pytest.mark.parametrize(

@@ -194,7 +194,7 @@ def choose(preset: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any
     if "error_threshold" in chosen:
         options["relative_error_threshold"] = 0.0
     if "forgetting" in chosen:
-        options["tracks_drift"] = False
+        options["tracks_drift"] = options["keeps_regions"] = False
     if options["update"] != "rls":
         # Replay is a least-squares fit, and the adaptive preset's evolution rests on it.
         options |= {name: CLASSIC[name] for name in _EVOLUTION if name not in chosen}

@@ -78,7 +78,8 @@ def _overreach(state: State, k: int, x: Floats) -> float:
     total = 0.0
     for j in range(state.centre.shape[1]):
         gap = max(state.lowest[j] - x[j], x[j] - state.highest[j])
-        narrowness = state.inverse_scale[k, j] - WIDE_ENOUGH / (state.highest[j] - state.lowest[j])
+        extent = max(state.highest[j] - state.lowest[j], 1e-300)
+        narrowness = state.inverse_scale[k, j] - WIDE_ENOUGH / extent
         if 0.0 < gap < math.inf and narrowness > 0.0 and state.symbol_count[j] == 0:
             total += (gap * narrowness) ** 2
     return min(total / SAFE_REACH**2, 1e300)

@@ -54,8 +54,10 @@ def _novelty(state: State, x: Floats) -> float:
     total = 0.0
     for j in range(len(x)):
         if state.span[j] > 0.0 and state.symbol_count[j] == 0:
-            edges = state.bin_edges[j]
-            gap = max(edges[0] - x[j], x[j] - edges[NUMERIC_BINS - 1]) / state.span[j] - 0.5
+            low, high = state.bin_edges[j, 0], state.bin_edges[j, NUMERIC_BINS - 1]
+            if state.totals.time < state.totals.moved_until:  # the edges lag behind the inputs
+                low, high = min(low, state.lowest[j]), max(high, state.highest[j])
+            gap = max(low - x[j], x[j] - high) / state.span[j] - 0.5
             total += gap * gap if gap > 0.0 else 0.0
     return min(total, 1e100)
 

@@ -52,7 +52,7 @@ def _options(options: dict) -> dict:
         "evolution": "guided" if is_guided else "textbook",
         "learns_from_mix": is_adaptive,
         "calibrates": is_adaptive,
-        "keeps_regions": is_guided and is_adaptive,
+        "keeps_regions": is_guided and options["tracks_drift"],
         "overreach_power": 8.0 if is_adaptive else 0.0,
         "doubt": 0.02,
         "drift": True,
