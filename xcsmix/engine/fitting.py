@@ -115,14 +115,16 @@ class _Fitting:
         sums = self.engine.ready_state.tail_sums.T
         if np.all(sums[tails.NET_MISSES] ** 2 <= tails.DOUBTED_LEAD**2 * (sums[tails.MISSES] + 1)):
             return
-        sums[tails.RESIDUAL] = 0.0
+        sums[tails.RESIDUAL], sums[tails.RECENT_LEVEL] = 0.0, sums[tails.LEVEL]
         with self.engine.mixing_by(None):
-            levels = self.engine.predict(self.X[rows]).means
+            levels, spreads, *_ = self.engine.predict(self.X[rows], spread=True)
         misses, weights = self.Y[rows] - levels, self.weights[rows]
         usual = np.sort(abs(misses), axis=0)[-1 - tails.KEPT_MISSES]
         misses = np.where(abs(misses) > tails.GAP * usual, np.copysign(usual, misses), misses)
         sums[tails.RESIDUAL] = np.average(misses, axis=0, weights=weights)
         sums[tails.LEVEL] = sums[tails.RECENT_LEVEL] = np.average(levels, axis=0, weights=weights)
+        spreads = np.minimum(spreads, tails.GAP * sums[tails.RECENT_SPREAD])
+        sums[tails.RECENT_SPREAD] = np.average(spreads, axis=0, weights=weights)
 
     def _revisit_in_passes(self, rows: int, passes: int | None) -> None:
         if passes is None:

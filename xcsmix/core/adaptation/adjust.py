@@ -44,14 +44,12 @@ def learn_adjustments(state: State, x: Floats, y: Floats, clipped: Floats) -> No
     if state.totals.is_tracking and state.settings.tracks_drift:
         learn_filters(state, x, clipped)
         learn_blend(state, clipped, given)
-    # Otherwise the errors show the order of the rows, and no lasting bias.
-    is_fair = not (state.totals.is_tracking or has_misleading_order(state))
     if not state.settings.one_hot:
-        learn_tails(state, y, is_fair)
-    elif is_fair:
-        learn_sharpness(state, y)
-    elif has_misleading_order(state):
+        learn_tails(state, y)
+    elif has_misleading_order(state):  # the errors show the order of the rows, and no lasting bias
         forget_sharpness(state)
+    elif not state.totals.is_tracking:
+        learn_sharpness(state, y)
     watch_residuals(state, clipped)
 
 

@@ -10,38 +10,54 @@ import math
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import State
-from xcsmix.core.stream.movement import is_moving
+from xcsmix.core.stream.movement import has_misleading_order, is_moving
 
-ROWS, RESIDUAL, LEVEL, RECENT_LEVEL, SIZE, SQUARE, NET_MISSES, MISSES, RUN, LARGEST = range(10)
+# Of `tail_sums`: means of the misses, and then of the rules' predictions.
+ROWS, RESIDUAL, SIZE, SQUARE, NET_MISSES, MISSES, RUN = range(7)
+LEVEL, LEVEL_VARIANCE, RECENT_LEVEL, RECENT_SPREAD, LARGEST = range(7, 12)
 KEPT_MISSES = 3  # the largest so far. A miss of more than
 GAP = 10.0  # this many times the least of them is wild, so up to three wild targets stay out
 LARGE_MISS = 4.0  # in mean absolute errors
-HEAVY_MISS = 5.0  # in deviations of the target
+HEAVY_MISS = 12.0  # in the usual variation: that of the predictions, and the mean miss
 LONGEST_RUN = 2  # of large misses; a longer one is a shift
 DOUBTED_LEAD = 2.0  # standard errors by which one side leads; one more is believed
 DOUBTED_LENGTH = 2.5  # likewise, the mean square over the squared mean size: 1.6 if normal
-PROPORTIONAL_PART = 0.75
-RECENCY = 8.0
+LEVEL_NOISE = 0.25  # the recent level's sampling variance, over that of the mean residual
+QUICKEST_RATE = 0.01
 MEMORY, MEMORY_AT_ALARM = 50_000, 1000
 SETTLING_ROWS = 50
 
 
 @kernel
 def add_tails(state: State, prediction: Floats) -> None:
-    """Add the bias. For a target that starts at about zero, most of it goes by the prediction."""
+    """Add the bias, most of it where the spread and, for a target from zero up, the level are."""
     for output in range(len(prediction)):
         sums = state.tail_sums[output]
         trust, bias = _trust(sums), sums[RESIDUAL]
         if trust == 0.0:
             continue
         if not is_moving(state):
-            # As the outlier limit widens, the rules make up some of the bias themselves.
-            made_up = sums[RECENT_LEVEL] - sums[LEVEL]
-            bias -= min(max(made_up, min(bias, 0.0)), max(bias, 0.0))
+            # The rules make up more or less of it themselves, as large targets come and go.
+            most = abs(bias) + 2.0 * math.sqrt(sums[SQUARE] / sums[ROWS])
+            bias -= min(max(sums[RECENT_LEVEL] - sums[LEVEL], -most), most)
+        share = _share(state.spread[output], sums[RECENT_SPREAD])
         if sums[RECENT_LEVEL] > max(-2.0 * state.least_target[output], 0.0):
-            share = min(max(prediction[output] / sums[RECENT_LEVEL], 0.0), GAP)
-            bias *= 1.0 + PROPORTIONAL_PART * (share - 1.0)
-        prediction[output] += trust * bias
+            by_level = _share(prediction[output], sums[RECENT_LEVEL])
+            share = (share + by_level) / 2.0 if bias > 0.0 else by_level
+        prediction[output] += trust * bias * share
+
+
+@kernel
+def _share(value: float, mean: float) -> float:
+    return min(max(value / mean, 0.0), GAP) if mean > 0.0 else 1.0
+
+
+@kernel
+def corrects_tails(state: State) -> bool:
+    corrects = False
+    for output in range(len(state.tail_sums)):
+        corrects |= _trust(state.tail_sums[output]) > 0.0
+    return corrects
 
 
 @kernel
@@ -56,31 +72,34 @@ def _trust(sums: Floats) -> float:
 
 @kernel
 def has_heavy_tail(state: State) -> bool:
-    """Return whether misses fall on one side that are large even beside the target's spread."""
+    """Return whether misses fall on one side that dwarf the usual variation."""
     is_heavy = False
     for output in range(len(state.tail_sums)):
-        is_heavy |= _trust(state.tail_sums[output]) == 1.0 and _has_heavy_misses(state, output)
+        sums = state.tail_sums[output]
+        is_heavy |= _trust(sums) == 1.0 and _has_heavy_misses(sums)
     return is_heavy
 
 
 @kernel
-def _has_heavy_misses(state: State, output: int) -> bool:
-    least = state.tail_sums[output, LARGEST + KEPT_MISSES - 1]
-    return least**2 > HEAVY_MISS**2 * state.target_variance[output]
+def _has_heavy_misses(sums: Floats) -> bool:
+    least = sums[LARGEST + KEPT_MISSES - 1]
+    return least > HEAVY_MISS * math.sqrt(sums[LEVEL_VARIANCE] + sums[SIZE] ** 2)
 
 
 @kernel
-def learn_tails(state: State, y: Floats, is_fair: bool) -> None:
-    """Add a row to the sums. They start again after a change, or a row that is no fair test.
+def learn_tails(state: State, y: Floats) -> None:
+    """Add a row to the sums. They start again after a change, and while errors come in runs.
 
-    Large targets raise alarms by widening the outlier limit, so those only shorten the memory.
+    Heavy misses cause both signs by widening the outlier limit, so they only shorten the memory.
     """
     is_settled = state.totals.time - state.totals.last_alarm > SETTLING_ROWS
+    is_steady = is_settled and not state.totals.is_tracking
     for output in range(len(y)):
         sums, miss = state.tail_sums[output], y[output] - state.uncalibrated[output]
-        if not is_settled:
+        if not is_steady:
             sums[ROWS] = min(sums[ROWS], MEMORY_AT_ALARM)
-        if not (is_fair and (is_settled or _has_heavy_misses(state, output))):
+        is_excused = _has_heavy_misses(sums) and not (state.totals.is_tracking and is_moving(state))
+        if has_misleading_order(state) or not (is_steady or is_excused):
             for place in range(len(sums)):
                 sums[place] = 0.0
             continue
@@ -90,16 +109,28 @@ def learn_tails(state: State, y: Floats, is_fair: bool) -> None:
             continue
         usual = _note_miss(sums[LARGEST:], abs(miss))
         miss = miss if abs(miss) <= GAP * usual else math.copysign(usual, miss)
-        sums[ROWS] = min(sums[ROWS] + 0.5, MEMORY)  # so later rows count for more
         rate = state.row_weight[0] / (sums[ROWS] + state.row_weight[0])
+        sums[ROWS] = min(sums[ROWS] + 0.5, MEMORY)  # so later rows count for more
         sums[RESIDUAL] += rate * (miss - sums[RESIDUAL])
-        sums[LEVEL] += rate * (state.uncalibrated[output] - sums[LEVEL])
-        quicker = min(RECENCY * rate, 1.0)
-        sums[RECENT_LEVEL] += quicker * (state.uncalibrated[output] - sums[RECENT_LEVEL])
         sums[SIZE] += rate * (abs(miss) - sums[SIZE])
         sums[SQUARE] += rate * (miss * miss - sums[SQUARE])
         sums[NET_MISSES] = (1.0 - rate) * sums[NET_MISSES] + is_large * math.copysign(1.0, miss)
         sums[MISSES] = (1.0 - rate) * sums[MISSES] + is_large
+        _follow_level(sums, state.uncalibrated[output], state.spread[output], rate)
+
+
+@kernel
+def _follow_level(sums: Floats, level: float, spread: float, rate: float) -> None:
+    """The less the predictions vary beside the misses, the fewer rows tell their recent level."""
+    step = level - sums[LEVEL]
+    sums[LEVEL] += rate * step
+    sums[LEVEL_VARIANCE] = (1.0 - rate) * (sums[LEVEL_VARIANCE] + rate * step * step)
+    haste = LEVEL_NOISE * sums[SQUARE] / (sums[LEVEL_VARIANCE] + 1e-300)
+    quicker = max(min(haste * rate, QUICKEST_RATE), rate)
+    sums[RECENT_LEVEL] += quicker * (level - sums[RECENT_LEVEL])
+    if sums[RECENT_SPREAD] > 0.0:
+        spread = min(spread, GAP * sums[RECENT_SPREAD])
+    sums[RECENT_SPREAD] += quicker * (spread - sums[RECENT_SPREAD])
 
 
 @kernel

@@ -162,6 +162,7 @@ class Rule:
     squared_count: float  # Σλ²ⁱ
     ridge: float  # λᵗδ, what is left of the prior
     is_compact: bool  # made by `compact`, to be read whole
+    is_trend: bool  # see `trends`
 
 
 class Work:

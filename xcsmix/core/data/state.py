@@ -283,7 +283,7 @@ def shapes(settings: Any, sizes: Sizes, symbolic: int = 0) -> dict[str, tuple[in
         "latest": LATEST_ROWS,
         "step_sums": 4,
         "effect_sums": 4,
-        "tail_sums": 12,
+        "tail_sums": 14,
         "evidence": 3,
         "tracked": sizes.outputs if settings["tracks_drift"] else 0,
         "filters": FILTERS,

@@ -22,6 +22,7 @@ from xcsmix.core.evolution.cuts import (
 from xcsmix.core.evolution.pace import niche_size
 from xcsmix.core.evolution.selection import select_parent
 from xcsmix.core.evolution.textbook import find_twin, inherit
+from xcsmix.core.evolution.trends import is_spared, span_trend
 from xcsmix.core.models.frame import chooses_inputs
 from xcsmix.core.models.inputs import inherit_inputs, swap_input
 from xcsmix.core.models.replay import replay
@@ -74,13 +75,31 @@ def _breed_child(state: State, x: Floats) -> None:
         mutate_condition(state, child, x)
         rows = list_rows(state, child)
     if rows >= 2 and not _adds_nothing(state, child):
-        fit_to_rows(state, child, rows)
-        if chooses_inputs(state):
-            for _ in range(MOST_SWAPS):
-                if not swap_input(state, child, rows):
-                    break
-                replay(state, child, rows)
-        add_child(state, child)
+        _raise_child(state, child, rows)
+
+
+@kernel
+def breed_trend(state: State, x: Floats) -> None:
+    """Breed a rule for `trends`, if a feature advances. The set is stale afterwards."""
+    child, parent = free_slot(state, -1), state.members[0]
+    inherit(state, child, parent)
+    inherit_inputs(state, child, parent)
+    rows = list_rows(state, child) if span_trend(state, child, x) else 0
+    if rows >= ROWS_TO_CUT:
+        state.rules[child].is_trend = True
+        _raise_child(state, child, rows)
+        delete_excess(state)
+
+
+@kernel
+def _raise_child(state: State, child: int, rows: int) -> None:
+    fit_to_rows(state, child, rows)
+    if chooses_inputs(state):
+        for _ in range(MOST_SWAPS):
+            if not swap_input(state, child, rows):
+                break
+            replay(state, child, rows)
+    add_child(state, child)
 
 
 @kernel
@@ -186,7 +205,7 @@ def _delete_weak_member(state: State) -> None:
             strength *= math.exp(LEAD_POWER * rule.lead)
         if rule.born < state.totals.last_alarm:
             strength *= OUTDATED_STRENGTH
-        if strength < least:
+        if strength < least and not is_spared(state, members[i]):
             weakest, least = i, strength
     change_numerosity(state, members[weakest], -1)
     state.work.n_members -= 1

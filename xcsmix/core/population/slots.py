@@ -28,7 +28,7 @@ def clear_statistics(state: State, k: int, action: int) -> None:
     """Give the rule in a free slot the statistics of one that has seen nothing."""
     rule, settings = state.rules[k], state.settings
     rule.action = action
-    rule.experience, rule.is_compact = 0, False
+    rule.experience, rule.is_compact, rule.is_trend = 0, False, False
     rule.born = rule.first_row = rule.last_row = state.totals.time
     rule.last_ga = state.totals.turns
     rule.error = 0.0

@@ -24,8 +24,9 @@ from xcsmix.core.stream.movement import follows_change
 VARIANCE, LEVERAGE, GENERALITY, COUNT, REGRET = range(5)
 LARGEST_SHIFT = 8.0
 STALE_DISCOUNT = 8.0  # in logs, for a rule whose rows are all from before a change
-WIDE_ENOUGH = 6.0  # a rule is not held back if the inputs' range is at most so many deviations
+WIDE_ENOUGH = 9.0  # a rule is not held back if the inputs' range is at most so many deviations
 SAFE_REACH = 0.5  # in a rule's own deviations
+MISFIT_POWER = 3.0  # added to that of the variance: a rule that bends badly holds no straight trend
 SQUARES_PRIOR = 0.05  # keeps the first, tiny gradients from making whole steps
 SQUARES_DECAY = 0.9999  # keeps a long stream from freezing the powers
 
@@ -36,13 +37,12 @@ def weigh_by_precision(state: State, x: Floats) -> None:
     settings, weights = state.settings, state.precision[: state.work.n_members]
     _score_members(state)
     extrapolates = settings.overreach_power > 0.0 and not state.totals.is_legacy
-    extrapolates = extrapolates and _is_beyond_range(state, x)
+    if extrapolates and _is_beyond_range(state, x):
+        _favour_wide_rules(state, x)
     is_after_change = state.totals.last_alarm > 0 and follows_change(state, x)
     largest = -math.inf
     for i in range(len(weights)):
         k = state.members[i]
-        if extrapolates:
-            weights[i] -= settings.overreach_power * math.log(1.0 + _overreach(state, k, x))
         if is_after_change and state.rules[k].last_row <= state.totals.changed_at:
             weights[i] -= STALE_DISCOUNT
         largest = max(largest, weights[i])
@@ -84,6 +84,21 @@ def _is_beyond_range(state: State, x: Floats) -> bool:
     for j in range(len(x)):
         is_beyond |= (x[j] < state.lowest[j]) | (x[j] > state.highest[j])
     return is_beyond
+
+
+@kernel
+def _favour_wide_rules(state: State, x: Floats) -> None:
+    """The powers were tuned on near rows, so they fade as their favourite goes out of its depth."""
+    scores, favourite = state.precision[: state.work.n_members], 0
+    for i in range(len(scores)):
+        favourite = i if scores[i] > scores[favourite] else favourite
+    faded = 1.0 - 1.0 / (1.0 + _overreach(state, state.members[favourite], x))
+    for i in range(len(scores)):
+        overreach = _overreach(state, state.members[i], x)
+        scores[i] -= state.settings.overreach_power * math.log(1.0 + overreach)
+        scores[i] -= faded * MISFIT_POWER * state.log_evidence[i, VARIANCE]
+        for kind in range(REGRET + 1 if state.settings.learns_from_mix else 0):
+            scores[i] += faded * state.power_shift[kind] * state.log_evidence[i, kind]
 
 
 @kernel

@@ -129,7 +129,7 @@ def squared_step(state: State, j: int, one: float, other: float) -> float:
 def shows_movement(state: State) -> bool:
     """Look for a feature that creeps, and for a rule whose region the inputs have left."""
     for j in range(len(state.span)):
-        if _creeps(state, j):
+        if creeps(state, j):
             return True
     # A grown population has many rules in any region, so a different part will do each time.
     time = state.totals.time
@@ -141,7 +141,7 @@ def shows_movement(state: State) -> bool:
 
 
 @kernel
-def _creeps(state: State, j: int) -> bool:
+def creeps(state: State, j: int) -> bool:
     """Return whether feature j's steps are much shorter than they would be if shuffled."""
     edges, half, shuffled = state.bin_edges[j], NUMERIC_BINS // 2, 0.0
     for edge in range(half):

@@ -6,7 +6,8 @@ from xcsmix.core.data.random import chance
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import ANSWER, SPREAD, State
 from xcsmix.core.evolution.covering import cover
-from xcsmix.core.evolution.guided import fit_to_rows, list_rows
+from xcsmix.core.evolution.guided import breed_trend, fit_to_rows, list_rows
+from xcsmix.core.evolution.trends import trend_is_due
 from xcsmix.core.models.local import leave_row_out, predict_locally, update_models
 from xcsmix.core.population.credit import system_loss, update_errors, update_fitness
 from xcsmix.core.population.deletion import change_numerosity
@@ -25,10 +26,14 @@ MEAN_ROWS = 12
 
 
 @kernel
-def tend_past(state: State) -> None:
+def tend_past(state: State, x: Floats) -> None:
     """Watch the inputs, and while they move, look after the regions that they have left."""
     review_stream(state)
     if is_moving(state):
+        if trend_is_due(state) and state.settings.breeds and not state.settings.ellipsoids:
+            match(state, x)
+            if state.work.n_members > 0:
+                breed_trend(state, x)
         rehearse(state)
         if may_drift(state) and state.totals.time >= state.window_x.shape[1]:
             choose_next_place(state)

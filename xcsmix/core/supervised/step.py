@@ -9,6 +9,7 @@ import math
 
 from xcsmix._limits import MAX_MAGNITUDE
 from xcsmix.core.adaptation.adjust import adjust, learn_adjustments
+from xcsmix.core.adaptation.tails import corrects_tails
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.conditions.matching import fall_back, match
 from xcsmix.core.data.records import ANY_ACTION, GUIDED, NO_SIGNAL, Floats
@@ -88,6 +89,7 @@ def predict(state: State, x: Floats, in_full: bool) -> None:
             state.mixed[output] = state.target_mean[output]
             state.spread[output] = math.sqrt(variance)
     else:
+        in_full = in_full or corrects_tails(state)  # + which goes by the spread
         predict_locally(state, x, in_full or state.mixer.needs_leverage)
         mix(state, x)
         if in_full and not state.settings.one_hot:
@@ -137,7 +139,7 @@ def evolve(state: State, x: Floats) -> None:
         elif ga_is_due(state):
             breed(state, x)
     if state.settings.keeps_regions:
-        tend_past(state)  # +
+        tend_past(state, x)  # +
     refresh_scales(state)  # +
 
 

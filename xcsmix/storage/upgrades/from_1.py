@@ -9,6 +9,8 @@ import numpy as np
 from xcsmix.storage.upgrades import from_1_agent
 from xcsmix.storage.upgrades.tools import with_fields
 
+_NEW_STATISTICS = {"lead": 0.0, "is_compact": False, "is_trend": False}
+
 
 def model(header: dict, arrays: dict) -> tuple[dict, dict]:
     options = _options(header["options"])
@@ -35,7 +37,7 @@ def rules(document: dict) -> dict:
     for rule in document["rules"]:
         statistics, (level, *rest) = dict(rule["statistics"]), rule["model"]["factor"]
         level -= statistics.pop("drift") * statistics["last_row"]
-        statistics |= {"born": statistics["first_row"], "lead": 0.0, "is_compact": False}
+        statistics |= {"born": statistics["first_row"], **_NEW_STATISTICS}
         local = rule["model"] | {"factor": [level, *rest]}
         if "centre" in local:
             local["source"] = list(range(len(local["centre"])))
@@ -83,7 +85,7 @@ def _rules(arrays: dict) -> dict:
     factor[:, 0] += records["drift"] * (totals["time"] - records["last_row"])
     first = records["first_row"]
     born = np.where(first < totals["changed_at"], first, np.maximum(first, totals["last_alarm"]))
-    added = {"born": born, "lead": 0.0, "is_compact": False}
+    added = {"born": born, **_NEW_STATISTICS}
     return {"rules": with_fields(records, added, dropped=["drift"]), "factor": factor}
 
 
@@ -147,7 +149,7 @@ def _adjustments(arrays: dict, options: dict) -> dict:
         "effects": (symbolic, 0, outputs),
         "effect_counts": (symbolic, 0),
         "effect_sums": (symbolic, 4),
-        "tail_sums": (0 if options["one_hot"] else outputs, 12),
+        "tail_sums": (0 if options["one_hot"] else outputs, 14),
         "sharpness": (3,),
         "sharpness_curvature": (3, 3),
         "residuals": (outputs, 2),
