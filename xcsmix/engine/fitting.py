@@ -18,6 +18,7 @@ REVISITS = 20_000  # rows after which populations that replay have settled betwe
 REPEATS = 50_000  # and one that does not
 REVISITED_SHARE = 0.3  # of a large table, by each
 MOST_PASSES = 50
+MOST_FOR_NUMBERS = 3  # of the revisiting ones: after more, the rules fit a small table's noise
 MOST_HELD_BACK = 2000
 PATIENCE = 3
 FEWEST_WILD = 3
@@ -130,8 +131,8 @@ class _Fitting:
         if passes is None:
             wanted = max(REVISITS // len(self.islands), int(REVISITED_SHARE * rows))
             rows = min(rows, wanted)
-            revisits = MOST_PASSES if self.validation else round(wanted / rows)
-            passes = 1 + min(revisits, MOST_PASSES)
+            most = MOST_PASSES if self.engine.options["one_hot"] else MOST_FOR_NUMBERS
+            passes = 1 + (MOST_PASSES if self.validation else min(round(wanted / rows), most))
         self._repeat(lambda: self._revisit(rows), passes - 1)
 
     def _repeat(self, make_pass: Callable[[], None], passes: int) -> None:

@@ -32,6 +32,7 @@ _GREATEST = ("highest", "span", "steps", "target_steps")
 _STARTED_AFRESH = (
     *("filter_frame", "filter_weights", "filter_covariance"),
     *("blend_sums", "summary_covariance"),
+    *("profile_counts", "profile_sums", "profile_gain"),  # each shard has its own bins
 )
 
 

@@ -26,6 +26,7 @@ _IN_PREDICTIONS = (
     *("weights", "factor", "centre", "inverse_scale", "window_y", "target_mean"),
     *("effects", "effect_counts", "sharpness", "filter_weights", "blend_sums"),
     *("previous_target", "summary_frame", "summary_level", "summary_weights", "window_summary"),
+    *("profiles", "profile_counts", "profile_sums", "profile_gain"),
 )
 _LARGEST_VALUE = 1e250  # of those
 _SIZES = {

@@ -221,7 +221,7 @@ class SupervisedEngine(Engine):
         state = self.ready_state
         if signal == FALSE_ALARM:
             self.dormant = dormancy.without_last_alarm(self.dormant, state)
-        if signal not in (SUSPICION, ALARM):
+        if not (signal == ALARM or (signal == SUSPICION and self.dormant)):
             return
         X, Y, weights = dormancy.rows_on_trial(state)
         waking = dormancy.wake(self.dormant, state, X, Y)

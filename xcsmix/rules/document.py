@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from xcsmix.core.adaptation.profiles import BETWEEN
 from xcsmix.core.data.records import RULE
 from xcsmix.core.data.state import ALL_SYMBOLS, OR_MISSING, SAVED, Sizes
 from xcsmix.core.population import allocation
@@ -45,6 +46,7 @@ _SCALES = (
     "summary_weights",
     "relevance",
 )
+_PROFILES = ("profiles", "profile_counts", "profile_sums", "profile_gain")
 _CARRIED = ("limit_lifted", "is_legacy", "mean_weight")
 # A seeded model's clocks start at zero, so times are stored from the moment of export.
 _CLOCKS = {"born": "time", "first_row": "time", "last_row": "time", "last_ga": "turns"}
@@ -52,6 +54,8 @@ _CLOCKS = {"born": "time", "first_row": "time", "last_row": "time", "last_ga": "
 
 def describe_scales(reader: RuleReader) -> dict[str, Any]:
     scales = {name: _listed(reader.arrays[name]) for name in _SCALES}
+    are_trusted = reader.arrays["profile_sums"][:, BETWEEN].any()  # if not, they are only bulk
+    scales |= {name: _listed(reader.arrays[name]) if are_trusted else None for name in _PROFILES}
     totals = reader.arrays["totals"]
     return scales | {
         "pooled_variance": totals["target_variance"].item(),
@@ -121,7 +125,7 @@ def seeded_arrays(
     scales, rules = document["scales"], document["rules"]
     symbols = np.array(scales["symbol_count"], np.int64).reshape(sizes.features)
     packed = pack_state(allocation.new_state(settings, sizes, symbols, seed))
-    packed |= {name: _unlisted(scales[name], packed[name]) for name in _SCALES}
+    packed |= {name: _unlisted(scales[name], packed[name]) for name in _SCALES + _PROFILES}
     packed |= {name: SAVED[name].blank((len(rules), *packed[name].shape[1:])) for name in PER_RULE}
     packed["slots"] = np.arange(len(rules), dtype=np.int64)
     for i, rule in enumerate(rules):

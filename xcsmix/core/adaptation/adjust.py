@@ -1,6 +1,7 @@
 """From the mixed prediction to the forecast, and learning from the forecast's error."""
 
 from xcsmix.core.adaptation.effects import add_effects, learn_effects
+from xcsmix.core.adaptation.profiles import learn_profiles, profile_gain
 from xcsmix.core.adaptation.sharpness import forget_sharpness, learn_sharpness, sharpen
 from xcsmix.core.adaptation.tails import add_tails, learn_tails
 from xcsmix.core.adaptation.tracking import learn_blend, learn_filters, track, watch_residuals
@@ -13,11 +14,12 @@ from xcsmix.core.stream.movement import has_misleading_order
 
 @kernel
 def adjust(state: State, x: Floats) -> None:
-    """Set `forecast` from `mixed` and `spread`."""
+    """Set `forecast` from `mixed`, `spread` and `profile`."""
     lasting = state.forecast[LASTING]
     add_effects(state, x)
     for output in range(len(lasting)):
-        lasting[output] = state.uncalibrated[output] = state.mixed[output] + state.effect[output]
+        added = state.effect[output] + profile_gain(state) * state.profile[output]
+        lasting[output] = state.uncalibrated[output] = state.mixed[output] + added
         state.forecast[SPREAD, output] = state.spread[output]
     if _calibrates(state) and state.settings.one_hot:
         sharpen(state, lasting)
@@ -41,6 +43,7 @@ def learn_adjustments(state: State, x: Floats, y: Floats, clipped: Floats) -> No
     if state.work.n_members == 0 or not is_calibrated:
         return
     learn_effects(state, x, clipped)
+    learn_profiles(state, x, clipped)
     if state.totals.is_tracking and state.settings.tracks_drift:
         learn_filters(state, x, clipped)
         learn_blend(state, clipped, given)

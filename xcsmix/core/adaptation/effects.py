@@ -39,11 +39,17 @@ def _code(state: State, column: int, x: Floats) -> int:
 
 @kernel
 def _trust(state: State, column: int, code: int) -> float:
-    sums, count = state.effect_sums[column], state.effect_counts[column, code]
-    if sums[PRODUCT] <= 0.0 or count == 0.0:
+    sums = state.effect_sums[column]
+    return shrinkage(state.effect_counts[column, code], sums[PRODUCT], sums[SQUARE])
+
+
+@kernel
+def shrinkage(count: float, between: float, total: float) -> float:
+    """Return n / (n + σ²/τ²), given τ² and τ² + σ²."""
+    between = min(between, total)
+    if between <= 0.0 or count == 0.0:
         return 0.0
-    between = min(sums[PRODUCT], sums[SQUARE])
-    return count * between / (count * between + sums[SQUARE] - between)
+    return count * between / (count * between + total - between)
 
 
 @kernel

@@ -32,6 +32,7 @@ ROW_BLOCK = 4096  # rows of the window that are searched at a time
 LATEST_ROWS = 64
 FILTERS = 4
 FILTERED_FEATURES = 32  # a filter costs their square
+PROFILE_BINS, PROFILED_FEATURES = 512, 32
 SUMMARY_BLOCK = 128  # features
 MOST_SHARES = 4  # of `max_inputs`, that a rule with many outputs gets
 # The lines of a forecast. The guesses are the lasting prediction, each filter's, and the previous
@@ -123,6 +124,10 @@ class StateFields:
     effects: Annotated[Floats, Saved("symbolic", "categories", "outputs")]
     effect_counts: Annotated[Floats, Saved("symbolic", "categories")]
     effect_sums: Annotated[Floats, Saved("symbolic", "effect_sums")]
+    profiles: Annotated[Floats, Saved("profiled", "profile_bins", "outputs")]
+    profile_counts: Annotated[Floats, Saved("profiled", "profile_bins")]
+    profile_sums: Annotated[Floats, Saved("profiled", "profile_sums")]
+    profile_gain: Annotated[Floats, Saved("two")]
     tail_sums: Annotated[Floats, Saved("numbers", "tail_sums")]
     sharpness: Annotated[Floats, Saved("evidence")]
     sharpness_curvature: Annotated[Floats, Saved("evidence", "evidence")]
@@ -181,6 +186,7 @@ class StateFields:
     summary_work: Annotated[Floats, Scratch("two", "summarised")]
     mixed: Annotated[Floats, Scratch("outputs")]
     effect: Annotated[Floats, Scratch("outputs")]
+    profile: Annotated[Floats, Scratch("outputs")]
     uncalibrated: Annotated[Floats, Scratch("outputs")]
     evidence: Annotated[Floats, Scratch("outputs", "evidence")]
     newton: Annotated[Floats, Scratch("two", "evidence")]
@@ -191,6 +197,7 @@ class StateFields:
     target: Annotated[Floats, Scratch("outputs")]
     # Any kernel may borrow these, under a name of its own, until it returns.
     member_work: Annotated[Floats, Scratch("members")]
+    output_work: Annotated[Floats, Scratch("outputs")]
     term_work: Annotated[Floats, Scratch("terms")]
     feature_work: Annotated[Floats, Scratch("features")]
     sample: Annotated[Floats, Scratch("survey")]
@@ -251,6 +258,7 @@ def shapes(settings: Any, sizes: Sizes, symbolic: int = 0) -> dict[str, tuple[in
     inputs, summarised = count_inputs(settings, sizes)
     terms = count_terms(inputs, int(settings["degree"]))
     is_guided = settings["evolution"] == GUIDED
+    has_profiles = settings["calibrates"] and not (settings["one_hot"] or settings["smooth"])
     extent = sizes._asdict() | {
         "slots": slots,
         "members": slots + LANES,
@@ -283,6 +291,9 @@ def shapes(settings: Any, sizes: Sizes, symbolic: int = 0) -> dict[str, tuple[in
         "latest": LATEST_ROWS,
         "step_sums": 4,
         "effect_sums": 4,
+        "profiled": min(sizes.features, PROFILED_FEATURES) if has_profiles else 0,
+        "profile_bins": PROFILE_BINS,
+        "profile_sums": 5,
         "tail_sums": 14,
         "evidence": 3,
         "tracked": sizes.outputs if settings["tracks_drift"] else 0,

@@ -41,9 +41,14 @@ def is_moving(state: State) -> bool:
 @kernel
 def has_misleading_order(state: State) -> bool:
     """Return whether the rows are in an order that is not time's, so that errors mislead."""
+    return is_ordered(state) and not may_drift(state)
+
+
+@kernel
+def is_ordered(state: State) -> bool:
+    """Return whether neighbouring rows are alike, in their inputs, targets or errors."""
     totals = state.totals
-    is_ordered = totals.is_sorted or totals.is_tracking or totals.time < totals.moved_until
-    return is_ordered and not may_drift(state)
+    return totals.is_sorted or totals.is_tracking or totals.time < totals.moved_until
 
 
 @kernel

@@ -14,7 +14,7 @@ from xcsmix.core.conditions.index import bin_of, touched_bins
 from xcsmix.core.data.bits import assign, bit, without_lowest
 from xcsmix.core.data.random import uniform
 from xcsmix.core.data.records import GUIDED, Floats
-from xcsmix.core.data.state import ALL_SYMBOLS, MISSING_BIN, ROW_BLOCK, State
+from xcsmix.core.data.state import ALL_SYMBOLS, MISSING_BIN, NUMERIC_BINS, ROW_BLOCK, State
 
 
 @kernel
@@ -33,10 +33,21 @@ def index_action(state: State, place: int) -> None:
         assign(state.rows_by_action[action], place, action == own)
 
 
-@kernel
+@vector_kernel
 def index_column(state: State, j: int) -> None:
-    for place in range(min(state.totals.time, state.window_x.shape[1], state.row_bins.shape[1])):
-        state.row_bins[j, place] = bin_of(state, j, state.window_x[j, place])
+    """As `bin_of` for every row, but counting the edges below each, which vectorises."""
+    values, bins = state.window_x[j], state.row_bins[j]
+    held = min(state.totals.time, len(values), len(bins))
+    if state.symbol_count[j] > 0:
+        for place in range(held):
+            bins[place] = bin_of(state, j, values[place])
+        return
+    edges = state.bin_edges[j]
+    for place in range(held):
+        value, passed = values[place], 0
+        for edge in range(1, NUMERIC_BINS):
+            passed += edges[edge] <= value
+        bins[place] = passed if value == value else MISSING_BIN
 
 
 @kernel

@@ -1,5 +1,6 @@
 """What the adaptive preset adds to the step, a function for each call that `step` makes."""
 
+from xcsmix.core.adaptation.profiles import forget_profile
 from xcsmix.core.adaptation.tails import has_heavy_tail
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.conditions.matching import match
@@ -88,6 +89,8 @@ def start_new_concept(state: State) -> bool:
     """Act on an alarm. Return whether the model has been moved to a new level of the target."""
     forget_leads(state)
     forget_summary(state)
+    for j in range(len(state.profiles)):
+        forget_profile(state, j)
     return date_change(state)
 
 

@@ -9,6 +9,7 @@ import math
 
 from xcsmix._limits import MAX_MAGNITUDE
 from xcsmix.core.adaptation.adjust import adjust, learn_adjustments
+from xcsmix.core.adaptation.profiles import read_profiles
 from xcsmix.core.adaptation.tails import corrects_tails
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.conditions.matching import fall_back, match
@@ -94,6 +95,7 @@ def predict(state: State, x: Floats, in_full: bool) -> None:
         mix(state, x)
         if in_full and not state.settings.one_hot:
             measure_spread(state, x)  # +
+    read_profiles(state, x)  # +
     adjust(state, x)  # +
 
 

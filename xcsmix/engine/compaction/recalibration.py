@@ -16,6 +16,10 @@ from xcsmix.engine.losses import pooled_unit
 IDLE_EFFECTS = 0.02  # of the loss: effects whose variance is less are dropped
 JUDGED_ROWS = 4000
 POWERS, LEANINGS = np.linspace(0.05, 1.25, 13), np.linspace(0, 6, 13)
+_STARTED_AFRESH = (
+    *("tail_sums", "filter_weights", "blend_sums", "sharpness"),
+    *("profiles", "profile_counts", "profile_sums", "profile_gain"),
+)
 
 
 def recalibrate(state: State, sample: Sample, leaves: list[Node], loss: float) -> None:
@@ -23,7 +27,7 @@ def recalibrate(state: State, sample: Sample, leaves: list[Node], loss: float) -
     totals.is_legacy = False
     totals.typical_loss = totals.recent_loss = loss * pooled_unit(state)
     totals.excess_loss, totals.last_calm = 0.0, totals.time  # the new errors show no change
-    for name in ("tail_sums", "filter_weights", "blend_sums", "sharpness"):
+    for name in _STARTED_AFRESH:
         state.arrays[name][...] = 0.0
     real = sample.real(sample.all_rows)
     answers, optimisms = np.empty_like(sample.Y), np.empty(len(sample.Y))

@@ -31,6 +31,7 @@ def rules(document: dict) -> dict:
     if scales:
         unset = ("lowest", "highest", "effects", "effect_counts", "effect_sums", "tail_sums")
         scales = scales | dict.fromkeys((*unset, "sharpness", "sharpness_curvature"))
+        scales |= dict.fromkeys(("profiles", "profile_counts", "profile_sums", "profile_gain"))
         scales |= dict.fromkeys(("summary_frame", "summary_level", "summary_weights", "relevance"))
         scales |= {"limit_lifted": False, "is_legacy": True, "mean_weight": 1.0, "categories": 0}
         scales["least_target"] = None if document["options"].get("one_hot") else _no_floor(scales)
@@ -145,7 +146,12 @@ def _stream(arrays: dict, options: dict) -> dict:
 def _adjustments(arrays: dict, options: dict) -> dict:
     symbolic, outputs = np.count_nonzero(arrays["symbol_count"]), len(arrays["target_mean"])
     tracked, terms = outputs * options["tracks_drift"], min(len(arrays["span"]), 32) + 2
+    profiled = (terms - 2) * (options["calibrates"] and not options["one_hot"])
     shapes = {
+        "profiles": (profiled, 512, outputs),
+        "profile_counts": (profiled, 512),
+        "profile_sums": (profiled, 5),
+        "profile_gain": (2,),
         "effects": (symbolic, 0, outputs),
         "effect_counts": (symbolic, 0),
         "effect_sums": (symbolic, 4),
