@@ -92,3 +92,4 @@ def _keep_latest_rows(pooled: State, state: State) -> None:
     for name in PER_ROW:
         pooled.arrays[name][..., : len(places)] = state.arrays[name][..., places]
     pooled.totals.next_place = 0
+    pooled.totals.wave_backlog = min(state.totals.wave_backlog, room)

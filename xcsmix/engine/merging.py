@@ -33,6 +33,7 @@ _STARTED_AFRESH = (
     *("filter_frame", "filter_weights", "filter_covariance"),
     *("blend_sums", "summary_covariance"),
     *("profile_counts", "profile_sums", "profile_gain"),  # each shard has its own bins
+    *("wave_covariance", "wave_sums"),
 )
 
 

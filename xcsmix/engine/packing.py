@@ -27,6 +27,7 @@ _IN_PREDICTIONS = (
     *("effects", "effect_counts", "sharpness", "filter_weights", "blend_sums"),
     *("previous_target", "summary_frame", "summary_level", "summary_weights", "window_summary"),
     *("profiles", "profile_counts", "profile_sums", "profile_gain"),
+    *("wave_directions", "wave_phases", "wave_weights", "wave_covariance", "wave_sums"),
 )
 _LARGEST_VALUE = 1e250  # of those
 _SIZES = {
@@ -141,6 +142,7 @@ def _check_population(arrays: Arrays, sizes: Sizes, budget: int, overdraft: int)
     require_within("the mean weight", totals["mean_weight"], 0, _LARGEST_VALUE)
     require_within("a row's time", arrays["window_time"], 0, int(totals["time"]))
     require_within("a place in the window", totals["next_place"], 0, sizes.window - 1)
+    require_within("a place in the window", totals["wave_backlog"], 0, sizes.window)
     for name in ("slope_prior", "count"):
         require_within(f"a rule's {name}", rules[name], 0, _LARGEST_VALUE)
     require(not np.isnan(arrays["tail_sums"]).any(), "a value of tail_sums is not a number")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from xcsmix.core.adaptation.profiles import BETWEEN
+from xcsmix.core.adaptation.waves import SHARE
 from xcsmix.core.data.records import RULE
 from xcsmix.core.data.state import ALL_SYMBOLS, OR_MISSING, SAVED, Sizes
 from xcsmix.core.population import allocation
@@ -47,6 +48,7 @@ _SCALES = (
     "relevance",
 )
 _PROFILES = ("profiles", "profile_counts", "profile_sums", "profile_gain")
+_WAVES = ("wave_spans", "wave_directions", "wave_phases", "wave_weights", "wave_sums")
 _CARRIED = ("limit_lifted", "is_legacy", "mean_weight")
 # A seeded model's clocks start at zero, so times are stored from the moment of export.
 _CLOCKS = {"born": "time", "first_row": "time", "last_row": "time", "last_ga": "turns"}
@@ -54,8 +56,10 @@ _CLOCKS = {"born": "time", "first_row": "time", "last_row": "time", "last_ga": "
 
 def describe_scales(reader: RuleReader) -> dict[str, Any]:
     scales = {name: _listed(reader.arrays[name]) for name in _SCALES}
-    are_trusted = reader.arrays["profile_sums"][:, BETWEEN].any()  # if not, they are only bulk
-    scales |= {name: _listed(reader.arrays[name]) if are_trusted else None for name in _PROFILES}
+    has_profiles = reader.arrays["profile_sums"][:, BETWEEN].any()
+    has_waves = reader.arrays["wave_sums"][:, SHARE].any()
+    for names, counts in ((_PROFILES, has_profiles), (_WAVES, has_waves)):  # or they are only bulk
+        scales |= {name: _listed(reader.arrays[name]) if counts else None for name in names}
     totals = reader.arrays["totals"]
     return scales | {
         "pooled_variance": totals["target_variance"].item(),
@@ -125,7 +129,7 @@ def seeded_arrays(
     scales, rules = document["scales"], document["rules"]
     symbols = np.array(scales["symbol_count"], np.int64).reshape(sizes.features)
     packed = pack_state(allocation.new_state(settings, sizes, symbols, seed))
-    packed |= {name: _unlisted(scales[name], packed[name]) for name in _SCALES + _PROFILES}
+    packed |= {name: _unlisted(scales[name], packed[name]) for name in _SCALES + _PROFILES + _WAVES}
     packed |= {name: SAVED[name].blank((len(rules), *packed[name].shape[1:])) for name in PER_RULE}
     packed["slots"] = np.arange(len(rules), dtype=np.int64)
     for i, rule in enumerate(rules):

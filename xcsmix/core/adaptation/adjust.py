@@ -5,6 +5,7 @@ from xcsmix.core.adaptation.profiles import learn_profiles, profile_gain
 from xcsmix.core.adaptation.sharpness import forget_sharpness, learn_sharpness, sharpen
 from xcsmix.core.adaptation.tails import add_tails, learn_tails
 from xcsmix.core.adaptation.tracking import learn_blend, learn_filters, track, watch_residuals
+from xcsmix.core.adaptation.waves import add_waves
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import LASTING, SPREAD, State
@@ -19,7 +20,10 @@ def adjust(state: State, x: Floats) -> None:
     add_effects(state, x)
     for output in range(len(lasting)):
         added = state.effect[output] + profile_gain(state) * state.profile[output]
-        lasting[output] = state.uncalibrated[output] = state.mixed[output] + added
+        state.uncalibrated[output] = state.mixed[output] + added
+    add_waves(state, x, state.uncalibrated)
+    for output in range(len(lasting)):
+        lasting[output] = state.uncalibrated[output]
         state.forecast[SPREAD, output] = state.spread[output]
     if _calibrates(state) and state.settings.one_hot:
         sharpen(state, lasting)

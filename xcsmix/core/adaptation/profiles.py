@@ -9,6 +9,7 @@ variance is clearly above zero. The rules never see it.
 import math
 
 from xcsmix.core.adaptation.effects import shrinkage
+from xcsmix.core.adaptation.tails import corrects_tails
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.conditions.index import bin_of
 from xcsmix.core.data.records import Floats
@@ -96,11 +97,13 @@ def learn_profiles(state: State, x: Floats, y: Floats) -> None:
 def _learn_gain(state: State, y: Floats, misses: Floats) -> None:
     """Leave in `misses` what the rules, the effects and all of `profile` have missed."""
     gain, weight = state.profile_gain, state.row_weight[0]
+    has_long_tail = corrects_tails(state)  # which it would be a bias to cut off
     gain[AGREEMENT], gain[SIZE] = GAIN_DECAY * gain[AGREEMENT], GAIN_DECAY * gain[SIZE]
     for output in range(len(y)):
         share, own = state.output_weight[output], state.profile[output]
         limit = LARGEST_MISS * math.sqrt(state.totals.typical_loss / (share * len(y)))
-        miss = min(max(y[output] - state.mixed[output] - state.effect[output], -limit), limit)
+        miss = y[output] - state.mixed[output] - state.effect[output]
+        miss = miss if has_long_tail else min(max(miss, -limit), limit)
         gain[AGREEMENT] += weight * share * own * miss / state.totals.target_variance
         gain[SIZE] += weight * share * own * own / state.totals.target_variance
         misses[output] = miss - own

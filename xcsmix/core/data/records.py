@@ -126,6 +126,9 @@ class Totals:
     lag_square: float
     is_tracking: bool
     filtered_rows: int
+    # See `waves`.
+    waves_since: int
+    wave_backlog: int  # places of the window that they have yet to learn
     # See `change`.
     typical_loss: float
     recent_loss: float

@@ -11,6 +11,7 @@ from xcsmix.core.data.records import (
     CONSTANT,
     GUIDED,
     LINEAR,
+    QUADRATIC,
     Bytes,
     Flags,
     Floats,
@@ -33,6 +34,7 @@ LATEST_ROWS = 64
 FILTERS = 4
 FILTERED_FEATURES = 32  # a filter costs their square
 PROFILE_BINS, PROFILED_FEATURES = 512, 32
+WAVES_PER_FEATURE, MOST_WAVES = 96, 512
 SUMMARY_BLOCK = 128  # features
 MOST_SHARES = 4  # of `max_inputs`, that a rule with many outputs gets
 # The lines of a forecast. The guesses are the lasting prediction, each filter's, and the previous
@@ -128,6 +130,12 @@ class StateFields:
     profile_counts: Annotated[Floats, Saved("profiled", "profile_bins")]
     profile_sums: Annotated[Floats, Saved("profiled", "profile_sums")]
     profile_gain: Annotated[Floats, Saved("two")]
+    wave_spans: Annotated[Floats, Saved("features")]
+    wave_directions: Annotated[Floats, Saved("waves", "features")]
+    wave_phases: Annotated[Floats, Saved("waves")]
+    wave_weights: Annotated[Floats, Saved("outputs", "waves")]
+    wave_covariance: Annotated[Floats, Saved("waves", "waves")]
+    wave_sums: Annotated[Floats, Saved("outputs", "wave_sums")]
     tail_sums: Annotated[Floats, Saved("numbers", "tail_sums")]
     sharpness: Annotated[Floats, Saved("evidence")]
     sharpness_curvature: Annotated[Floats, Saved("evidence", "evidence")]
@@ -187,6 +195,8 @@ class StateFields:
     mixed: Annotated[Floats, Scratch("outputs")]
     effect: Annotated[Floats, Scratch("outputs")]
     profile: Annotated[Floats, Scratch("outputs")]
+    wave_work: Annotated[Floats, Scratch("two", "waves")]
+    wave_answer: Annotated[Floats, Scratch("outputs")]
     uncalibrated: Annotated[Floats, Scratch("outputs")]
     evidence: Annotated[Floats, Scratch("outputs", "evidence")]
     newton: Annotated[Floats, Scratch("two", "evidence")]
@@ -258,7 +268,9 @@ def shapes(settings: Any, sizes: Sizes, symbolic: int = 0) -> dict[str, tuple[in
     inputs, summarised = count_inputs(settings, sizes)
     terms = count_terms(inputs, int(settings["degree"]))
     is_guided = settings["evolution"] == GUIDED
-    has_profiles = settings["calibrates"] and not (settings["one_hot"] or settings["smooth"])
+    adjusts_numbers = settings["calibrates"] and not settings["one_hot"]
+    has_profiles = adjusts_numbers and not settings["smooth"]
+    has_waves = adjusts_numbers and settings["smooth"] and settings["degree"] == QUADRATIC
     extent = sizes._asdict() | {
         "slots": slots,
         "members": slots + LANES,
@@ -294,6 +306,8 @@ def shapes(settings: Any, sizes: Sizes, symbolic: int = 0) -> dict[str, tuple[in
         "profiled": min(sizes.features, PROFILED_FEATURES) if has_profiles else 0,
         "profile_bins": PROFILE_BINS,
         "profile_sums": 5,
+        "waves": min(WAVES_PER_FEATURE * sizes.features, MOST_WAVES) if has_waves else 0,
+        "wave_sums": 4,
         "tail_sums": 14,
         "evidence": 3,
         "tracked": sizes.outputs if settings["tracks_drift"] else 0,

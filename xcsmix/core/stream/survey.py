@@ -13,7 +13,7 @@ from xcsmix.core.stream.window import rows_held
 SURVEY_INTERVAL = 4096
 QUICK_ROWS, EARLY_ROWS = 32, 256  # until then, a survey is done at once; its edges are taken
 # Binning a feature anew is the slowest thing that a row can bring, so the old edges stay until
-STALE_BINS = 7  # they are off by so many bins,
+STALE_BINS = 9  # they are off by so many bins,
 STALE_SPANS = 0.3  # or an end by so many spans.
 GOLDEN_RATIO = 1.618033988749895
 

@@ -11,6 +11,7 @@ from xcsmix._limits import MAX_MAGNITUDE
 from xcsmix.core.adaptation.adjust import adjust, learn_adjustments
 from xcsmix.core.adaptation.profiles import read_profiles
 from xcsmix.core.adaptation.tails import corrects_tails
+from xcsmix.core.adaptation.waves import learn_waves
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.conditions.matching import fall_back, match
 from xcsmix.core.data.records import ANY_ACTION, GUIDED, NO_SIGNAL, Floats
@@ -106,6 +107,7 @@ def update(state: State, x: Floats, y: Floats) -> None:
     target = clip_outlier(state, y, state.target)  # +
     learn_adjustments(state, x, y, target)  # +
     remove_effects(state, target)  # +
+    learn_waves(state, x, target)  # +
     teach_mixer(state, x, target)  # +
     track_target(state, target)  # +
     if state.work.is_fallback:

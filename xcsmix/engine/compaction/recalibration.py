@@ -19,6 +19,7 @@ POWERS, LEANINGS = np.linspace(0.05, 1.25, 13), np.linspace(0, 6, 13)
 _STARTED_AFRESH = (
     *("tail_sums", "filter_weights", "blend_sums", "sharpness"),
     *("profiles", "profile_counts", "profile_sums", "profile_gain"),
+    *("wave_covariance", "wave_sums"),
 )
 
 

@@ -32,6 +32,8 @@ def rules(document: dict) -> dict:
         unset = ("lowest", "highest", "effects", "effect_counts", "effect_sums", "tail_sums")
         scales = scales | dict.fromkeys((*unset, "sharpness", "sharpness_curvature"))
         scales |= dict.fromkeys(("profiles", "profile_counts", "profile_sums", "profile_gain"))
+        scales |= dict.fromkeys(("wave_spans", "wave_directions", "wave_phases"))
+        scales |= dict.fromkeys(("wave_weights", "wave_sums"))
         scales |= dict.fromkeys(("summary_frame", "summary_level", "summary_weights", "relevance"))
         scales |= {"limit_lifted": False, "is_legacy": True, "mean_weight": 1.0, "categories": 0}
         scales["least_target"] = None if document["options"].get("one_hot") else _no_floor(scales)
@@ -114,6 +116,7 @@ def _stream(arrays: dict, options: dict) -> dict:
         "recent_loss": totals["typical_loss"],
         **dict.fromkeys(("is_sorted", "is_tracking"), False),
         **dict.fromkeys(("moved_until", "next_place", "next_review", "filtered_rows"), np.int64(0)),
+        **dict.fromkeys(("waves_since", "wave_backlog"), np.int64(0)),
         **dict.fromkeys(("births", "deletions", "coverings", "subsumptions"), np.int64(0)),
         **dict.fromkeys(("summary_count", "newborn_lead", "loss_variance"), 0.0),
         **dict.fromkeys(("skill", "remote_share", "lag_product", "lag_square"), 0.0),
@@ -152,6 +155,12 @@ def _adjustments(arrays: dict, options: dict) -> dict:
         "profile_counts": (profiled, 512),
         "profile_sums": (profiled, 5),
         "profile_gain": (2,),
+        "wave_spans": arrays["span"].shape,
+        "wave_directions": (0, len(arrays["span"])),
+        "wave_phases": (0,),
+        "wave_weights": (outputs, 0),
+        "wave_covariance": (0, 0),
+        "wave_sums": (outputs, 4),
         "effects": (symbolic, 0, outputs),
         "effect_counts": (symbolic, 0),
         "effect_sums": (symbolic, 4),
