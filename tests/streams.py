@@ -15,6 +15,14 @@ def wave(n_rows, seed=0, n_features=2, noise=0.05):
     return X, np.sin(5 * X[:, 0]) + X[:, -1] + random.normal(0, noise, n_rows)
 
 
+def staircases(n_rows, seed=0, n_features=4):
+    """Return a sum of 30 random steps along each feature, with a deviation of 1 for each."""
+    random, features = np.random.default_rng(seed), np.arange(n_features)
+    X = random.uniform(size=(n_rows, n_features))
+    heights = np.random.default_rng(99).normal(size=(n_features, 30))
+    return X, random.normal(heights[features, (30 * X).astype(int)].sum(axis=1), 0.1)
+
+
 def weather(n_rows, seed=0):
     """Return mappings with a text feature and missing values, and a numeric target."""
     random = np.random.default_rng(seed)

@@ -31,6 +31,23 @@ def test_after_fit_the_predictions_sum_to_the_table_but_for_a_wild_target(seed):
     assert model.predict(X).sum() == pytest.approx(y.sum(), rel=0.04)
 
 
+def test_the_bias_of_skewed_noise_is_added_where_the_noise_is():
+    random, model = np.random.default_rng(0), XCSFRegressor(seed=1, max_rules=1000)
+    X = random.uniform(size=(8000, 2))
+    model.learn_many(X, -5 + np.where(X[:, 0] > 0.5, 3, 0.03) * random.lognormal(0, 1.2, 8000))
+    calm, noisy = (
+        np.median([model.explain(x).adjustment for x in X[:200] if low < x[0] < low + 0.4])
+        for low in (0, 0.6)
+    )
+    assert noisy > 3 * abs(calm)
+
+
+def test_a_rare_code_in_place_of_the_target_is_no_tail():
+    (X, y), model = wave(8000), XCSFRegressor(seed=1, max_rules=500)
+    model.learn_many(X, np.where(np.random.default_rng(1).random(8000) < 0.005, 9999, y))
+    assert rmse(model.predict(X), y) < 0.3
+
+
 def test_probabilities_go_down_to_the_rate_of_a_rare_event():
     random = np.random.default_rng(0)
     X = random.uniform(size=(20_000, 2))

@@ -79,8 +79,8 @@ def test_a_concept_that_returns_is_recalled_also_after_a_save_and_row_by_row(tmp
     assert saved_bytes(model) == saved_bytes(whole)
 
 
-def test_dormant_concepts_are_few_and_wake_with_the_features_that_came_since():
-    model = XCSFRegressor(seed=1, max_rules=100, window=300)
+def error_on_return(seed):
+    model = XCSFRegressor(seed=seed, max_rules=100, window=300)
     settled = []
     for concept in range(6):
         y = Y[:500] + 2 * concept * X[:500, 1]
@@ -88,7 +88,11 @@ def test_dormant_concepts_are_few_and_wake_with_the_features_that_came_since():
     assert len(model._parts.engine.dormant) == 3
     rows = {"a": TEST_X[:100, 0], "b": TEST_X[:100, 1], "late": ["text"] * 100}
     y = TEST_Y[:100] + 6 * TEST_X[:100, 1]
-    assert rmse((pickle.loads(pickle.dumps(model)).learn_many(rows, y) - y)[30:]) < 1.3 * settled[3]
+    return rmse((pickle.loads(pickle.dumps(model)).learn_many(rows, y) - y)[30:]) / settled[3]
+
+
+def test_dormant_concepts_are_few_and_wake_with_the_features_that_came_since():
+    assert np.median([error_on_return(seed) for seed in range(1, 10)]) < 1.3
 
 
 @pytest.mark.parametrize("clock", [0, 1])
@@ -98,11 +102,12 @@ def test_after_a_change_the_model_that_is_left_has_the_new_relation(clock):
     assert rmse(model.predict(np.c_[TEST_X, np.full(1000, time[-1])]), -TEST_Y) < 0.12
 
 
-def test_a_trend_goes_on_through_its_seasons_and_wild_inputs_get_modest_answers():
-    years = np.arange(0, 35, 1 / 52)
-    y, past = 1.5 * years + 3 * np.sin(2 * np.pi * years), years < 30
+@pytest.mark.parametrize("end", [30, 30.25, 30.5, 30.75])
+def test_a_trend_goes_on_from_any_season_and_wild_inputs_get_modest_answers(end):
+    years = np.arange(0, end + 5, 1 / 52)
+    y, past = 1.5 * years + 3 * np.sin(2 * np.pi * years), years < end
     model = streamed(years[past, None], y[past])
-    assert rmse(model.predict(years[~past, None]), y[~past]) < 2.8  # the seasons alone make 2.1
+    assert rmse(model.predict(years[~past, None]), y[~past]) < 2.4  # the seasons alone make 2.1
     assert (abs(model.predict([[1e9], [-1e150]])) < 3 * y.max()).all()
 
 

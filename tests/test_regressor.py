@@ -98,6 +98,12 @@ def test_later_passes_of_fit_help(preset):
     assert rmse(often.predict(fresh) - truth) < 0.97 * rmse(once.predict(fresh) - truth)
 
 
+def test_fit_makes_few_passes_over_a_small_table_of_numbers():
+    seen = []
+    XCSFRegressor(seed=0).fit(*waves(300), callback=lambda model, rows: seen.append(rows))
+    assert seen[-1] == 4 * 240 + 60
+
+
 @pytest.mark.parametrize("preset", ["adaptive", "classic"])
 def test_fit_stops_when_the_validation_error_stops_falling(preset):
     seen = []

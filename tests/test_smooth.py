@@ -172,3 +172,16 @@ def test_on_a_path_new_ground_is_no_change_but_a_new_load_is():
     assert errors[1] < errors[0] / 2 and totals.last_alarm == 0
     smooth.learn_many(X[3000:3300], 1.5 * Y[3000:3300])
     assert totals.last_alarm > 3000
+
+
+def test_the_waves_bridge_the_gaps_of_a_path_and_leave_a_corner_to_the_rules():
+    X, Y = inverse_dynamics(2, 3200, seed=2, step=0.05)
+    arm = XCSFRegressor(smooth=True, max_rules=300, seed=1)
+    arm.learn_many(X[:3000], Y[:3000])
+    said, by_waves = arm.predict(X[3000:]), [arm.explain(x).adjustment for x in X[3000:]]
+    assert rmse(said, Y[3000:]) < 0.5 * rmse(said - by_waves, Y[3000:])
+    assert_allclose(XCSFRegressor.from_rules(arm.rules()).predict(X[3100:]), said[100:], atol=0.02)
+    assert np.isfinite(arm.predict([[np.nan] * 6, [1e150] * 6])).all()
+    X, corner = wave(3000)[0], XCSFRegressor(smooth=True, max_rules=300, seed=1)
+    corner.learn_many(X, abs(X[:, 0] - 0.5))
+    assert max(abs(corner.explain(x).adjustment) for x in X[:50]) < 0.002

@@ -7,15 +7,16 @@ from numpy.testing import assert_allclose
 from tests.core import naive
 from tests.core.naive import compiled
 from tests.core.populations import evolved
-from tests.streams import as_labels, wave
+from tests.streams import as_labels, staircases, wave
 from xcsmix import XCSClassifier, XCSFRegressor
-from xcsmix.core.adaptation import sharpness, tails, tracking
+from xcsmix.core.adaptation import profiles, sharpness, tails, tracking, waves
 from xcsmix.core.data.state import ANSWER, LASTING
+from xcsmix.core.evolution import trends
 from xcsmix.core.stream.search import sample_rows
 
 
-def started(kind, X, y):
-    model = kind(seed=1, max_rules=100)
+def started(kind, X, y, max_rules=100):
+    model = kind(seed=1, max_rules=max_rules)
     model.learn_many(X, y)
     return model, model._parts.engine.state
 
@@ -68,22 +69,70 @@ def test_sharpness_is_a_softmax_and_takes_a_newton_step():
     )
 
 
-def test_the_tails_bias_is_the_weighted_mean_of_the_residuals():
+def test_the_tails_bias_is_the_weighted_mean_of_the_residuals_shared_by_spread():
     random, (_, state) = np.random.default_rng(0), started(XCSFRegressor, *wave(100))
-    state.tail_sums[:], state.totals.typical_loss = 0.0, 1.0
+    state.tail_sums[:], state.totals.is_tracking = 0.0, False
     state.tail_sums[0, tails.LARGEST :] = 100.0
-    state.least_target[0] = -1.0
-    levels = random.uniform(1, 2, 500)
-    misses = np.where(np.arange(500) % 10, 0, 10 * levels)
-    for level, miss in zip(levels, misses, strict=True):
-        state.uncalibrated[0] = level
-        compiled(tails.learn_tails)(state, np.array([level + miss]), True)
-    rates = 1 / (1.5 + np.arange(500) / 2)
+    state.least_target[0] = -100.0
+    levels, spreads = random.uniform(0, 20, (2, 500))
+    misses = np.where(np.arange(500) % 10, 0, levels)
+    for level, spread, miss in zip(levels, spreads + 20, misses, strict=True):
+        state.uncalibrated[0], state.spread[0] = level, spread
+        compiled(tails.learn_tails)(state, np.array([level + miss]))
+    rates = 1 / (1 + np.arange(500) / 2)
     shares = rates * np.r_[np.cumprod(1 - rates[:0:-1])[::-1], 1]
-    prediction = np.array([1.8])
+    prediction, state.spread[0] = np.array([1.8]), 50.0
     compiled(tails.add_tails)(state, prediction)
-    made_up = max(state.tail_sums[0, tails.RECENT_LEVEL] - shares @ levels, 0)
-    assert prediction[0] == pytest.approx(1.8 + shares @ misses - made_up, rel=1e-3)
+    bias = shares @ misses * 50 / (shares @ spreads + 20)
+    assert prediction[0] == pytest.approx(1.8 + bias, rel=1e-3)
+
+
+def test_a_profile_keeps_each_bins_mean_miss_and_shrinks_it():
+    X, y = staircases(3001)
+    model, state = started(XCSFRegressor, X[:3000], y[:3000])
+    edges = np.c_[state.bin_edges, 2 * state.bin_edges[:, -1] - state.bin_edges[:, -2]]
+    places = [
+        int(np.interp(x, own, np.arange(33) * 16)) for x, own in zip(X[-1], edges, strict=True)
+    ]
+    at = np.arange(len(places)), places
+    means, counts = state.profiles[at][:, 0], state.profile_counts[at]
+    between, total = state.profile_sums[:, [profiles.BETWEEN, profiles.SQUARE]].T
+    parts = means * counts / (counts + (total - between) / between)
+    gain = state.profile_gain[profiles.AGREEMENT] / state.profile_gain[profiles.SIZE]
+    said, mixed = model.predict_one(X[-1]), state.mixed[0]
+    assert said == pytest.approx(mixed + gain * parts.sum()) and parts.any()
+    model.learn_one(X[-1], y[-1])
+    misses = y[-1] - mixed - (parts.sum() - parts)
+    assert_allclose(state.profiles[at][:, 0], (counts * means + misses) / (counts + 1))
+
+
+def test_the_waves_are_a_ridge_regression_on_every_row_once():
+    X, y = wave(1500, noise=0.3)
+    weights = np.random.default_rng(0).uniform(0.5, 2, len(y))
+    model = XCSFRegressor(smooth=True, max_rules=50, seed=1)
+    model.learn_many(X, y, weights=weights)
+    state = model._parts.engine.state
+    terms, weights = np.cos(X @ state.wave_directions.T + state.wave_phases), state.window_weight
+    origin, share = state.wave_sums[0, [waves.ORIGIN, waves.SHARE]]
+    weighted, ridge = terms.T * weights[: len(y)], np.eye(terms.shape[1]) * terms.shape[1]
+    solved = np.linalg.solve(weighted @ terms + ridge / waves.PRIOR, weighted @ (y - origin))
+    assert_allclose(terms @ state.wave_weights[0], terms @ solved, atol=1e-5)
+    said, mixed = model.predict_one(X[0]), state.mixed[0]
+    assert said == pytest.approx(mixed + share * (origin + terms[0] @ solved - mixed), abs=1e-5)
+    assert share > 0.3
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_young_rules_span_each_stretch_of_an_advancing_feature(direction):
+    time = np.linspace(0, 1, 1000)
+    X = np.c_[direction * time, np.random.default_rng(0).random(1000)]
+    _, state = started(XCSFRegressor, X, np.sin(200 * time), max_rules=3000)
+    rules = state.rules
+    slots = np.flatnonzero(rules["is_trend"] & (rules["numerosity"] > 0) & (rules["born"] > 900))
+    starts = state.lower[slots, 0] if direction > 0 else -state.upper[slots, 0]
+    stretches = 1 - np.maximum(starts, 0) / time[rules["born"][slots] - 1]
+    assert set(stretches.round(6)) == set(trends.STRETCHES)
+    assert np.isinf(state.lower[slots, 1]).all() and np.isinf(state.upper[slots, 1]).all()
 
 
 def test_a_categorys_effect_is_its_mean_residual_shrunk():

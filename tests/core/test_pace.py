@@ -50,7 +50,8 @@ def test_the_wait_grows_with_age_unless_newborns_lead(age, lead, wait):
 
 def test_the_newborns_lead_is_the_difference_of_two_weighted_losses():
     state, slots, y, losses = mixed_niche()
-    is_young = state.rules["born"][slots] >= 0.8 * state.totals.time
+    is_young = np.arange(len(slots)) % 2 == 0
+    state.rules["born"][slots] = np.where(is_young, 0.81, 0.79) * state.totals.time
     weights = state.precision[: len(slots)]
     old, young = (np.average(losses[own], weights=weights[own]) for own in (~is_young, is_young))
     state.totals.newborn_lead = 0.0

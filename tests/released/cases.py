@@ -12,7 +12,7 @@ import numpy as np
 from gymnasium.envs.toy_text import TaxiEnv
 
 import xcsmix
-from tests.streams import as_labels, wave, weather
+from tests.streams import as_labels, staircases, wave, weather
 from xcsmix import XCSAgent, XCSClassifier, XCSFRegressor
 from xcsmix.envs import History, Maze
 
@@ -81,6 +81,14 @@ def bags(count, seed=0):
 def spikes(count, seed=0):
     X, y = wave(count, seed)
     return X, y + 30 * (X[:, 0] > 0.98)
+
+
+def stairs(count, seed=0):
+    return staircases(count, seed, n_features=2)
+
+
+def line(count, seed=0):
+    return wave(count, seed, n_features=1)
 
 
 def streamed(model, table, count=200, seed=0):
@@ -160,6 +168,8 @@ CASES = {
     "delayed": stream_case(XCSFRegressor, in_time_order, delay=3),
     "dormant": Case(lambda: streamed(XCSFRegressor(**SMALL), reversal, 900), wave),
     "effects": stream_case(XCSFRegressor, shops),
+    "profiles": Case(lambda: streamed(XCSFRegressor(**SMALL), stairs, 3000), stairs),
+    "waves": Case(lambda: streamed(XCSFRegressor(smooth=True, **SMALL), line, 900), line),
     "wide": stream_case(XCSFRegressor, weather, max_inputs=2),
     "compacted": Case(lambda: streamed(XCSFRegressor(**SMALL), weather).compact(3), weather),
     "sparse": stream_case(XCSClassifier, bags, absent="zero", local_model="constant", drift=False),

@@ -243,3 +243,25 @@ def test_an_old_model_grows_again_after_it_is_compacted():
     before = rmse(model.predict(X), truth)
     model.learn_many(X[30_000:], y[30_000:])
     assert model.n_rules > 150 and rmse(model.predict(X), truth) < 0.6 * before
+
+
+@pytest.mark.parametrize("kind", [XCSFRegressor, XCSClassifier])
+def test_where_no_partition_is_as_good_some_overlapping_rules_stay(kind):
+    random = np.random.default_rng(0)
+    X = random.uniform(size=(3000, 4))
+    y = np.sin(6 * X[:, 0] * X[:, 1] + 4 * X[:, 2]) * np.cos(3 * X[:, 3])
+    y = y + random.normal(0, 0.05, 3000) if kind is XCSFRegressor else np.digitize(y, [-0.3, 0.3])
+    whole = kind(seed=1).fit(X[:1000], y[:1000])
+    short, (X, y) = whole.compact(copy=True), (X[1000:], y[1000:])
+    assert short.n_rules <= whole.n_rules / 5 and len(short.explain(X[0]).rules) > 1
+    assert not any(short.explain(x).is_fallback for x in random.normal(0, 100, (20, 4)))
+    if kind is XCSFRegressor:
+        low, high = short.predict_interval(X, 0.8)
+        assert rmse(short.predict(X), y) < 1.12 * rmse(whole.predict(X), y)
+        assert np.mean((low < y) & (y < high)) == pytest.approx(0.82, abs=0.07)
+    else:
+        right = np.mean(short.predict(X) == y)
+        assert right > np.mean(whole.predict(X) == y) - 0.02
+        assert short.predict_proba(X).max(axis=1).mean() == pytest.approx(right, abs=0.04)
+    twin = pickle.loads(pickle.dumps(short))
+    assert_array_equal(short.learn_many(X[:200], y[:200]), twin.learn_many(X[:200], y[:200]))

@@ -23,6 +23,7 @@ MOST_HELD_BACK = 2000
 PATIENCE = 3
 FEWEST_WILD = 3
 FORESEEN_SHARE = 0.2
+ORDINARY = 0.95  # a quantile
 TRIAL_ROWS = 10_000
 
 
@@ -64,7 +65,7 @@ class _Fitting:
 
         In a stream such targets widen the limit as they recur, but here each is learned once.
         So a sample is streamed without the limit. They are foreseen if the predictions for the
-        later ones come a fair share of the way.
+        later ones stand out from those for ordinary rows, and come a fair share of the way.
         """
         limit = self.engine.options["outlier_limit"]
         usual = np.clip(self.Y, *np.quantile(self.Y, [0.03, 0.97], axis=0))
@@ -76,10 +77,11 @@ class _Fitting:
         trial.use_mixer(_resolve("precision"))
         trial.ready_state.totals.limit_lifted = True
         before = trial.learn_at_once(self.X[sample], self.Y[sample], self.weights[sample])
-        centre, where = usual.mean(axis=0), is_wild[sample]
-        later = slice(where.sum() // 2, None)
-        said, truth = ((values - centre)[where][later] for values in (before, self.Y[sample]))
-        is_foreseen = np.sum(said * np.sign(truth)) > FORESEEN_SHARE * np.sum(abs(truth))
+        said, truth = (values - usual.mean(axis=0) for values in (before, self.Y[sample]))
+        where = is_wild[sample]
+        stands_out = abs(said) > np.quantile(abs(said)[~where.any(axis=1)], ORDINARY, axis=0)
+        shares = np.clip((said * stands_out)[where] / truth[where], 0, 1)[where.sum() // 2 :]
+        is_foreseen = shares.sum() > FORESEEN_SHARE * len(shares)
         self.engine.ready_state.totals.limit_lifted = bool(is_foreseen)
 
     def run(self, passes: int | None) -> None:
@@ -109,6 +111,8 @@ class _Fitting:
             islands.pool(self.islands, options)
             self.islands = [self.engine]
         self._learn(order[first:])
+        totals = self.engine.ready_state.totals
+        totals.is_tracking, totals.lag_product = False, 0.0  # shuffled errors run only by chance
         self._measure_bias(order[: tails.MEMORY])
 
     def _measure_bias(self, rows: np.ndarray) -> None:

@@ -16,8 +16,9 @@ PREDICTIONS = 30_000  # in all, which wide inputs must share
 
 
 def shares_of(state: State) -> Floats:
-    """Give each feature in turn another row's value, and see how far the answers move.
+    """Give each feature in turn the values of two other rows, and see how the answers differ.
 
+    A row's own value will not do: the rules have fitted its noise, which any change would undo.
     The shares are all 0 if none moves them.
     """
     random, features = np.random.default_rng(0), state.sizes.features
@@ -27,14 +28,19 @@ def shares_of(state: State) -> Floats:
     else:
         places = random.permutation(examples.places_in_force(state))
         X = state.window_x[:, np.resize(places, count)].T.copy()
-    answers, others = examples.lasting_answers(state, X), random.permutation(count)
+    donors = random.permutation(count), random.permutation(count)
     moves, units = np.zeros(features), units_of(state)
     for j in range(features):
-        changed = X.copy()
-        changed[:, j] = X[others, j]
-        steps = examples.lasting_answers(state, changed) - answers
+        answers, others = (_answers_with(state, X, j, X[rows, j]) for rows in donors)
+        steps = others - answers
         moves[j] = np.sum((steps / units) ** 2, where=abs(steps) > ROUNDING * abs(answers)) / count
     losses = population_losses(state)
     beyond_noise = np.maximum(moves - NOISE_SHARE * (losses.new - losses.learned) / features, 0)
     moves = beyond_noise if beyond_noise.any() else moves
     return moves / (moves.sum() or 1.0)
+
+
+def _answers_with(state: State, X: Floats, j: int, values: Floats) -> Floats:
+    changed = X.copy()
+    changed[:, j] = values
+    return examples.lasting_answers(state, changed)

@@ -36,7 +36,8 @@ def pooled_unit(state: State) -> float:
 
 def population_losses(state: State) -> Losses:
     totals, units, places = state.totals, units_of(state), places_in_force(state)
-    new = totals.typical_loss / pooled_unit(state)
+    of_classes = state.settings.one_hot and totals.time > 0
+    new = (totals.uncapped_loss if of_classes else totals.typical_loss) / pooled_unit(state)
     latest = np.arange(max(totals.time - JUDGED_ROWS, totals.time * 4 // 5), totals.time)
     misses = (state.window_surprise * state.window_spread)[:, latest % state.sizes.window].T
     misses = misses[np.isfinite(misses).all(axis=1)]

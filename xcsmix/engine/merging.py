@@ -135,7 +135,7 @@ def _joint_scales(shards: list[Arrays]) -> Arrays:
         return np.average(values, axis=0, weights=stacked("totals")["time"] + 1e-9)
 
     totals, centre = np.zeros_like(shards[0]["totals"]), mean(stacked("target_mean"))
-    for name in ("target_variance", "typical_loss", "mean_weight"):
+    for name in ("target_variance", "typical_loss", "uncapped_loss", "mean_weight"):
         totals[name] = mean(stacked("totals")[name])
     own = stacked("totals")
     totals["is_seeded"] = (own["is_seeded"] | (own["time"] >= FIRST_ROWS)).any()

@@ -18,7 +18,7 @@ from xcsmix.core.supervised.slopes import measure_slopes
 from xcsmix.core.supervised.step import learn_rows, predict_rows
 from xcsmix.engine import dormancy
 from xcsmix.engine.base import Engine, MatchSet
-from xcsmix.engine.compaction import compact_state
+from xcsmix.engine.compaction import compacted
 from xcsmix.engine.gaps import allow_for_gaps
 from xcsmix.engine.packing import live_slots
 from xcsmix.engine.prediction import Prediction, predict_batch, writable
@@ -174,9 +174,8 @@ class SupervisedEngine(Engine):
 
     def compact(self, max_rules: int | None, dates: Collection[int]) -> None:
         """Work on a copy, so that an error or Ctrl-C leaves the model as it was."""
-        state = allocation.snapshot(self.ready_state)
         with self.mixing_by(None):
-            compact_state(state, max_rules, dates)
+            state = compacted(self.ready_state, max_rules, dates)
         self.adopt(state)
         self.note_boxes()
 

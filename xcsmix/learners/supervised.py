@@ -228,7 +228,7 @@ class SupervisedLearner(Learner):
         ----------
         max_rules : int, optional
             The most rules to make. By default, the fewest that do about as well as the whole
-            population, or as more would.
+            population. If no partition does, those are some of its own overlapping rules.
         copy : bool, default False
             Return a new model, and leave this one as it is.
 

@@ -30,7 +30,8 @@ class Explanation:
         No rule matched, so the nearest one answered.
     adjustment : float or ndarray
         The part of `value` that is not from the rules' formulas: from calibration, the effects
-        of many categories, and the latest errors of a drifting stream.
+        of many categories, fine detail along a feature, a smooth model's global part, and the
+        latest errors of a drifting stream.
     """
 
     prediction: Any

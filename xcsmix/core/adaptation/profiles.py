@@ -122,13 +122,3 @@ def _judge(state: State, sums: Floats, product: float, square: float) -> None:
     if state.totals.time % REVIEW_INTERVAL == 0:
         error = math.sqrt(sums[PRODUCT_SQUARE] / (2.0 * sums[ROWS]))
         sums[BETWEEN] = max(sums[PRODUCT] - DOUBT * error, 0.0)
-
-
-@kernel
-def forget_profile(state: State, j: int) -> None:
-    """For when the relation has changed, or the feature's bins have."""
-    if j < len(state.profiles):
-        for place in range(PROFILE_BINS):
-            state.profile_counts[j, place] = 0.0
-        for place in range(BETWEEN + 1):
-            state.profile_sums[j, place] = 0.0

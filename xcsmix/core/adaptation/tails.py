@@ -22,6 +22,7 @@ HEAVY_MISS = 12.0  # in the usual variation: that of the predictions, and the me
 LONGEST_RUN = 2  # of large misses; a longer one is a shift
 DOUBTED_LEAD = 2.0  # standard errors by which one side leads; one more is believed
 DOUBTED_LENGTH = 2.5  # likewise, the mean square over the squared mean size: 1.6 if normal
+ALIKE, RARE = 0.9, 0.02  # a share of the largest miss; of the rows
 LEVEL_NOISE = 0.25  # the recent level's sampling variance, over that of the mean residual
 QUICKEST_RATE = 0.01
 MEMORY, MEMORY_AT_ALARM = 50_000, 1000
@@ -63,11 +64,19 @@ def corrects_tails(state: State) -> bool:
 @kernel
 def _trust(sums: Floats) -> float:
     """Return from 0 to 1 how clearly the misses have a long tail on one side."""
-    if sums[ROWS] < SETTLING_ROWS:
+    if sums[ROWS] < SETTLING_ROWS or _is_code(sums):
         return 0.0
     lead = abs(sums[NET_MISSES]) / math.sqrt(sums[MISSES] + 1.0)
     length = sums[SQUARE] / (sums[SIZE] * sums[SIZE] + 1e-300)
     return max(min(lead - DOUBTED_LEAD, length - DOUBTED_LENGTH, 1.0), 0.0)
+
+
+@kernel
+def _is_code(sums: Floats) -> bool:
+    """Return whether the large misses are rare and all alike, as with 9999 for "not measured"."""
+    alike = ALIKE * sums[LARGEST]
+    are_alike = sums[LARGEST + KEPT_MISSES - 1] > alike and sums[SQUARE] > alike * sums[SIZE]
+    return are_alike and sums[SIZE] < RARE * sums[LARGEST]
 
 
 @kernel

@@ -14,10 +14,10 @@ from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import State
 from xcsmix.core.models.frame import SPAN_IN_DEVIATIONS
 from xcsmix.core.models.rls import dot
+from xcsmix.core.stream.movement import follows_path
 from xcsmix.core.stream.search import recall
 from xcsmix.core.stream.survey import EARLY_ROWS
 from xcsmix.core.stream.window import rows_held
-from xcsmix.core.supervised.paths import follows_path
 
 ORIGIN, AGREEMENT, SIZE, SHARE = range(4)  # of `wave_sums`
 TERMS, GAIN = range(2)  # of `wave_work`
@@ -80,7 +80,7 @@ def learn_waves(state: State, x: Floats, y: Floats) -> None:
         return
     if _is_stale(state):
         _start_afresh(state)
-    elif _lay_out(state, x):
+    if _lay_out(state, x):
         if totals.wave_backlog == 0:
             _learn_share(state, y)
         _update(state, y, state.row_weight[0])
@@ -155,7 +155,7 @@ def _learn_stored(state: State, place: int) -> None:
     """Pass over a row that came after the fresh start, or that a change has put in doubt."""
     totals, y = state.totals, state.output_work
     first = totals.changed_at if totals.next_review > 0 else 0
-    is_due = first <= state.window_time[place] <= totals.waves_since
+    is_due = first <= state.window_time[place] < totals.waves_since
     weight = state.window_weight[place]
     if is_due and weight > 0.0 and _lay_out(state, recall(state, place, state.recalled_x)):
         for output in range(len(y)):

@@ -131,6 +131,7 @@ class Totals:
     wave_backlog: int  # places of the window that they have yet to learn
     # See `change`.
     typical_loss: float
+    uncapped_loss: float  # with the rare large losses, which for classes are most of it
     recent_loss: float
     loss_variance: float  # in typical losses
     excess_loss: float

@@ -1,6 +1,5 @@
 """Slots: where a new rule is built, and how it joins the population."""
 
-from xcsmix.core.adaptation.profiles import forget_profile
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.compiler.native import lowest_bit
 from xcsmix.core.conditions.index import index_feature, index_rule
@@ -72,7 +71,6 @@ def refresh_scales(state: State) -> None:
     """Now and then, follow the columns' scales and bring every rule's vote up to date."""
     for j in share_of_survey(state, len(state.span)):
         if survey_feature(state, j):
-            forget_profile(state, j)
             index_column(state, j)
             for k in range(len(state.rules)):
                 if state.alive[k >> 6] & bit(k):

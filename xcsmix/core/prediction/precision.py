@@ -26,7 +26,8 @@ LARGEST_SHIFT = 8.0
 STALE_DISCOUNT = 8.0  # in logs, for a rule whose rows are all from before a change
 WIDE_ENOUGH = 9.0  # a rule is not held back if the inputs' range is at most so many deviations
 SAFE_REACH = 0.5  # in a rule's own deviations
-MISFIT_POWER = 3.0  # added to that of the variance: a rule that bends badly holds no straight trend
+TUNED_REACH = 0.015  # of the range, beyond which the tuned shifts are half gone
+MISFIT_POWER = 3.0  # then added to the variance's: a rule that fits badly has no straight trend
 SQUARES_PRIOR = 0.05  # keeps the first, tiny gradients from making whole steps
 SQUARES_DECAY = 0.9999  # keeps a long stream from freezing the powers
 
@@ -36,8 +37,7 @@ def weigh_by_precision(state: State, x: Floats) -> None:
     """Set `precision` to the members' normalised weights."""
     settings, weights = state.settings, state.precision[: state.work.n_members]
     _score_members(state)
-    extrapolates = settings.overreach_power > 0.0 and not state.totals.is_legacy
-    if extrapolates and _is_beyond_range(state, x):
+    if settings.overreach_power > 0.0 and not state.totals.is_legacy and _is_beyond_range(state, x):
         _favour_wide_rules(state, x)
     is_after_change = state.totals.last_alarm > 0 and follows_change(state, x)
     largest = -math.inf
@@ -88,11 +88,14 @@ def _is_beyond_range(state: State, x: Floats) -> bool:
 
 @kernel
 def _favour_wide_rules(state: State, x: Floats) -> None:
-    """The powers were tuned on near rows, so they fade as their favourite goes out of its depth."""
-    scores, favourite = state.precision[: state.work.n_members], 0
-    for i in range(len(scores)):
-        favourite = i if scores[i] > scores[favourite] else favourite
-    faded = 1.0 - 1.0 / (1.0 + _overreach(state, state.members[favourite], x))
+    """The powers were tuned on rows within the range, so their shifts fade beyond it."""
+    scores, distance = state.precision[: state.work.n_members], 0.0
+    for j in range(len(x)):
+        gap = max(state.lowest[j] - x[j], x[j] - state.highest[j])
+        extent = state.highest[j] - state.lowest[j]
+        if gap > 0.0 and extent > 0.0 and state.symbol_count[j] == 0:
+            distance += min(gap / extent / TUNED_REACH, 1e100) ** 2
+    faded = distance / (1.0 + distance)
     for i in range(len(scores)):
         overreach = _overreach(state, state.members[i], x)
         scores[i] -= state.settings.overreach_power * math.log(1.0 + overreach)

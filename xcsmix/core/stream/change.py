@@ -40,6 +40,7 @@ def run_cusum_test(state: State, loss: float, is_heavy_tailed: bool, excused: fl
     totals = state.totals
     age, excess_before = totals.time - totals.last_alarm, totals.excess_loss
     totals.recent_loss += (loss - totals.recent_loss) / RECENT_ROWS
+    totals.uncapped_loss += (loss - totals.uncapped_loss) / min(max(age, 1) / 4 + 0.75, LOSS_MEMORY)
     if age > SETTLING_ROWS and totals.typical_loss > 0.0:
         # The cap keeps a few outliers from passing for a change.
         ratio = min(loss / (totals.typical_loss + excused), LOSS_CAP)

@@ -52,6 +52,12 @@ def is_ordered(state: State) -> bool:
 
 
 @kernel
+def follows_path(state: State) -> bool:
+    """Return whether a smooth model's inputs move: see `supervised.paths`."""
+    return state.settings.smooth and state.totals.time < state.totals.moved_until
+
+
+@kernel
 def track_steps(state: State, x: Floats, y: Floats) -> None:
     """Follow each column from row to row, and note the row as the latest.
 

@@ -45,7 +45,18 @@ def survey_feature(state: State, j: int) -> bool:
         return False
     for edge in range(NUMERIC_BINS):
         edges[edge] = sample[edge * count // NUMERIC_BINS]
+    forget_profile(state, j)
     return state.symbol_count[j] == 0
+
+
+@kernel
+def forget_profile(state: State, j: int) -> None:
+    """Drop what `adaptation.profiles` has learned in a feature's bins."""
+    if j < len(state.profiles):
+        for place in range(state.profile_counts.shape[1]):
+            state.profile_counts[j, place] = 0.0
+        for place in range(state.profile_sums.shape[1]):
+            state.profile_sums[j, place] = 0.0
 
 
 @kernel

@@ -1,6 +1,5 @@
 """What the adaptive preset adds to the step, a function for each call that `step` makes."""
 
-from xcsmix.core.adaptation.profiles import forget_profile
 from xcsmix.core.adaptation.tails import has_heavy_tail
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.conditions.matching import match
@@ -15,10 +14,12 @@ from xcsmix.core.models.summary import forget_summary
 from xcsmix.core.population.credit import generality, system_loss, update_fitness, update_regret
 from xcsmix.core.prediction.precision import tune_powers, weigh_by_precision
 from xcsmix.core.stream.change import date_change, run_cusum_test
+from xcsmix.core.stream.movement import follows_path
 from xcsmix.core.stream.outliers import clip_first_rows
 from xcsmix.core.stream.search import recall
+from xcsmix.core.stream.survey import forget_profile
 from xcsmix.core.stream.window import random_row
-from xcsmix.core.supervised.paths import excused_loss, favour_general_rules, follows_path
+from xcsmix.core.supervised.paths import excused_loss, favour_general_rules
 
 LITTER = 2  # `SPARE_SLOTS` must hold so many children and a scratch condition
 SETTLED_GENERALITY = 0.2  # revisits pass over the rows of a host as general as this

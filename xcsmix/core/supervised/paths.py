@@ -15,11 +15,6 @@ DISAGREEMENT_SHARE = 0.3
 
 
 @kernel
-def follows_path(state: State) -> bool:
-    return state.settings.smooth and state.totals.time < state.totals.moved_until
-
-
-@kernel
 def favour_general_rules(state: State) -> None:
     """Set the mixer's powers, in place of tuning them."""
     for kind in range(len(state.power_shift)):

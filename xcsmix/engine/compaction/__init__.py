@@ -2,35 +2,51 @@
 
 `sample` gathers rows to fit. `search` grows a `tree` of `cuts`, with a `formula` of a few `terms`
 in each leaf. Its `regions` are installed as rules, and `recalibration` fits the intervals to them.
+If no size is given and no partition is good enough, `thinning` keeps overlapping rules instead.
 """
 
 from collections.abc import Collection
 
 from xcsmix.core.data.state import State
+from xcsmix.core.population import allocation
 from xcsmix.engine.compaction.borders import Borders
 from xcsmix.engine.compaction.errors import expected_loss
-from xcsmix.engine.compaction.install import install
+from xcsmix.engine.compaction.install import add_region, install
 from xcsmix.engine.compaction.recalibration import recalibrate
 from xcsmix.engine.compaction.sample import draw_sample
 from xcsmix.engine.compaction.search import Search
+from xcsmix.engine.compaction.thinning import distance_between, draw_probes, thin
+from xcsmix.engine.compaction.tree import EXACT
 from xcsmix.engine.losses import population_losses
 from xcsmix.engine.packing import live_slots
 
 KEPT_SHARE = 0.2  # of a population's rules: the most, if no size is given
 SMALL_POPULATION = 64
+# What a partition adds to the loss, if it is not about as good. Its own estimate is optimistic, and
+# its distance from the population counts that one's errors too, so the two are averaged.
+TOO_MUCH = 0.15
 
 
-def compact_state(state: State, max_rules: int | None, dates: Collection[int]) -> None:
-    """Rewrite the rules in place. The bounds of the features in `dates` fall on round times."""
-    sample, budget = draw_sample(state, dates, max_rules), int(state.settings.max_rules)
-    before = population_losses(state).new
-    search = Search(sample, Borders(state), before)
+def compacted(state: State, max_rules: int | None, dates: Collection[int]) -> State:
+    """Return a copy with few rules. The bounds of the features in `dates` fall on round times."""
+    whole, count = allocation.snapshot(state), len(live_slots(state))
+    sample, before = draw_sample(whole, dates, max_rules), population_losses(whole).new
+    search = Search(sample, Borders(whole), before)
+    most = max(int(KEPT_SHARE * count), min(count, SMALL_POPULATION), 1)
     if max_rules is None:
-        count = len(live_slots(state))
-        regions = search.smallest(max(int(KEPT_SHARE * count), min(count, SMALL_POPULATION), 1))
+        regions = search.smallest(most)
     else:
-        regions = search.best(min(max_rules, budget))
-    leaves = [region.leaf for region in regions]
+        regions = search.best(min(max_rules, int(whole.settings.max_rules)))
+    leaves, short = [region.leaf for region in regions], allocation.snapshot(state)
     after = expected_loss(sample, leaves, before)
-    install(state, sample, regions, before, after)
-    recalibrate(state, sample, leaves, after)
+    install(short, sample, regions, before, after)
+    recalibrate(short, sample, leaves, after)
+    can_thin = whole.settings.evolves and whole.mixer.averages and sample.has_enough_rows
+    if max_rules is not None or not can_thin or after <= before + EXACT:
+        return short
+    probes = draw_probes(whole)
+    distance = distance_between(whole, short, probes)
+    if (distance + after - before) / 2 <= TOO_MUCH * before:
+        return short
+    default = add_region(whole, sample, search.best(1)[0], before, after)
+    return whole if thin(whole, probes, default, before, most) < distance / 2 else short

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from xcsmix.core.data.records import QUADRATIC, Floats, Integers
+from xcsmix.core.data.records import QUADRATIC, Flags, Floats, Integers
 from xcsmix.core.data.state import SAVED, State
 from xcsmix.core.population.deletion import VOTE_UNIT
 from xcsmix.core.population.slots import rebuild_tables
@@ -26,20 +26,51 @@ def install(
     state: State, sample: Sample, regions: list[Region], population: float, loss: float
 ) -> None:
     """`population` and `loss` are the old and the new model's losses."""
-    for name in PER_RULE:
-        state.arrays[name][...] = SAVED[name].blank(state.arrays[name].shape)
-    state.source[:], state.mixer_shared[:] = np.arange(state.source.shape[1]), 0.0
+    _clear(state, np.ones(len(state.rules), bool))
+    state.mixer_shared[:] = 0.0
     for k, region in enumerate(regions):
-        state.lower[k], state.upper[k], state.allowed[k] = region.condition(state.symbol_count > 0)
-        own = leaf_loss(sample, region.leaf, population)
-        rows = len(sample.real(region.leaf.rows))
-        own = (rows * own + PRIOR_ROWS * loss / len(own)) / (rows + PRIOR_ROWS)
-        _write_statistics(state, k, sample, region, own * sample.unit**2)
-        _write_model(state, k, sample, region)
-    state.symbols_seen[sample.has_gaps[: sample.features]] |= MISSING
-    state.totals.numerosity, state.totals.fitness = len(regions), float(len(regions))
-    state.totals.newborn_lead = REGROWTH_LEAD
+        _write_rule(state, k, sample, region, population, loss)
+    _recount(state)
+
+
+def add_region(state: State, sample: Sample, region: Region, population: float, loss: float) -> int:
+    """Install one rule beside the others, and return its slot."""
+    is_free = state.rules["numerosity"] == 0
+    _clear(state, is_free)
+    k = int(is_free.argmax())
+    _write_rule(state, k, sample, region, population, loss)
+    _recount(state)
+    return k
+
+
+def keep_only(state: State, is_kept: Flags) -> None:
+    _clear(state, ~is_kept)
+    _recount(state)
+
+
+def _clear(state: State, slots: Flags) -> None:
+    for name in PER_RULE:
+        state.arrays[name][slots] = SAVED[name].blank(state.arrays[name].shape[1:])
+    state.source[slots] = np.arange(state.source.shape[1])
+
+
+def _recount(state: State) -> None:
+    totals, rules = state.totals, state.rules
+    totals.numerosity, totals.fitness = rules["numerosity"].sum(), rules["fitness"].sum()
+    totals.newborn_lead = REGROWTH_LEAD
     rebuild_tables(state)
+
+
+def _write_rule(
+    state: State, k: int, sample: Sample, region: Region, population: float, loss: float
+) -> None:
+    state.lower[k], state.upper[k], state.allowed[k] = region.condition(state.symbol_count > 0)
+    own = leaf_loss(sample, region.leaf, population)
+    rows = len(sample.real(region.leaf.rows))
+    own = (rows * own + PRIOR_ROWS * loss / len(own)) / (rows + PRIOR_ROWS)
+    _write_statistics(state, k, sample, region, own * sample.unit**2)
+    _write_model(state, k, sample, region)
+    state.symbols_seen[sample.has_gaps[: sample.features]] |= MISSING
 
 
 def _write_statistics(

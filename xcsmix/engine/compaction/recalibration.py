@@ -26,7 +26,7 @@ _STARTED_AFRESH = (
 def recalibrate(state: State, sample: Sample, leaves: list[Node], loss: float) -> None:
     totals = state.totals
     totals.is_legacy = False
-    totals.typical_loss = totals.recent_loss = loss * pooled_unit(state)
+    totals.typical_loss = totals.recent_loss = totals.uncapped_loss = loss * pooled_unit(state)
     totals.excess_loss, totals.last_calm = 0.0, totals.time  # the new errors show no change
     for name in _STARTED_AFRESH:
         state.arrays[name][...] = 0.0
@@ -81,13 +81,18 @@ def _record_errors(state: State, places: np.ndarray, misses: Floats, are_enough:
 
 
 def _sharpness(state: State, sample: Sample, answers: Floats, optimisms: Floats) -> Floats:
-    """Return the θ of least log loss among those that keep the order of the classes."""
     rows, weights = sample.head(sample.all_rows, JUDGED_ROWS // max(answers.shape[1] // 10, 1))
     answers, Y, classes = answers[rows], sample.Y[rows], answers.shape[1]
     # New rows will hold more surprises than the fitted ones do.
     extra = np.average(((answers - Y) ** 2).sum(axis=1) * (optimisms[rows] - 1), weights=weights)
     doubt = min(extra + 1 / weights.sum(), 0.5)
     Y = (1 - doubt) * Y / np.maximum(Y.sum(axis=1, keepdims=True), 1e-9) + doubt / classes
+    return best_sharpness(state, answers, Y, weights)
+
+
+def best_sharpness(state: State, answers: Floats, Y: Floats, weights: Floats) -> Floats:
+    """Return the θ of least log loss among those that keep the order of the classes."""
+    classes = answers.shape[1]
     floor = state.settings.doubt / classes
     shares = np.maximum(answers, floor)
     shares = np.maximum(shares / shares.sum(axis=1, keepdims=True) - floor, 0)

@@ -1,0 +1,107 @@
+"""Keeping some of a population's own rules, where no partition is about as good as the whole.
+
+An average of overlapping rules can be far better than any one partition. Rules are then picked
+greedily, so that their mix stays near the whole population's at probes between the stored rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from xcsmix.core.adaptation.tails import RECENT_SPREAD
+from xcsmix.core.data.records import Flags, Floats, Integers
+from xcsmix.core.data.state import State
+from xcsmix.core.supervised.step import predict_rows
+from xcsmix.engine import examples
+from xcsmix.engine.compaction.install import keep_only
+from xcsmix.engine.compaction.recalibration import best_sharpness
+from xcsmix.engine.compaction.sample import MOST_VALUES
+from xcsmix.engine.losses import units_of
+from xcsmix.engine.prediction import predict_batch
+
+NEAR = 0.05  # the mean squared distance from the whole, as a share of its loss
+PROBES_OPTIMISM = 2.0  # the rules were picked on them, and they lie near learned rows
+FEWEST_PROBES, CALIBRATING_PROBES, MOST_PROBES = 500, 2000, 30_000
+RULES_PER_PICK = 12  # with each so many chosen, one more is picked at a time
+LEAST_WEIGHT = 1e-12
+
+
+class _Votes(NamedTuple):
+    """An entry for each rule that matches each probe."""
+
+    probes: Integers
+    slots: Integers
+    weights: Floats
+    pulls: Floats  # weight × (the rule's prediction − the whole's), in the outputs' units
+
+
+def draw_probes(state: State) -> Floats:
+    values = state.sizes.outputs * state.rules["set_size"].max() + state.sizes.features
+    count = int(np.clip(MOST_VALUES / values, FEWEST_PROBES, MOST_PROBES))
+    rows = state.window_x[:, examples.places_in_force(state)].T
+    return examples.between_rows(state, rows, count, np.random.default_rng(1))
+
+
+def distance_between(whole: State, short: State, probes: Floats) -> float:
+    gaps = examples.lasting_answers(whole, probes) - examples.lasting_answers(short, probes)
+    return float(((gaps / units_of(whole)) ** 2).sum(axis=1).mean())
+
+
+def thin(state: State, probes: Floats, default: int, loss: float, most: int) -> float:
+    """Keep at most `most` rules, and return their distance from the whole.
+
+    The rule in slot `default` matches everything, and stays.
+    """
+    view = examples.lasting_view(state)
+    is_kept, distance = _pick(_votes(view, probes), len(state.rules), default, NEAR * loss, most)
+    probes = probes[:CALIBRATING_PROBES]
+    before = predict_batch(view, probes, spread=True)
+    keep_only(state, is_kept)
+    if state.settings.one_hot and state.settings.calibrates:
+        state.sharpness[:] = 0.0
+        answers, weights = examples.lasting_answers(state, probes), np.ones(len(probes))
+        state.sharpness[:2] = best_sharpness(state, answers, before.means, weights)
+    elif not state.settings.one_hot:
+        after = predict_batch(examples.lasting_view(state), probes, spread=True)
+        growth = 1 + PROBES_OPTIMISM * distance / (loss or 1.0)
+        _rescale_errors(state, before.spreads, after.spreads, growth)
+    return distance
+
+
+def _votes(state: State, probes: Floats) -> _Votes:
+    found, units = [], units_of(state)
+    for place, probe in enumerate(probes):
+        predict_rows(state, probe[None].copy(), state.lone_mean, state.no_spreads)
+        size = state.work.n_members
+        weights = state.mixing_weight[:size] + LEAST_WEIGHT
+        pulls = weights[:, None] * (state.prediction[:size] - state.mixed) / units
+        found.append((np.full(size, place), state.members[:size].copy(), weights, pulls))
+    return _Votes(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _pick(votes: _Votes, slots: int, first: int, goal: float, most: int) -> tuple[Flags, float]:
+    """Add the rules that bring the mix nearest. Return which are kept, and the distance left."""
+    is_kept, count = np.arange(slots) == first, votes.probes[-1] + 1
+    while True:
+        own, weights = is_kept[votes.slots], np.full(count, LEAST_WEIGHT)
+        pulls = np.zeros((count, votes.pulls.shape[1]))
+        np.add.at(weights, votes.probes[own], votes.weights[own])
+        np.add.at(pulls, votes.probes[own], votes.pulls[own])
+        distances = (pulls**2).sum(axis=1) / weights**2
+        with_each = ((pulls[votes.probes] + votes.pulls) ** 2).sum(axis=1)
+        with_each /= (weights[votes.probes] + votes.weights) ** 2
+        gains = np.bincount(votes.slots, (distances[votes.probes] - with_each) * ~own, slots)
+        kept = int(is_kept.sum())
+        best = np.argsort(-gains, kind="stable")[: min(1 + kept // RULES_PER_PICK, most - kept)]
+        if distances.mean() <= goal or not (gains[best] > 0).any():
+            return is_kept, float(distances.mean())
+        is_kept[best[gains[best] > 0]] = True
+
+
+def _rescale_errors(state: State, before: Floats, after: Floats, growth: float) -> None:
+    """Fewer rules disagree less, so their spreads shrink, though their errors have grown."""
+    shrinkage = np.median((after + 1e-300) / (before + 1e-300), axis=0)
+    state.tail_sums[:, RECENT_SPREAD] *= shrinkage
+    for kind in ("window", "rehearsed"):
+        state.arrays[f"{kind}_spread"][...] *= shrinkage[:, None]
+        state.arrays[f"{kind}_surprise"][...] *= np.sqrt(growth) / shrinkage[:, None]
