@@ -88,20 +88,27 @@ def _is_beyond_range(state: State, x: Floats) -> bool:
 
 @kernel
 def _favour_wide_rules(state: State, x: Floats) -> None:
-    """The powers were tuned on rows within the range, so their shifts fade beyond it."""
-    scores, distance = state.precision[: state.work.n_members], 0.0
-    for j in range(len(x)):
-        gap = max(state.lowest[j] - x[j], x[j] - state.highest[j])
-        extent = state.highest[j] - state.lowest[j]
-        if gap > 0.0 and extent > 0.0 and state.symbol_count[j] == 0:
-            distance += min(gap / extent / TUNED_REACH, 1e100) ** 2
-    faded = distance / (1.0 + distance)
+    scores, faded = state.precision[: state.work.n_members], _fading(state, x)
     for i in range(len(scores)):
         overreach = _overreach(state, state.members[i], x)
         scores[i] -= state.settings.overreach_power * math.log(1.0 + overreach)
         scores[i] -= faded * MISFIT_POWER * state.log_evidence[i, VARIANCE]
         for kind in range(REGRET + 1 if state.settings.learns_from_mix else 0):
             scores[i] += faded * state.power_shift[kind] * state.log_evidence[i, kind]
+
+
+@kernel
+def _fading(state: State, x: Floats) -> float:
+    """Along a trend the powers were tuned on the next row. Return how much of that is gone at x."""
+    has_trend, distance = False, 0.0
+    for k in state.members[: state.work.n_members]:
+        has_trend |= state.rules[k].is_trend
+    for j in range(len(x) if has_trend else 0):
+        gap = max(state.lowest[j] - x[j], x[j] - state.highest[j])
+        extent = state.highest[j] - state.lowest[j]
+        if gap > 0.0 and extent > 0.0 and state.symbol_count[j] == 0:
+            distance += min(gap / extent / TUNED_REACH, 1e100) ** 2
+    return distance / (1.0 + distance)
 
 
 @kernel
