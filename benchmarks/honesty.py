@@ -6,7 +6,7 @@ The parts are means, probabilities, quantiles, delay, categories and missing.
 """
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +21,13 @@ from benchmarks.streams import Stream, add_data_option, geometric_mean, load_str
 from xcsmix import XCSClassifier, XCSFRegressor
 
 SEEDS = (1, 2, 3)
+MANY_SEEDS = range(1, 13)  # for what differs much between seeds
 LEVELS = [0.05, 0.5, 0.95]
 DELAY = 48
 
 
-def mean(measure: Callable, *arguments) -> np.ndarray:
-    return np.mean([measure(*arguments, seed) for seed in SEEDS], axis=0)
+def mean(measure: Callable, *arguments, seeds: Sequence[int] = SEEDS) -> np.ndarray:
+    return np.mean([measure(*arguments, seed) for seed in seeds], axis=0)
 
 
 def claims(usual: float, tail: float, seed: int) -> list[float]:
@@ -42,9 +43,13 @@ def claims(usual: float, tail: float, seed: int) -> list[float]:
 
 def means(data: Path) -> None:
     cases = {"0, σ = 1": (0, 1), "1 to 2, σ = 1": (1, 1), "1 to 2, σ = 1.5": (1, 1.5)}
+
+    def row(name: str) -> list[str]:
+        runs = np.array([claims(*cases[name], seed) for seed in MANY_SEEDS]).T
+        return [name, *(f"{own.mean():.2f} ({own.min():.2f} to {own.max():.2f})" for own in runs)]
+
     print_table(
-        ["Usual target, and tail", "Streaming", "Afterwards", "After `fit`"],
-        ([name, *(f"{r:.2f}" for r in mean(claims, *case))] for name, case in cases.items()),
+        ["Usual target, and tail", "Streaming", "Afterwards", "After `fit`"], map(row, cases)
     )
 
 
@@ -123,8 +128,8 @@ def quantiles(data: Path) -> None:
             *(f"{half}, {level:.0%}" for half in ("Calm", "Noisy") for level in LEVELS),
         ],
         (
-            [name, *(f"{share:.1%}" for share in mean(skewed_quantiles, name == "`fit`"))]
-            for name in ("One pass", "`fit`")
+            [name, *(f"{share:.1%}" for share in mean(skewed_quantiles, fits, seeds=MANY_SEEDS))]
+            for name, fits in (("One pass", False), ("`fit`", True))
         ),
     )
     names = ["ccpp", "concrete", "california", "airfoil", "abalone", "wine_white"]

@@ -97,11 +97,11 @@ def returning_concept(name: str, seed: int) -> float:
     return ratio if name == "Classes" else ratio**0.5
 
 
-def carbon_dioxide(seed: int) -> list[float]:
-    """Return the RMSE on the last five years of Mauna Loa, from the date and with the season."""
+def carbon_dioxide(last_year: int, seed: int) -> list[float]:
+    """Return the RMSE on five more years of Mauna Loa, from the date and with the season."""
     from statsmodels.datasets import co2
 
-    weekly = co2.load_pandas().data["co2"].dropna()
+    weekly = co2.load_pandas().data["co2"].dropna()[: str(last_year)]
     season = weekly.index.day_of_year.to_numpy() / 366
     years, y = weekly.index.year.to_numpy() + season, weekly.to_numpy()
     past, errors = years < years[-1] - 5, []
@@ -141,8 +141,14 @@ def main() -> None:
         ["Returning concept", "Over its settled error"],
         ([name, f"{mean(returning_concept, name):.2f}"] for name in ("Noisy", "Clean", "Classes")),
     )
-    print(f"The line: RMSE {mean(line):.4f}")
-    print("CO2: RMSE {:.2f} from the date, {:.2f} with the season".format(*mean(carbon_dioxide)))
+    print(f"The line: RMSE {mean(line):.4f}\n")
+    print_table(
+        ["CO2, five years up to", "From the date", "With the season"],
+        (
+            [year, *(f"{e:.2f}" for e in mean(carbon_dioxide, year))]
+            for year in range(2001, 1980, -5)
+        ),
+    )
 
 
 if __name__ == "__main__":

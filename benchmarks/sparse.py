@@ -1,4 +1,4 @@
-"""Do river's sparse pipelines work, and what do new keys and classes cost?
+"""Do river's sparse pipelines work, and how fast?
 
     python -m benchmarks.sparse [FILE]
 
@@ -12,15 +12,12 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from river import datasets, feature_extraction, linear_model, naive_bayes
 
-import xcsmix
 from benchmarks.report import print_table
 from xcsmix.river import XCSClassifier
 
 SEEDS = (1, 2, 3)
-ROWS = (600, 3000)
 
 
 def read_messages(path: str | None) -> list[tuple[str, bool]]:
@@ -39,27 +36,9 @@ def score(classifier: Any, messages: list[tuple[str, bool]]) -> list[str]:
     return [f"{hits / len(messages):.1%}", f"{time.process_time() - start:.1f}"]
 
 
-def arrivals(classes: int, rows: int, seed: int) -> float:
-    """Return the seconds for rows of 10 features, over which the classes arrive one by one."""
-    random = np.random.default_rng(seed)
-    labels = random.integers(1 + np.arange(rows) * classes // rows)
-    labels[:: rows // classes] = np.arange(classes)
-    X = random.normal(size=(classes, 10))[labels] + random.normal(0, 0.3, (rows, 10))
-    start = time.process_time()
-    xcsmix.XCSClassifier(seed=seed).learn_many(X, labels)
-    return time.process_time() - start
-
-
 def main() -> None:
     warnings.filterwarnings("ignore", "the rows have brought more names")
-    arrivals(3, 300, 0)  # compiles
-    print_table(
-        ["Classes", *(f"Seconds for {rows:,} rows" for rows in ROWS)],
-        (
-            [n, *(f"{np.median([arrivals(n, rows, s) for s in SEEDS]):.1f}" for rows in ROWS)]
-            for n in (75, 150, 300, 600)
-        ),
-    )
+    XCSClassifier().learn_one({"compiles": 1}, True)
     messages = read_messages(sys.argv[1] if sys.argv[1:] else None)
     models = {f"xcsmix, seed {seed}": XCSClassifier(absent="zero", seed=seed) for seed in SEEDS}
     models["river's MultinomialNB"] = naive_bayes.MultinomialNB()
