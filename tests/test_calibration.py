@@ -48,6 +48,21 @@ def test_a_rare_code_in_place_of_the_target_is_no_tail():
     assert rmse(model.predict(X), y) < 0.3
 
 
+def test_a_rare_event_among_zeros_is_no_code():
+    random = np.random.default_rng(0)
+    X = random.uniform(size=(6000, 2))
+    y = 1.0 * (random.random(6000) < 0.02 * X[:, 0])
+    said = XCSFRegressor(seed=1, max_rules=300).fit(X, y).predict(X)
+    assert said.mean() == pytest.approx(y.mean(), rel=0.3)
+
+
+def test_fit_takes_a_table_whose_every_row_is_wild_in_some_output():
+    X = np.random.default_rng(0).uniform(size=(600, 1))
+    bands = (50 * X[:, 0]).astype(int)
+    said = XCSFRegressor(seed=1, max_rules=400).fit(X, np.eye(50)[bands], passes=1).predict(X)
+    assert np.mean(said.argmax(axis=1) == bands) > 0.8
+
+
 def test_probabilities_go_down_to_the_rate_of_a_rare_event():
     random = np.random.default_rng(0)
     X = random.uniform(size=(20_000, 2))

@@ -39,6 +39,21 @@ def test_they_survive_export_and_resume_exactly(model):
     assert saved_bytes(whole) == saved_bytes(parted)
 
 
+def test_a_model_from_rules_keeps_them_as_it_learns_on(model):
+    seeded = XCSFRegressor.from_rules(model.rules(), max_rules=500)
+    seeded.learn_many(X[8000:8600], Y[8000:8600])
+    errors = [rmse(own.predict(X[8600:]), Y[8600:]) for own in (seeded, model)]
+    assert errors[0] < 1.3 * errors[1]
+
+
+def test_a_long_tailed_feature_keeps_its_bins():
+    (X, y), model = staircases(30_000), XCSFRegressor(seed=1, max_rules=200)
+    model.learn_many(np.log(X[:2100]), y[:2100])
+    edges = model._parts.engine.state.bin_edges.copy()
+    model.learn_many(np.log(X[2100:]), y[2100:])
+    assert_array_equal(model._parts.engine.state.bin_edges, edges)
+
+
 def test_a_step_is_no_slope(model):
     edges = model._parts.engine.state.bin_edges.T[1:].copy()
     assert abs(model.gradient(edges)).max() < 1000

@@ -185,3 +185,17 @@ def test_the_waves_bridge_the_gaps_of_a_path_and_leave_a_corner_to_the_rules():
     X, corner = wave(3000)[0], XCSFRegressor(smooth=True, max_rules=300, seed=1)
     corner.learn_many(X, abs(X[:, 0] - 0.5))
     assert max(abs(corner.explain(x).adjustment) for x in X[:50]) < 0.002
+
+
+@pytest.mark.parametrize("wild", ["target", "input"])
+def test_a_wild_row_does_the_waves_no_lasting_harm(wild):
+    X = np.random.default_rng(0).uniform(size=(4500, 3))
+    y, errors = np.sin(3 * X[:, 0] + 2 * X[:, 1]) + X[:, 2] * np.cos(2 * X[:, 0]), []
+    noisy = np.random.default_rng(1).normal(y, 0.001)
+    for value in (None, 9999):
+        if value:
+            (noisy if wild == "target" else X[:, 0])[1500] = value
+        model = XCSFRegressor(smooth=True, max_rules=100, seed=1)
+        model.learn_many(X[:4000], noisy[:4000])
+        errors.append(rmse(model.predict(X[4000:]), y[4000:]))
+    assert errors[1] < 1.5 * errors[0]

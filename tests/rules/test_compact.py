@@ -265,3 +265,11 @@ def test_where_no_partition_is_as_good_some_overlapping_rules_stay(kind):
         assert short.predict_proba(X).max(axis=1).mean() == pytest.approx(right, abs=0.04)
     twin = pickle.loads(pickle.dumps(short))
     assert_array_equal(short.learn_many(X[:200], y[:200]), twin.learn_many(X[:200], y[:200]))
+
+
+def test_a_rule_for_everything_does_not_take_over_a_mix_by_fitness():
+    X = np.random.default_rng(0).uniform(size=(3000, 4))
+    y = np.sin(6 * X[:, 0] * X[:, 1] + 4 * X[:, 2]) * np.cos(3 * X[:, 3])
+    whole = streamed(X[:1500], y[:1500], mixing="fitness")
+    errors = [rmse(m.predict(X[1500:]), y[1500:]) for m in (whole, whole.compact(copy=True))]
+    assert errors[1] < 1.25 * errors[0]

@@ -6,12 +6,15 @@ from xcsmix.classifier import XCSClassifier
 from xcsmix.cli.models import Model
 from xcsmix.engine.examples import lasting_answers, places_in_force
 from xcsmix.engine.losses import population_losses, units_of
+from xcsmix.engine.packing import live_slots
 from xcsmix.learners.base import parts_of
 
 
 def describe_cost(whole: Model, short: Model) -> str:
     rules = f"{short.n_rules:,} rule{'s' * (short.n_rules != 1)} in place of {whole.n_rules:,}"
     states = [parts_of(model).engine.ready_state for model in (short, whole)]
+    if not states[0].rules["is_compact"][live_slots(states[0])].all():
+        rules += " (they overlap: for short rules, give --compact a number)"
     if not isinstance(whole, XCSClassifier):
         unit = np.mean(units_of(states[0]) ** 2) / states[0].sizes.outputs
         new, old = (np.sqrt(population_losses(state).new * unit) for state in states)

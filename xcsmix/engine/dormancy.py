@@ -121,6 +121,7 @@ def _moved(past: State, gaps: Floats) -> State:
     for array in (state.ellipsoid_centre, state.summary_frame[:, MEAN], filtered):
         array += gaps[: array.shape[-1]]
     state.centre[:] += np.where(state.source >= 0, gaps[np.maximum(state.source, 0)], 0.0)
+    state.wave_phases[:] -= state.wave_directions @ gaps
     rebuild_tables(state)
     return state
 

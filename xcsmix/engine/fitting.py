@@ -79,7 +79,7 @@ class _Fitting:
         before = trial.learn_at_once(self.X[sample], self.Y[sample], self.weights[sample])
         said, truth = (values - usual.mean(axis=0) for values in (before, self.Y[sample]))
         where = is_wild[sample]
-        stands_out = abs(said) > np.quantile(abs(said)[~where.any(axis=1)], ORDINARY, axis=0)
+        stands_out = abs(said) > np.quantile(abs(said) * ~where, ORDINARY, axis=0)
         shares = np.clip((said * stands_out)[where] / truth[where], 0, 1)[where.sum() // 2 :]
         is_foreseen = shares.sum() > FORESEEN_SHARE * len(shares)
         self.engine.ready_state.totals.limit_lifted = bool(is_foreseen)

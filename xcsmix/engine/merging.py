@@ -13,7 +13,7 @@ from xcsmix.core.data.records import EVENTS
 from xcsmix.core.data.state import Sizes
 from xcsmix.core.models.summary import INVERSE_UNIT, MEAN
 from xcsmix.core.stream.outliers import FIRST_ROWS
-from xcsmix.engine.packing import PER_ROW, PER_RULE, unpack_state, usefulness
+from xcsmix.engine.packing import PER_ROW, PER_RULE, PROFILES, WAVES, unpack_state, usefulness
 from xcsmix.engine.supervised import SupervisedEngine
 from xcsmix.parameters.checks import require
 from xcsmix.parameters.supervised import to_settings
@@ -32,8 +32,8 @@ _GREATEST = ("highest", "span", "steps", "target_steps")
 _STARTED_AFRESH = (
     *("filter_frame", "filter_weights", "filter_covariance"),
     *("blend_sums", "summary_covariance"),
-    *("profile_counts", "profile_sums", "profile_gain"),  # each shard has its own bins
-    *("wave_covariance", "wave_sums"),
+    *PROFILES,  # each shard has its own bins, and its own waves
+    *WAVES,
 )
 
 

@@ -22,12 +22,13 @@ PER_ROW = tuple(name for name, field in SAVED.items() if field.axes[-1:] == ("wi
 
 _COUNTERS = ("time", "turns", "filtered_rows")
 _LONGEST_STREAM = 2**60
+PROFILES, WAVES = (tuple(n for n in SAVED if n.startswith(part)) for part in ("profile", "wave"))
 _IN_PREDICTIONS = (
     *("weights", "factor", "centre", "inverse_scale", "window_y", "target_mean"),
     *("effects", "effect_counts", "sharpness", "filter_weights", "blend_sums"),
     *("previous_target", "summary_frame", "summary_level", "summary_weights", "window_summary"),
-    *("profiles", "profile_counts", "profile_sums", "profile_gain"),
-    *("wave_directions", "wave_phases", "wave_weights", "wave_covariance", "wave_sums"),
+    *PROFILES,
+    *WAVES,
 )
 _LARGEST_VALUE = 1e250  # of those
 _SIZES = {

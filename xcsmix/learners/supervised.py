@@ -218,7 +218,7 @@ class SupervisedLearner(Learner):
         return self
 
     def compact(self, max_rules: int | None = None, *, copy: bool = False) -> Self:
-        """Replace the population by a few short rules, of which exactly one matches any input.
+        """Replace the population by a few short rules that share out the inputs between them.
 
         They are fitted to the window's rows and to the population's predictions between those.
         Intervals and probabilities are calibrated to them. Learning may go on afterwards, and the

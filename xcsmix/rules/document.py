@@ -13,7 +13,7 @@ from xcsmix.core.data.state import ALL_SYMBOLS, OR_MISSING, SAVED, Sizes
 from xcsmix.core.population import allocation
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.labels import decode_label, encode_label
-from xcsmix.engine.packing import PER_RULE, pack_state
+from xcsmix.engine.packing import PER_RULE, PROFILES, WAVES, pack_state
 from xcsmix.parameters.checks import require
 from xcsmix.rules.reader import MISSING, RuleReader, symbol_names
 from xcsmix.storage.model_file import Arrays
@@ -47,8 +47,7 @@ _SCALES = (
     "summary_weights",
     "relevance",
 )
-_PROFILES = ("profiles", "profile_counts", "profile_sums", "profile_gain")
-_WAVES = ("wave_spans", "wave_directions", "wave_phases", "wave_weights", "wave_sums")
+_WAVES = tuple(name for name in WAVES if name != "wave_covariance")
 _CARRIED = ("limit_lifted", "is_legacy", "mean_weight")
 # A seeded model's clocks start at zero, so times are stored from the moment of export.
 _CLOCKS = {"born": "time", "first_row": "time", "last_row": "time", "last_ga": "turns"}
@@ -58,7 +57,7 @@ def describe_scales(reader: RuleReader) -> dict[str, Any]:
     scales = {name: _listed(reader.arrays[name]) for name in _SCALES}
     has_profiles = reader.arrays["profile_sums"][:, BETWEEN].any()
     has_waves = reader.arrays["wave_sums"][:, SHARE].any()
-    for names, counts in ((_PROFILES, has_profiles), (_WAVES, has_waves)):  # or they are only bulk
+    for names, counts in ((PROFILES, has_profiles), (_WAVES, has_waves)):  # or they are only bulk
         scales |= {name: _listed(reader.arrays[name]) if counts else None for name in names}
     totals = reader.arrays["totals"]
     return scales | {
@@ -129,7 +128,7 @@ def seeded_arrays(
     scales, rules = document["scales"], document["rules"]
     symbols = np.array(scales["symbol_count"], np.int64).reshape(sizes.features)
     packed = pack_state(allocation.new_state(settings, sizes, symbols, seed))
-    packed |= {name: _unlisted(scales[name], packed[name]) for name in _SCALES + _PROFILES + _WAVES}
+    packed |= {name: _unlisted(scales[name], packed[name]) for name in _SCALES + PROFILES + _WAVES}
     packed |= {name: SAVED[name].blank((len(rules), *packed[name].shape[1:])) for name in PER_RULE}
     packed["slots"] = np.arange(len(rules), dtype=np.int64)
     for i, rule in enumerate(rules):

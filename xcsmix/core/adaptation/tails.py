@@ -9,20 +9,21 @@ import math
 
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import State
+from xcsmix.core.data.state import TAIL_SUMS, State
 from xcsmix.core.stream.movement import has_misleading_order, is_moving
 
-# Of `tail_sums`: means of the misses, and then of the rules' predictions.
-ROWS, RESIDUAL, SIZE, SQUARE, NET_MISSES, MISSES, RUN = range(7)
-LEVEL, LEVEL_VARIANCE, RECENT_LEVEL, RECENT_SPREAD, LARGEST = range(7, 12)
-KEPT_MISSES = 3  # the largest so far. A miss of more than
-GAP = 10.0  # this many times the least of them is wild, so up to three wild targets stay out
+# Of `tail_sums`: means over the misses, means over the rules' predictions, and the largest misses.
+ROWS, RESIDUAL, SIZE, SQUARE, NET_MISSES, MISSES, RUN, REPEATS = range(8)
+LEVEL, LEVEL_VARIANCE, RECENT_LEVEL, RECENT_SPREAD, LARGEST = range(8, 13)
+KEPT_MISSES = TAIL_SUMS - LARGEST  # so many wild targets stay out of the mean
+GAP = 10.0  # a miss is wild if it is so many times the least of those kept
 LARGE_MISS = 4.0  # in mean absolute errors
 HEAVY_MISS = 12.0  # in the usual variation: that of the predictions, and the mean miss
 LONGEST_RUN = 2  # of large misses; a longer one is a shift
 DOUBTED_LEAD = 2.0  # standard errors by which one side leads; one more is believed
 DOUBTED_LENGTH = 2.5  # likewise, the mean square over the squared mean size: 1.6 if normal
-ALIKE, RARE = 0.9, 0.02  # a share of the largest miss; of the rows
+ALIKE = 0.9  # of the largest miss
+RARE, USUAL = 0.02, 0.9  # of the rows
 LEVEL_NOISE = 0.25  # the recent level's sampling variance, over that of the mean residual
 QUICKEST_RATE = 0.01
 MEMORY, MEMORY_AT_ALARM = 50_000, 1000
@@ -73,10 +74,13 @@ def _trust(sums: Floats) -> float:
 
 @kernel
 def _is_code(sums: Floats) -> bool:
-    """Return whether the large misses are rare and all alike, as with 9999 for "not measured"."""
+    """Return whether the large misses are rare and all alike, as with 9999 for "not measured".
+
+    If the target is otherwise constant, they are the very events that it is to predict.
+    """
     alike = ALIKE * sums[LARGEST]
     are_alike = sums[LARGEST + KEPT_MISSES - 1] > alike and sums[SQUARE] > alike * sums[SIZE]
-    return are_alike and sums[SIZE] < RARE * sums[LARGEST]
+    return are_alike and sums[SIZE] < RARE * sums[LARGEST] and sums[REPEATS] < USUAL
 
 
 @kernel
@@ -125,6 +129,7 @@ def learn_tails(state: State, y: Floats) -> None:
         sums[SQUARE] += rate * (miss * miss - sums[SQUARE])
         sums[NET_MISSES] = (1.0 - rate) * sums[NET_MISSES] + is_large * math.copysign(1.0, miss)
         sums[MISSES] = (1.0 - rate) * sums[MISSES] + is_large
+        sums[REPEATS] += rate * ((y[output] == state.previous_target[output]) - sums[REPEATS])
         _follow_level(sums, state.uncalibrated[output], state.spread[output], rate)
 
 

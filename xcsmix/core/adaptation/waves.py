@@ -11,7 +11,7 @@ import math
 from xcsmix.core.compiler.jit import kernel, summing_kernel
 from xcsmix.core.data.random import uniform
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import State
+from xcsmix.core.data.state import NUMERIC_BINS, State
 from xcsmix.core.models.frame import SPAN_IN_DEVIATIONS
 from xcsmix.core.models.rls import dot
 from xcsmix.core.stream.movement import follows_path
@@ -19,13 +19,16 @@ from xcsmix.core.stream.search import recall
 from xcsmix.core.stream.survey import EARLY_ROWS
 from xcsmix.core.stream.window import rows_held
 
-ORIGIN, AGREEMENT, SIZE, SHARE = range(4)  # of `wave_sums`
+ORIGIN, AGREEMENT, SIZE, SHARE, NOISE = range(5)  # of `wave_sums`
 TERMS, GAIN = range(2)  # of `wave_work`
 SHORTEST, LONGEST = 1.0, 2.0  # bandwidths, in the usual distance of an input from the centre
 PRIOR = 5e4  # the variance of the sum of the waves, in units of the noise's
 STALE_RATIO = 1.4  # between a feature's span and the one that the waves were drawn for
 CATCH_UP = 4  # stored rows that are learned with each new one, after a fresh start
-SHARE_DECAY = 0.9995
+SHARE_DECAY, LEAST_SHARE = 0.9995, 0.5
+LARGEST_MISS = 5.0  # deviations. Nothing is forgotten, so a wild target must be pulled in
+NOISE_RATE, MOST_NOISE = 0.01, 9.0
+FENCE = 3.0  # spans from the median, beyond which an input is not learned
 REACH = 0.25  # spans beyond the inputs' range, at which the share is halved
 
 
@@ -80,7 +83,7 @@ def learn_waves(state: State, x: Floats, y: Floats) -> None:
         return
     if _is_stale(state):
         _start_afresh(state)
-    if _lay_out(state, x):
+    if _is_tame(state, x) and _lay_out(state, x):
         if totals.wave_backlog == 0:
             _learn_share(state, y)
         _update(state, y, state.row_weight[0])
@@ -91,15 +94,28 @@ def learn_waves(state: State, x: Floats, y: Floats) -> None:
 
 @kernel
 def _is_stale(state: State) -> bool:
-    """Look for a feature whose scale has changed, and for a change that the waves have missed."""
-    is_stale = state.wave_covariance[0, 0] == 0.0
+    """Look for a feature whose scale has changed, and for waves that lose and cannot recover.
+
+    Those have missed a change, or have no covariance: they are new, or came with `from_rules`.
+    """
+    is_stale = False
     for j in range(len(state.span)):
         own, span = state.wave_spans[j], _span(state, j)
         is_stale |= max(own, span) > STALE_RATIO * min(own, span)
-    if state.totals.last_alarm > state.totals.waves_since:
-        for sums in state.wave_sums:
-            is_stale |= 2.0 * sums[AGREEMENT] < sums[SIZE]
+    is_frozen = state.wave_covariance[0, 0] == 0.0
+    has_missed_change = state.totals.last_alarm > state.totals.waves_since
+    for sums in state.wave_sums:
+        is_stale |= is_frozen and sums[SHARE] < LEAST_SHARE
+        is_stale |= has_missed_change and sums[AGREEMENT] < LEAST_SHARE * sums[SIZE]
     return is_stale
+
+
+@kernel
+def _is_tame(state: State, x: Floats) -> bool:
+    is_tame = True
+    for j, span in enumerate(state.wave_spans):
+        is_tame &= span == 0.0 or abs(x[j] - state.bin_edges[j, NUMERIC_BINS // 2]) < FENCE * span
+    return is_tame
 
 
 @kernel
@@ -127,6 +143,7 @@ def _start_afresh(state: State) -> None:
     for output, sums in enumerate(state.wave_sums):
         sums[ORIGIN] = state.target_mean[output]
         sums[AGREEMENT] = sums[SIZE] = sums[SHARE] = 0.0
+        sums[NOISE] = state.totals.typical_loss / state.output_weight[output]
     state.totals.waves_since, state.totals.wave_backlog = state.totals.time, rows_held(state)
 
 
@@ -156,8 +173,8 @@ def _learn_stored(state: State, place: int) -> None:
     totals, y = state.totals, state.output_work
     first = totals.changed_at if totals.next_review > 0 else 0
     is_due = first <= state.window_time[place] < totals.waves_since
-    weight = state.window_weight[place]
-    if is_due and weight > 0.0 and _lay_out(state, recall(state, place, state.recalled_x)):
+    x, weight = recall(state, place, state.recalled_x), state.window_weight[place]
+    if is_due and weight > 0.0 and _is_tame(state, x) and _lay_out(state, x):
         for output in range(len(y)):
             y[output] = state.window_y[output, place]
         _update(state, y, weight)
@@ -179,6 +196,16 @@ def _update(state: State, y: Floats, weight: float) -> None:
         for other in range(len(terms)):
             line[other] -= pull * gain[other]
     for output in range(len(y)):
-        weights, pull = state.wave_weights[output], step * (y[output] - _answer(state, output))
+        miss = _tamed(state.wave_sums[output], y[output] - _answer(state, output), step)
+        weights, pull = state.wave_weights[output], step * miss
         for wave in range(len(terms)):
             weights[wave] += pull * gain[wave]
+
+
+@kernel
+def _tamed(sums: Floats, miss: float, step: float) -> float:
+    """Return the miss, pulled in. Its variance is the noise's over `step`."""
+    noise = sums[NOISE] if sums[NOISE] > 0.0 else miss * miss * step
+    sums[NOISE] = noise + NOISE_RATE * (min(miss * miss * step, MOST_NOISE * noise) - noise)
+    limit = LARGEST_MISS * math.sqrt(noise / step)
+    return min(max(miss, -limit), limit)

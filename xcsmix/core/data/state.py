@@ -35,6 +35,7 @@ FILTERS = 4
 FILTERED_FEATURES = 32  # a filter costs their square
 PROFILE_BINS, PROFILED_FEATURES = 512, 32
 WAVES_PER_FEATURE, MOST_WAVES = 96, 512
+TAIL_SUMS = 15
 SUMMARY_BLOCK = 128  # features
 MOST_SHARES = 4  # of `max_inputs`, that a rule with many outputs gets
 # The lines of a forecast. The guesses are the lasting prediction, each filter's, and the previous
@@ -307,8 +308,8 @@ def shapes(settings: Any, sizes: Sizes, symbolic: int = 0) -> dict[str, tuple[in
         "profile_bins": PROFILE_BINS,
         "profile_sums": 5,
         "waves": min(WAVES_PER_FEATURE * sizes.features, MOST_WAVES) if has_waves else 0,
-        "wave_sums": 4,
-        "tail_sums": 14,
+        "wave_sums": 5,
+        "tail_sums": TAIL_SUMS,
         "evidence": 3,
         "tracked": sizes.outputs if settings["tracks_drift"] else 0,
         "filters": FILTERS,

@@ -15,9 +15,9 @@ from xcsmix.core.data.state import State
 from xcsmix.core.stream.movement import creeps
 
 STRETCHES = (1.0, 0.7, 0.45, 0.3)  # of the feature's range
-BIRTH_BITS = 5  # 2⁵ are born while the stream doubles,
-SHORTEST_WAIT = 4  # rows apart or more,
-SPARED_SHARE = 0.13  # and each is spared for this share of the stream: one round of the stretches
+BIRTH_BITS = 5  # so 2⁵ are born while the stream doubles
+SHORTEST_WAIT = 4  # rows
+SPARED_SHARE = 0.13  # of the stream, in which each of the stretches has its turn
 FRONT = 0.02  # of the range
 
 

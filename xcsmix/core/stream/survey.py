@@ -12,9 +12,9 @@ from xcsmix.core.stream.window import rows_held
 
 SURVEY_INTERVAL = 4096
 QUICK_ROWS, EARLY_ROWS = 32, 256  # until then, a survey is done at once; its edges are taken
-# Binning a feature anew is the slowest thing that a row can bring, so the old edges stay until
-STALE_BINS = 9  # they are off by so many bins,
-STALE_SPANS = 0.3  # or an end by so many spans.
+# Binning a feature anew is slow, and loses its profile. So the old edges stay until they are off by
+# so many bins, or an end by so many spans.
+STALE_BINS, STALE_SPANS = 9, 0.2
 GOLDEN_RATIO = 1.618033988749895
 
 
@@ -41,7 +41,11 @@ def survey_feature(state: State, j: int) -> bool:
     tail = count // 32  # trimmed, so that an outlier does not set the scale
     span = sample[count - 1 - tail] - sample[tail]
     state.span[j] = span if span > 0.0 else sample[count - 1] - sample[0]
-    if state.totals.time > EARLY_ROWS and _still_fit(edges, sample[:count], state.span[j]):
+    if state.totals.time > EARLY_ROWS:
+        keeps_edges = _still_fit(edges, sample[:count], state.span[j])
+    else:
+        keeps_edges = state.totals.is_seeded and edges[0] < edges[NUMERIC_BINS - 1]
+    if keeps_edges:
         return False
     for edge in range(NUMERIC_BINS):
         edges[edge] = sample[edge * count // NUMERIC_BINS]
@@ -61,8 +65,11 @@ def forget_profile(state: State, j: int) -> None:
 
 @kernel
 def _still_fit(edges: Floats, sample: Floats, span: float) -> bool:
-    top = sample[(NUMERIC_BINS - 1) * len(sample) // NUMERIC_BINS]
-    fits = max(abs(edges[0] - sample[0]), abs(edges[NUMERIC_BINS - 1] - top)) <= STALE_SPANS * span
+    """A long tail makes any one extreme unsteady, so an end must be off by several ranks too."""
+    low, high, margin = edges[1], edges[NUMERIC_BINS - 1], STALE_SPANS * span
+    tenth, last = len(sample) // 10, len(sample) - 1
+    fits = sample[0] - margin <= low <= sample[tenth] + margin
+    fits &= sample[last - tenth] - margin <= high <= sample[last] + margin
     for value in sample:
         fits &= (
             abs(_share_up_to(edges, value) - _share_up_to(sample, value)) * NUMERIC_BINS

@@ -11,7 +11,7 @@ from xcsmix.core.data.state import State
 from xcsmix.core.population import allocation
 from xcsmix.engine.compaction.borders import Borders
 from xcsmix.engine.compaction.errors import expected_loss
-from xcsmix.engine.compaction.install import add_region, install
+from xcsmix.engine.compaction.install import add_default, install
 from xcsmix.engine.compaction.recalibration import recalibrate
 from xcsmix.engine.compaction.sample import draw_sample
 from xcsmix.engine.compaction.search import Search
@@ -22,9 +22,7 @@ from xcsmix.engine.packing import live_slots
 
 KEPT_SHARE = 0.2  # of a population's rules: the most, if no size is given
 SMALL_POPULATION = 64
-# What a partition adds to the loss, if it is not about as good. Its own estimate is optimistic, and
-# its distance from the population counts that one's errors too, so the two are averaged.
-TOO_MUCH = 0.15
+TOO_MUCH = 0.15  # added to the loss, which is 7% of an RMSE: such a partition is not about as good
 
 
 def compacted(state: State, max_rules: int | None, dates: Collection[int]) -> State:
@@ -46,7 +44,9 @@ def compacted(state: State, max_rules: int | None, dates: Collection[int]) -> St
         return short
     probes = draw_probes(whole)
     distance = distance_between(whole, short, probes)
+    # Its own estimate is too low, and the distance too high, as it counts the population's errors.
     if (distance + after - before) / 2 <= TOO_MUCH * before:
         return short
-    default = add_region(whole, sample, search.best(1)[0], before, after)
-    return whole if thin(whole, probes, default, before, most) < distance / 2 else short
+    thinned = allocation.snapshot(state)
+    thin(thinned, probes, add_default(thinned, sample, search.best(1)[0], before), before, most)
+    return thinned if distance_between(whole, thinned, probes) < distance / 2 else short

@@ -19,6 +19,7 @@ from xcsmix.engine.packing import PER_RULE
 SAFE_SWING = 1.0  # in deviations of the target: how far a term may lead beyond its rule's rows
 SUMMARY_REACH = 2.0  # times its range
 PRIOR_ROWS = 3.0  # of the whole model's loss, in each rule's variance
+DEFAULT_FITNESS = 1e-6
 REGROWTH_LEAD = 1.0  # of newborns, so that a model that learns on breeds at any age
 
 
@@ -33,12 +34,13 @@ def install(
     _recount(state)
 
 
-def add_region(state: State, sample: Sample, region: Region, population: float, loss: float) -> int:
-    """Install one rule beside the others, and return its slot."""
+def add_default(state: State, sample: Sample, region: Region, population: float) -> int:
+    """Install a rule that is to count only where the others do not, and return its slot."""
     is_free = state.rules["numerosity"] == 0
     _clear(state, is_free)
     k = int(is_free.argmax())
-    _write_rule(state, k, sample, region, population, loss)
+    _write_rule(state, k, sample, region, population, population)
+    state.rules[k].fitness = DEFAULT_FITNESS
     _recount(state)
     return k
 

@@ -12,15 +12,12 @@ from xcsmix.engine.compaction.sample import Sample
 from xcsmix.engine.compaction.tree import Node
 from xcsmix.engine.examples import trusted_effects
 from xcsmix.engine.losses import pooled_unit
+from xcsmix.engine.packing import PROFILES, WAVES
 
 IDLE_EFFECTS = 0.02  # of the loss: effects whose variance is less are dropped
 JUDGED_ROWS = 4000
 POWERS, LEANINGS = np.linspace(0.05, 1.25, 13), np.linspace(0, 6, 13)
-_STARTED_AFRESH = (
-    *("tail_sums", "filter_weights", "blend_sums", "sharpness"),
-    *("profiles", "profile_counts", "profile_sums", "profile_gain"),
-    *("wave_covariance", "wave_sums"),
-)
+_STARTED_AFRESH = ("tail_sums", "filter_weights", "blend_sums", "sharpness", *PROFILES, *WAVES)
 
 
 def recalibrate(state: State, sample: Sample, leaves: list[Node], loss: float) -> None:

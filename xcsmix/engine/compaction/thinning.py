@@ -47,11 +47,8 @@ def distance_between(whole: State, short: State, probes: Floats) -> float:
     return float(((gaps / units_of(whole)) ** 2).sum(axis=1).mean())
 
 
-def thin(state: State, probes: Floats, default: int, loss: float, most: int) -> float:
-    """Keep at most `most` rules, and return their distance from the whole.
-
-    The rule in slot `default` matches everything, and stays.
-    """
+def thin(state: State, probes: Floats, default: int, loss: float, most: int) -> None:
+    """Keep at most `most` rules. The one in slot `default` matches everything, and stays."""
     view = examples.lasting_view(state)
     is_kept, distance = _pick(_votes(view, probes), len(state.rules), default, NEAR * loss, most)
     probes = probes[:CALIBRATING_PROBES]
@@ -65,7 +62,6 @@ def thin(state: State, probes: Floats, default: int, loss: float, most: int) -> 
         after = predict_batch(examples.lasting_view(state), probes, spread=True)
         growth = 1 + PROBES_OPTIMISM * distance / (loss or 1.0)
         _rescale_errors(state, before.spreads, after.spreads, growth)
-    return distance
 
 
 def _votes(state: State, probes: Floats) -> _Votes:
