@@ -10,7 +10,7 @@ from xcsmix.engine.losses import population_losses, units_of
 MOST_ROWS, FEWEST_ROWS = 4000, 200
 # Rules that have fitted noise move with every feature. They then do better on the rows that they
 # have learned than on new ones, and about this share of the difference shows as movement.
-NOISE_SHARE = 0.5
+NOISE_SHARE = 0.75
 ROUNDING = 1e-12
 PREDICTIONS = 30_000  # in all, which wide inputs must share
 
