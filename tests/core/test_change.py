@@ -20,24 +20,37 @@ def naive_cusum(losses, start, typical, variance):
             excesses.append((ratio - change.TOLERATED_RATIO) / max(variance / 2, 1))
         sums = np.r_[0, np.cumsum(excesses[::-1])]
         typical += (loss - typical) / min((age + 1) / 2, change.LOSS_MEMORY)
-        if sums.max() > change.THRESHOLD:
+        extra = change.THRESHOLD_GROWTH * np.log(max(age / change.ESTABLISHED_ROWS, 1))
+        if sums.max() > change.THRESHOLD + extra:
             alarms.append((time, time - sums.argmax()))
             excesses, last_alarm = [], time
     return alarms
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_cusum_test_raises_and_dates_the_alarms_of_its_twin(seed):
+@pytest.mark.parametrize("seed, start", [(0, 200), (1, 200), (2, 1_000_000)])
+def test_the_cusum_test_raises_and_dates_the_alarms_of_its_twin(seed, start):
     state, _ = evolved("adaptive", rows=200)
     totals, found = state.totals, []
     totals.excess_loss = 0.0
     scale = totals.typical_loss * np.repeat([1, 8, 1, 100], 400)
     losses = scale * np.random.default_rng(seed).chisquare(1, len(scale))
-    expected = naive_cusum(losses, 200, totals.typical_loss, totals.loss_variance)
-    for totals.time, loss in enumerate(losses, 200):
+    expected = naive_cusum(losses, start, totals.typical_loss, totals.loss_variance)
+    for totals.time, loss in enumerate(losses, start):
         state.work.signal = NO_SIGNAL
         compiled(change.run_cusum_test)(state, loss, False, 0.0)
         if state.work.signal == ALARM:
             compiled(change.date_change)(state)
             found.append((totals.time, totals.changed_at))
     assert found == expected and len(found) >= 2
+
+
+@pytest.mark.parametrize(
+    "start, bad_rows, is_alarm", [(5000, 10, True), (300_000, 10, False), (300_000, 20, True)]
+)
+def test_a_relation_that_has_stood_long_needs_a_longer_run_of_misses(start, bad_rows, is_alarm):
+    state, _ = evolved("adaptive", rows=200)
+    totals = state.totals
+    totals.excess_loss, totals.loss_variance, state.work.signal = 0.0, 1.0, NO_SIGNAL
+    for totals.time in range(start, start + bad_rows):
+        compiled(change.run_cusum_test)(state, 10 * totals.typical_loss, False, 0.0)
+    assert (state.work.signal == ALARM) == is_alarm

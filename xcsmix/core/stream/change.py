@@ -21,6 +21,7 @@ LOSS_MEMORY, VARIANCE_MEMORY = 3000, 1000
 LOSS_CAP = 6.0  # these are multiples of the typical loss
 TOLERATED_RATIO = 1.4  # where a doubled variance becomes likelier than an unchanged one
 THRESHOLD = 40.0
+ESTABLISHED_ROWS, THRESHOLD_GROWTH = 10_000, 6.0  # the latter for each factor of e in age
 NORMAL_VARIANCE = 2.0  # of the loss, where the errors are normal
 HEAVY_LOSS_CAP = 30.0  # lets rare large targets into the typical loss, where they belong
 SUSPICIOUS_EXCESS = 15.0
@@ -61,8 +62,14 @@ def run_cusum_test(state: State, loss: float, is_heavy_tailed: bool, excused: fl
     is_rising = excess_before <= SUSPICIOUS_EXCESS < totals.excess_loss and not is_moving(state)
     if is_rising or (totals.changed_at > 0 and age in (RECENT_ROWS, 3 * RECENT_ROWS)):
         state.work.signal = SUSPICION
-    if totals.excess_loss > THRESHOLD * _run_length(state):
+    if totals.excess_loss > _threshold(age) * _run_length(state):
         state.work.signal = ALARM
+
+
+@kernel
+def _threshold(age: int) -> float:
+    """Chance reaches any fixed threshold in the end, so it rises while the relation stands."""
+    return THRESHOLD + THRESHOLD_GROWTH * math.log(max(age / ESTABLISHED_ROWS, 1.0))
 
 
 @kernel
