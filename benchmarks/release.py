@@ -4,7 +4,8 @@
     python -m benchmarks.release ../release
 
 The two take turns, each in a process of its own. The late error is that of the last quarter's
-predictions, against the noise-free function where there is one. Medians of three seeds.
+predictions, against the noise-free function where there is one; for classes, it is the rate of
+mistakes. Medians of three seeds.
 """
 
 import argparse
@@ -31,6 +32,13 @@ def generated(name: str, features: int, seed: int) -> tuple[np.ndarray, np.ndarr
     return X, random.normal(truth, 0.05 if name == "Crossed ridge" else 1.0), truth
 
 
+def banded(classes: int, features: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return inputs and, twice, the band in which Friedman's noisy target lies."""
+    X, y, _ = generated("Friedman", features, seed)
+    labels = np.searchsorted(np.quantile(y, np.arange(1, classes) / classes), y)
+    return X, labels, labels
+
+
 def real(path: Path, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     table = np.random.default_rng(seed).permutation(np.loadtxt(path, delimiter=",", skiprows=1))
     return table[:, :-1].copy(), table[:, -1].copy(), table[:, -1]
@@ -38,14 +46,18 @@ def real(path: Path, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def learn(X: np.ndarray, y: np.ndarray, truth: np.ndarray, seed: int) -> tuple[float, float]:
     """Return the µs a row and the late error of whichever release this process finds."""
-    from xcsmix import XCSFRegressor
+    from xcsmix import XCSClassifier, XCSFRegressor
 
-    shift = np.repeat([0.0, 5.0], 600)  # so that the code for a change is loaded, too
-    XCSFRegressor(seed=1).learn_many(X[:1200, :1], y[:1200] + shift * y.std())
+    has_labels = y.dtype.kind == "i"
+    learner = XCSClassifier if has_labels else XCSFRegressor
+    shift = np.repeat([0, 5], 600)  # so that the code for a change is loaded, too
+    learner(seed=1).learn_many(X[:1200, :1], y[:1200] + shift * (1 if has_labels else y.std()))
     start = time.process_time()
-    predictions = XCSFRegressor(seed=seed).learn_many(X, y)
-    elapsed, late = time.process_time() - start, (predictions - truth)[-len(y) // 4 :]
-    return 1e6 * elapsed / len(y), float(np.sqrt(np.mean(late**2)))
+    predictions = learner(seed=seed).learn_many(X, y)
+    elapsed, quarter = time.process_time() - start, len(y) // 4
+    late = np.asarray(predictions[-quarter:], float) - truth[-quarter:]
+    error = np.mean(late != 0) if has_labels else np.sqrt(np.mean(late**2))
+    return 1e6 * elapsed / len(y), float(error)
 
 
 def look_first_in(folder: Path) -> None:
@@ -80,6 +92,9 @@ def main() -> None:
         for features in (30, 100):
             for name in ("Friedman", "Friedman, and all matter"):
                 yield row(name, [generated(name, features, seed) for seed in seeds])
+        for classes, features in [(2, 8), (3, 10), (2, 30), (2, 100)]:
+            problems = [banded(classes, features, seed) for seed in seeds]
+            yield row(f"Friedman, cut into {classes} classes", problems)
 
     with context.Pool(1) as present, context.Pool(1, look_first_in, [options.release]) as earlier:
         header = ["Stream", "Rows", "Features", "µs a row", "Times as fast", "Late error over its"]
