@@ -39,6 +39,15 @@ def banded(classes: int, features: int, seed: int) -> tuple[np.ndarray, np.ndarr
     return X, labels, labels
 
 
+def multiplexer(address_bits: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return real inputs, each a bit by its side of 0.5, and twice the bit that is addressed."""
+    X = np.random.default_rng(seed + 100).random((ROWS, address_bits + 2**address_bits))
+    bits = (X > 0.5).astype(int)
+    addresses = bits[:, :address_bits] @ 2 ** np.arange(address_bits)
+    labels = bits[np.arange(ROWS), address_bits + addresses]
+    return X, labels, labels
+
+
 def real(path: Path, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     table = np.random.default_rng(seed).permutation(np.loadtxt(path, delimiter=",", skiprows=1))
     return table[:, :-1].copy(), table[:, -1].copy(), table[:, -1]
@@ -95,6 +104,7 @@ def main() -> None:
         for classes, features in [(2, 8), (3, 10), (2, 30), (2, 100)]:
             problems = [banded(classes, features, seed) for seed in seeds]
             yield row(f"Friedman, cut into {classes} classes", problems)
+        yield row("Real multiplexer", [multiplexer(4, seed) for seed in seeds])
 
     with context.Pool(1) as present, context.Pool(1, look_first_in, [options.release]) as earlier:
         header = ["Stream", "Rows", "Features", "µs a row", "Times as fast", "Late error over its"]

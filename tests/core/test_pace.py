@@ -6,7 +6,7 @@ import pytest
 from tests.core import naive
 from tests.core.naive import compiled
 from tests.core.test_evolution import niche
-from xcsmix import XCSFRegressor
+from xcsmix import XCSClassifier, XCSFRegressor
 from xcsmix.core.evolution import absorption, pace
 from xcsmix.core.models.local import predict_locally
 from xcsmix.core.prediction.mix import mix
@@ -44,8 +44,47 @@ def test_the_wait_grows_with_age_unless_newborns_lead(age, lead, wait):
     state, _, _ = niche("adaptive", rows=50)
     state.totals.time, state.totals.newborn_lead = age, lead
     assert compiled(pace.patience)(state) == pytest.approx(wait)
-    assert compiled(pace.wait_for_birth)(state) == pytest.approx(100 * wait**1.5)
+    assert compiled(pace.wait_for_birth)(state, 1.0) == pytest.approx(100 * wait**1.5)
     assert compiled(pace.niche_size)(state) == pytest.approx(34 / wait**0.33)
+
+
+@pytest.mark.parametrize(
+    ("has_classes", "age", "fall", "surprise", "wait"),
+    [
+        (True, 50_000, 0.3, 1, 125 / 31),
+        (True, 50_000, 0.05, 1, 125 / 16),
+        (True, 18_000, 0.3, 1, 1),
+        (True, 50_000, 0.03, 1, 125),
+        (True, 50_000, -0.3, 1, 125),
+        (True, 50_000, 0.3, 0.01, 125),
+        (True, 8000, 0.3, 1, 8),
+        (False, 50_000, 0.3, 1, 125),
+    ],
+)
+def test_a_grown_classifier_waits_less_while_its_loss_falls(has_classes, age, fall, surprise, wait):
+    state, _, _ = niche("adaptive", rows=50)
+    state.settings.one_hot, state.totals.time, state.totals.newborn_lead = has_classes, age, -1
+    state.totals.early_loss, state.totals.late_loss = 2.0, 2.0 * (1 - fall)
+    loss = surprise * state.totals.typical_loss
+    assert compiled(pace.wait_for_birth)(state, loss) == pytest.approx(100 * wait)
+
+
+def test_the_two_means_of_the_loss_weigh_rows_by_powers_of_their_age():
+    state, _, _ = niche("adaptive", rows=50)
+    times = np.arange(1, 6000)
+    for time in times:
+        state.totals.time, state.totals.uncapped_loss = time, 1 / time
+        compiled(pace.watch_progress)(state)
+    ages = np.maximum(times - 2000.0, 0)
+    assert state.totals.early_loss == pytest.approx(np.average(1 / times, weights=ages), rel=1e-3)
+    assert state.totals.late_loss == pytest.approx(np.average(1 / times, weights=ages**5), rel=1e-3)
+
+
+def test_a_classifier_goes_on_finding_the_squares_of_a_checkerboard():
+    X = np.random.default_rng(4).random((40_000, 3))
+    y = (5 * X).astype(int).sum(axis=1) % 2
+    predictions = XCSClassifier(seed=4).learn_many(X, y)
+    assert np.mean(predictions[-10_000:] != y[-10_000:]) < 0.115  # 0.14 if births slow with age
 
 
 def test_the_newborns_lead_is_the_difference_of_two_weighted_losses():

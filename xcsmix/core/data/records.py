@@ -109,7 +109,10 @@ class Totals:
     is_legacy: bool  # it was saved in format 1, and answers as it did until it learns again
     mean_weight: float  # of a row
     summary_count: float  # the weight of the rows in the means of `summary`
-    newborn_lead: float  # see `pace`
+    # See `pace`.
+    newborn_lead: float
+    early_loss: float
+    late_loss: float
     # The `EVENTS` so far, in copies of rules.
     births: int
     deletions: int

@@ -3,6 +3,9 @@
 Births pay while young rules predict better than old ones, as they do under a slow drift. Once
 they do not, births grow rarer with the model's age, and niches shrink. But a row that is far off
 earns births at any age, or a change in one small place would never be learned.
+
+A grown classifier whose loss still falls has borders left to find, and errs too often for a row
+to count as far off. So its niches wait less. On real tables, a regressor lost accuracy by this.
 """
 
 import math
@@ -24,6 +27,10 @@ PAYING_LEAD = 0.1  # in typical losses
 LEAD_MEMORY = 1000
 YOUNG_SHARE, OLDEST_YOUNG = 0.2, 4000  # of the model's age; rows
 NICHE_POWER = 0.33
+GROWN_AGE = 10_000  # rows; until then the loss falls whether or not there are births
+EARLY_SPAN, LATE_SPAN = 1 / 2, 1 / 6  # the memories of two means of the loss, as shares of the age
+IDLE_FALL, BRISK_FALL = 0.04, 0.06  # from one mean to the other; noisy tables stay under the first
+EASY_LOSS = 0.05  # in typical losses; the niche of such a row has little left to find
 
 
 @kernel
@@ -47,8 +54,21 @@ def patience(state: State) -> float:
 
 
 @kernel
-def wait_for_birth(state: State) -> float:
-    return state.settings.ga_interval * patience(state) * root(patience(state))
+def wait_for_birth(state: State, loss: float) -> float:
+    waits = patience(state) * root(patience(state))
+    if state.settings.one_hot and loss > EASY_LOSS * _unit(state):
+        waits = max(waits / (1.0 + MOST_PATIENCE * progress(state)), 1.0)
+    return state.settings.ga_interval * waits
+
+
+@kernel
+def progress(state: State) -> float:
+    """Return 1 while the loss of a grown model falls briskly, and 0 while it hardly does."""
+    totals = state.totals
+    if _age(state) <= GROWN_AGE or totals.late_loss >= totals.early_loss:
+        return 0.0
+    fall = 1.0 - totals.late_loss / totals.early_loss
+    return min(max((fall - IDLE_FALL) / (BRISK_FALL - IDLE_FALL), 0.0), 1.0)
 
 
 @kernel
@@ -78,6 +98,14 @@ def watch_newborns(state: State, y: Floats) -> None:
         lead = (old / (1.0 - young_share) - young / young_share) / _unit(state)
         lead = min(max(lead, -MOST_SURPRISE), MOST_SURPRISE)
         state.totals.newborn_lead += (lead - state.totals.newborn_lead) / LEAD_MEMORY
+
+
+@kernel
+def watch_progress(state: State) -> None:
+    """Average the loss over a long and a short stretch, without the first rows' wild losses."""
+    totals, rows = state.totals, _age(state) - PATIENT_AGE
+    totals.early_loss += (totals.uncapped_loss - totals.early_loss) / max(EARLY_SPAN * rows, 1.0)
+    totals.late_loss += (totals.uncapped_loss - totals.late_loss) / max(LATE_SPAN * rows, 1.0)
 
 
 @kernel

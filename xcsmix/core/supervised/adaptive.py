@@ -8,7 +8,13 @@ from xcsmix.core.data.state import State
 from xcsmix.core.evolution.absorption import absorb_into, find_host, forget_leads, update_leads
 from xcsmix.core.evolution.covering import start_again
 from xcsmix.core.evolution.guided import renew_niche
-from xcsmix.core.evolution.pace import earned_births, thin_niche, wait_for_birth, watch_newborns
+from xcsmix.core.evolution.pace import (
+    earned_births,
+    thin_niche,
+    wait_for_birth,
+    watch_newborns,
+    watch_progress,
+)
 from xcsmix.core.evolution.selection import has_waited
 from xcsmix.core.models.summary import forget_summary
 from xcsmix.core.population.credit import generality, system_loss, update_fitness, update_regret
@@ -38,6 +44,7 @@ def learn_from_mixed_error(state: State, x: Floats, y: Floats) -> None:
         tune_powers(state, y)
     judge_members(state, y, loss)
     watch_newborns(state, y)
+    watch_progress(state)
     run_cusum_test(state, loss, has_heavy_tail(state), excused_loss(state) if is_on_path else 0.0)
 
 
@@ -63,8 +70,9 @@ def breed_with_window(state: State, x: Floats) -> None:
     if host >= 0:
         absorb_into(state, host)
         fewest = 0
-    is_due = has_waited(state, wait_for_birth(state), fewest)
-    births = max(earned_births(state, system_loss(state, state.target)), int(is_due))
+    loss = system_loss(state, state.target)
+    is_due = has_waited(state, wait_for_birth(state, loss), fewest)
+    births = max(earned_births(state, loss), int(is_due))
     for born in range(0, births, LITTER):
         if born > 0:
             match(state, x)  # so that the last litter can be parents

@@ -114,6 +114,7 @@ def _stream(arrays: dict, options: dict) -> dict:
         "is_legacy": True,
         "mean_weight": float(time > 0),
         **dict.fromkeys(("recent_loss", "uncapped_loss"), totals["typical_loss"]),
+        **dict.fromkeys(("early_loss", "late_loss"), totals["typical_loss"]),
         **dict.fromkeys(("is_sorted", "is_tracking"), False),
         **dict.fromkeys(("moved_until", "next_place", "next_review", "filtered_rows"), np.int64(0)),
         **dict.fromkeys(("waves_since", "wave_backlog"), np.int64(0)),
