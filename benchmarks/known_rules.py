@@ -14,6 +14,7 @@ import numpy as np
 from benchmarks.report import print_table
 from benchmarks.streams import add_data_option, load_streams, rmse
 from xcsmix import XCSClassifier, XCSFRegressor
+from xcsmix.envs import Multiplexer
 
 SEEDS = (1, 2, 3, 4, 5)
 ROWS, NOISE = 10_000, 0.1
@@ -64,7 +65,7 @@ def planes_row(name: str, truth: Callable[..., np.ndarray], borders: list[Any]) 
 
 def multiplexer_row(**parameters: str) -> list[str]:
     inputs = np.arange(2048)[:, None] >> np.arange(11) & 1
-    answers, sizes, right = inputs[np.arange(2048), 3 + inputs[:, :3] @ [4, 2, 1]], [], []
+    answers, sizes, right = Multiplexer(11).answer(inputs), [], []
     for seed in SEEDS:
         drawn = np.random.default_rng(seed).integers(2048, size=ROWS)
         model = XCSClassifier(seed=seed, **parameters)

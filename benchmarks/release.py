@@ -39,12 +39,12 @@ def banded(classes: int, features: int, seed: int) -> tuple[np.ndarray, np.ndarr
     return X, labels, labels
 
 
-def multiplexer(address_bits: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def multiplexer(bits: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return real inputs, each a bit by its side of 0.5, and twice the bit that is addressed."""
-    X = np.random.default_rng(seed + 100).random((ROWS, address_bits + 2**address_bits))
-    bits = (X > 0.5).astype(int)
-    addresses = bits[:, :address_bits] @ 2 ** np.arange(address_bits)
-    labels = bits[np.arange(ROWS), address_bits + addresses]
+    from xcsmix.envs import Multiplexer  # at the top, it would fix each worker's release
+
+    X = np.random.default_rng(seed + 100).random((ROWS, bits))
+    labels = Multiplexer(bits).answer(X > 0.5)
     return X, labels, labels
 
 
@@ -104,7 +104,7 @@ def main() -> None:
         for classes, features in [(2, 8), (3, 10), (2, 30), (2, 100)]:
             problems = [banded(classes, features, seed) for seed in seeds]
             yield row(f"Friedman, cut into {classes} classes", problems)
-        yield row("Real multiplexer", [multiplexer(4, seed) for seed in seeds])
+        yield row("Real multiplexer", [multiplexer(20, seed) for seed in seeds])
 
     with context.Pool(1) as present, context.Pool(1, look_first_in, [options.release]) as earlier:
         header = ["Stream", "Rows", "Features", "µs a row", "Times as fast", "Late error over its"]

@@ -29,7 +29,7 @@ YOUNG_SHARE, OLDEST_YOUNG = 0.2, 4000  # of the model's age; rows
 NICHE_POWER = 0.33
 GROWN_AGE = 10_000  # rows; until then the loss falls whether or not there are births
 EARLY_SPAN, LATE_SPAN = 1 / 2, 1 / 6  # the memories of two means of the loss, as shares of the age
-IDLE_FALL, BRISK_FALL = 0.04, 0.06  # from one mean to the other; noisy tables stay under the first
+IDLE_FALL, BRISK_FALL = 0.04, 0.06  # from one mean to the other; most noisy tables fall less
 EASY_LOSS = 0.05  # in typical losses; the niche of such a row has little left to find
 
 
