@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
-from xcsmix.core.data.records import RULE, RuleTable, record_type
+from xcsmix.core.data.records import ELEMENTS, record_type
 
 CACHE_LINE = 64  # bytes
 
@@ -59,6 +59,4 @@ def layout_of(declaration: type) -> dict[str, tuple[np.dtype, int]]:
 
 
 def _dtype_of(kind: Any) -> np.dtype:
-    if kind is RuleTable:
-        return RULE
-    return np.dtype(get_args(get_args(kind)[1])[0]) if get_args(kind) else record_type(kind)
+    return np.dtype(ELEMENTS[kind]) if kind in ELEMENTS else record_type(kind)

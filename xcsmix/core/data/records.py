@@ -207,3 +207,12 @@ class RuleTable(Protocol):
 
 
 SETTINGS, TOTALS, RULE = map(record_type, (Settings, Totals, Rule))
+# Looked up, because what is inside an `NDArray` differs between numpy's releases.
+ELEMENTS: dict[Any, Any] = {
+    Floats: np.float64,
+    Integers: np.int64,
+    Words: np.uint64,
+    Bytes: np.uint8,
+    Flags: np.bool_,
+    RuleTable: RULE,
+}
