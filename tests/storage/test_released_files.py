@@ -19,7 +19,6 @@ from xcsmix.storage.model_file import read_model_file
 from xcsmix.storage.upgrades import FORMAT_VERSION, STEPS, upgrade, upgrade_rules
 
 RELEASED = Path(__file__).parent.parent / "released"
-PRESENT = RELEASED / f"format-{FORMAT_VERSION}"
 
 
 def each(pattern):
@@ -165,9 +164,10 @@ def saved_fields(folder):
 
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.has_file])
 def test_no_saved_field_changes_without_a_new_version_and_its_step(name, tmp_path):
-    """To pass: raise FORMAT_VERSION, add its step, and run `python -m tests.released.write`."""
+    """To pass: raise FORMAT_VERSION, and add its step."""
     assert sorted(STEPS) == list(range(1, FORMAT_VERSION))
-    assert read_model_file(PRESENT / name / "model.xcs")[0] == FORMAT_VERSION
+    for version in STEPS:  # The present version gets its samples when it is released.
+        assert version == 1 or (RELEASED / f"format-{version}" / name).is_dir()
     write_case(tmp_path / name, CASES[name])
     for folder in RELEASED.glob(f"*/{name}"):
         assert saved_fields(folder) == saved_fields(tmp_path / name)

@@ -7,10 +7,10 @@ or preset, and never change once the version that they lead to is released.
 
 from typing import Any
 
-from xcsmix.storage.upgrades import from_1
+from xcsmix.storage.upgrades import from_1, from_2
 
-FORMAT_VERSION = 2
-STEPS = {1: from_1}
+FORMAT_VERSION = 3
+STEPS = {1: from_1, 2: from_2}
 
 
 def check_version(version: Any) -> None:
