@@ -216,3 +216,9 @@ numba.__version__, numba.version_info = "0.999.0", numba.version_info._replace(s
 sys.modules["xcsmix.core.compiler.linking"] = None
 """
     assert run(newer + CALL_A_CALLEE, warm) == [8, 0]
+
+
+def test_a_zip_is_refused_by_name(copy):
+    archive = shutil.make_archive(copy / "zipped", "zip", copy, "xcsmix")
+    with pytest.raises(AssertionError, match=r"ImportError: .* cannot run from a zip"):
+        run("import xcsmix", copy / "xcsmix" / "core", PYTHONPATH=archive)

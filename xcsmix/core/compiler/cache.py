@@ -32,6 +32,10 @@ PORTABLE_PROCESSOR, _PORTABLE_FEATURES = (
 
 
 def _digest_of_sources() -> str:
+    if not _CORE.is_dir():
+        raise ImportError(
+            "xcsmix compiles from its source files, so it cannot run from a zip: unpack it"
+        )
     digest = hashlib.sha256()
     for path in [*sorted(_CORE.rglob("*.py")), _PACKAGE / "_limits.py"]:
         digest.update(path.read_bytes())
