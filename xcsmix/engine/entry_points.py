@@ -37,7 +37,7 @@ def compile_all() -> set[Path | None]:
     for entry in entries:
         entry.compile(argument_types(entry))
     for mixer in _BUILT_IN.values():
-        mixer.addresses()
+        mixer.compile()
     return {cache.folder for cache in map(cache_of, entries + kept_alive) if cache}
 
 

@@ -86,6 +86,10 @@ class Mixer:
             forget(state)
             teach(state, X, Y, range(len(X)))
 
+    def compile(self) -> None:
+        """Compile all that it may install."""
+        self.addresses()
+
     def addresses(self) -> tuple[int, int]:
         """Compile it, and return where the code that weighs and the code that learns are."""
         if self._addresses is None:

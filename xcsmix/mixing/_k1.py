@@ -101,5 +101,9 @@ class K1(Mixer):
     def memory_size(self, state: State) -> tuple[int, int]:
         return 1 + REGRESSOR, 0
 
+    def compile(self) -> None:
+        super().compile()
+        self._corrector.compile()
+
     def install(self, state: State) -> None:
         Mixer.install(self._corrector if state.settings.evolves else self, state)
