@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
+import scipy.stats
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.streams import as_labels, rmse, saved_bytes, wave
 from xcsmix import XCSClassifier, XCSFRegressor
+from xcsmix.engine.student import t_quantiles
 from xcsmix.learners.base import parts_of
 
 
@@ -163,3 +165,24 @@ def test_a_steady_rare_class_is_not_taken_for_a_change(seed):
     model = XCSClassifier(seed=seed)
     model.learn_many(X, random.random(len(X)) < 1 / (1 + np.exp(4 - 2 * X[:, 0] - X[:, 1])))
     assert parts_of(model).engine.state.totals.last_alarm == 0
+
+
+@pytest.mark.parametrize("freedom", [1, 2.5, 9, 48, 1e6])
+def test_students_quantiles(freedom):
+    levels = np.array([1e-4, 0.005, 0.3, 0.5, 0.95])
+    wanted = scipy.stats.t.ppf(levels, freedom)
+    np.testing.assert_allclose(t_quantiles(levels, freedom), wanted, rtol=2e-3, atol=1e-9)
+
+
+@pytest.mark.parametrize("rows", [10, 20, 30])
+def test_an_interval_holds_after_a_few_rows(rows):
+    held = []
+    for seed in range(100):
+        random = np.random.default_rng(seed)
+        X = random.random((rows + 200, 1))
+        y = 3 * X[:, 0] + random.normal(size=len(X))
+        model = XCSFRegressor(seed=seed, max_rules=300, window=100)
+        model.learn_many(X[:rows], y[:rows])
+        low, high = model.predict_interval(X[rows:], coverage=0.99)
+        held.append((low <= y[rows:]) & (y[rows:] <= high))
+    assert np.mean(held) == pytest.approx(0.99, abs=0.007)

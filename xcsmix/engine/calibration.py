@@ -6,6 +6,7 @@ other input is judged by those of the rehearsed rows.
 """
 
 from collections.abc import Callable
+from functools import partial
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ import numpy as np
 from xcsmix.core.data.records import Floats
 from xcsmix.core.data.state import State
 from xcsmix.engine.prediction import Prediction
+from xcsmix.engine.student import t_quantiles
 
 FEWEST_ROWS, MOST_ROWS = 50, 2000
 OUTLYING_SURPRISE = 6.0
@@ -44,7 +46,8 @@ def quantiles(state: State | None, prediction: Prediction, levels: Floats) -> Fl
     elif state.totals.is_legacy:
         scales = _scales(state, prediction, lambda errors, _: _symmetric(errors.surprises, levels))
     else:
-        scales = _scales(state, prediction, lambda errors, at: _by_spread(errors, at, levels))
+        measure = partial(_by_spread, state, levels)
+        scales = _scales(state, prediction, measure)
     offsets = np.where(scales == 0, 0.0, prediction.spreads[..., None]) * scales
     if prediction.gap_spreads is not None:
         offsets = _with_gaps(
@@ -113,11 +116,13 @@ def _deviation(surprises: Floats) -> float:
     return float(np.sqrt(np.mean(np.minimum(abs(surprises), OUTLYING_SURPRISE) ** 2)))
 
 
-def _by_spread(errors: _Errors, spreads: Floats, levels: Floats) -> Floats:
+def _by_spread(state: State, levels: Floats, errors: _Errors, spreads: Floats) -> Floats:
     """Return the surprises' quantiles among errors of about each spread.
 
     A spread is partly noise, so small ones understate the error and large ones overstate it.
     """
+    if len(errors.surprises) < FEWEST_ROWS:
+        return t_quantiles(levels, _freedom(state))
     groups = min(len(errors.surprises) // (GROUP_ROWS * errors.run), MOST_GROUPS)
     if groups < 2:
         return _quantiles(errors.surprises, levels)
@@ -127,10 +132,14 @@ def _by_spread(errors: _Errors, spreads: Floats, levels: Floats) -> Floats:
     return np.column_stack([np.interp(spreads, middles, column) for column in own.T])
 
 
+def _freedom(state: State) -> float:
+    """Return the degrees of freedom behind a spread. Choosing the rules uses up about half."""
+    rows = state.rules["experience"][state.rules["numerosity"] > 0].max(initial=0)
+    return max(rows / 2 - 1 if state.settings.evolves else rows - state.weights.shape[2], 1)
+
+
 def _quantiles(surprises: Floats, levels: Floats) -> Floats:
     """The k-th smallest of n stands at k/(n + 1). Beyond those, the normal curve takes over."""
-    if len(surprises) < FEWEST_ROWS:
-        return _normal(levels)
     within = np.clip(levels, 1 / (len(surprises) + 1), 1 - 1 / (len(surprises) + 1))
     beyond = (_normal(levels) - _normal(within)) * _deviation(surprises)
     return np.quantile(surprises, within, method="weibull") + beyond
