@@ -57,10 +57,11 @@ class DelayedEngine(SupervisedEngine):
         return before
 
     def learn_one(self, x: Floats, y: Floats | float, weight: float = 1.0) -> bool:
+        """Wherever Ctrl-C falls, both models are whole. At worst the second misses a row."""
         if self.behind is None:
-            present = self.checkpoint()
-            self.behind = SupervisedEngine(self.options, self.mixer, self.seed)
-            self.behind.restore(present)
+            behind = SupervisedEngine(self.options, self.mixer, self.seed)
+            behind.restore(self.checkpoint())
+            self.behind = behind
         if self.behind.predict_one(x) is None:
             return False
         forecast = self.behind.ready_state.forecast.copy()
@@ -68,20 +69,18 @@ class DelayedEngine(SupervisedEngine):
             forecast[SPREAD] = 0.0  # classes have none, and stale scratch must not be saved
         row = _Row(x.copy(), np.array(y, float).ravel(), weight, forecast)
         _learn_with_forecast(self, row)
-        self.pending.append(row)
-        if len(self.pending) > self.options["delay"]:
+        if len(self.pending) == self.options["delay"]:
             _learn_with_forecast(self.behind, self.pending.popleft())
+        self.pending.append(row)
         return True
 
-    def grow_to(self, categories: Sequence[int], outputs: int, first: Floats) -> None:
-        before = self.state
-        super().grow_to(categories, outputs, first)
-        if self.behind is None or before is None:
-            return
-        self.behind.grow_to(categories, outputs, first)
-        state = self.ready_state
-        if state is not before:
-            self.pending = deque(_widened(row, before, state) for row in self.pending)
+    def grown_to(self, categories: Sequence[int], outputs: int, first: Floats) -> Self:
+        twin = super().grown_to(categories, outputs, first)
+        if self.behind is not None and twin.state is not self.state:
+            twin.behind = self.behind.grown_to(categories, outputs, first)
+            rows = (_widened(row, self.ready_state, twin.ready_state) for row in self.pending)
+            twin.pending = deque(rows)
+        return twin
 
     def use_mixer(self, mixer: Mixer) -> None:
         super().use_mixer(mixer)
@@ -119,7 +118,7 @@ class DelayedEngine(SupervisedEngine):
 
     def to_parts(self) -> tuple[Header, Arrays]:
         header, arrays = super().to_parts()
-        if self.behind is None:
+        if self.behind is None or not self.pending:
             return header, arrays
         header["behind"], its_arrays = self.behind.to_parts()
         columns = map(np.array, zip(*self.pending, strict=True))
@@ -149,8 +148,8 @@ def engine_for(options: dict[str, Any]) -> type[SupervisedEngine]:
 
 def _learn_with_forecast(engine: SupervisedEngine, row: _Row) -> None:
     state = engine.ready_state
-    state.given_forecast[:], state.work.is_forecast_given = row.forecast, True
     try:
+        state.given_forecast[:], state.work.is_forecast_given = row.forecast, True
         SupervisedEngine.learn_one(engine, row.x, row.y, row.weight)
     finally:
         state.work.is_forecast_given = False

@@ -1,5 +1,6 @@
 """The engine of the regressor and the classifier."""
 
+import copy
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
@@ -67,22 +68,25 @@ class SupervisedEngine(Engine):
         of_a_number = 2 if self.options["condition"] == "ternary" else 0
         return [MISSING_BIN if text else of_a_number for text in is_text]
 
-    def grow_to(self, categories: Sequence[int], outputs: int, first: Floats) -> None:
-        """Make or enlarge the state, given each feature's categories and the next input."""
+    def grown_to(self, categories: Sequence[int], outputs: int, first: Floats) -> Self:
+        """Return it with a state that has room, given each feature's categories and the next input.
+
+        This engine stays as it is, so that Ctrl-C cannot leave it half grown.
+        """
         state, symbols = self.state, self.count_symbols([count > 0 for count in categories])
-        room = self.room_for_effects(categories)
+        room, twin = self.room_for_effects(categories), copy.copy(self)
         if state is None:
-            self.options = for_width(self.options, len(symbols))
-            sizes = Sizes(len(symbols), outputs, window=self.options["window"], categories=room)
-            state = allocation.new_state(to_settings(self.options), sizes, symbols, self.seed)
-            if "boxes" in self.options:
-                lower, upper = np.array(self.options["boxes"])
-                allocation.place_boxes(state, lower, upper, first)
-            self.adopt(state)
+            twin.options = options = for_width(self.options, len(symbols))
+            sizes = Sizes(len(symbols), outputs, window=options["window"], categories=room)
+            larger = allocation.new_state(to_settings(options), sizes, symbols, self.seed)
+            if "boxes" in options:
+                lower, upper = np.array(options["boxes"])
+                allocation.place_boxes(larger, lower, upper, first)
         else:
             larger = grown(state, symbols, outputs, max(room, state.sizes.categories))
-            if larger is not state:
-                self.adopt(larger)
+        if larger is not state:
+            twin.adopt(larger)
+        return twin
 
     def room_for_effects(self, categories: Sequence[int]) -> int:
         """Return a power of two, so that the state is seldom remade."""

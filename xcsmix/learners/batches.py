@@ -120,8 +120,8 @@ def undone_on_error(parts: TableParts, needed: bool = True) -> Iterator[None]:
 
 def _shape_for(parts: TableParts, columns: Columns, targets: Targets, first: Floats) -> None:
     if parts.engine.state is None or columns is not parts.columns or targets is not parts.targets:
-        parts.engine.grow_to(list(map(len, columns.categories)), targets.n_outputs, first)
-        parts.columns, parts.targets = columns, targets
+        engine = parts.engine.grown_to(list(map(len, columns.categories)), targets.n_outputs, first)
+        parts.engine, parts.columns, parts.targets = engine, columns, targets
 
 
 def _chunks(inputs: list, targets: list) -> Iterator[tuple[Floats, Columns, Floats, Targets]]:
