@@ -1,9 +1,11 @@
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from tests.streams import saved_bytes, wave
-from xcsmix import XCSClassifier, XCSFRegressor, river, sklearn
+from xcsmix import XCSClassifier, XCSFRegressor, merge, river, sklearn
 
 X, Y = wave(600)
 WEIGHTS = np.random.default_rng(0).lognormal(0, 1.5, 600) * (np.arange(600) % 7 > 0)
@@ -74,3 +76,29 @@ def test_a_bad_weight_is_named_and_changes_nothing(bad):
     with pytest.raises(ValueError, match="every weight is zero"):
         model.fit(X[:3], Y[:3], weights=[0, 0, 0])
     assert saved_bytes(model) == before
+
+
+@pytest.mark.parametrize("options", [{}, {"mixing": "inverse_variance", "delay": 5}])
+@pytest.mark.parametrize("seed", range(10))
+def test_weights_of_any_range_give_a_finite_model_that_loads(seed, options):
+    random = np.random.default_rng(seed)
+    X = random.random((400, 2))
+    y = X.sum(axis=1) + random.normal(0, 0.1, 400)
+    for weights in (
+        np.where(random.random(400) < 0.02, 1e20, 1),
+        10 ** random.uniform(-10, 10, 400),
+    ):
+        model = XCSFRegressor(seed=1, **options)
+        assert np.isfinite(model.learn_many(X, y, weights=weights)).all()
+        assert np.isfinite(pickle.loads(pickle.dumps(model)).predict_interval(X)).all()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_merge_keeps_the_ratios_of_weights_between_shards(order):
+    random, shards = np.random.default_rng(0), []
+    for offset, weight in ((0, 100), (10, 1)):
+        X, model = random.random((3000, 2)), XCSFRegressor(seed=1)
+        y = X[:, 0] + offset + random.normal(0, 0.1, 3000)
+        model.learn_many(X, y, weights=np.full(3000, weight))
+        shards.append(model)
+    assert (merge(shards[::order]).predict(X) - X[:, 0]).mean() == pytest.approx(0.1, abs=0.1)

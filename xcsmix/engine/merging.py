@@ -24,7 +24,7 @@ BORDER_SHARE = 0.05
 MOST_REVISITS = 5  # of each row in the window
 # What becomes of the shards' other arrays.
 _AVERAGED = (
-    *("power_shift", "effect_sums", "tail_sums"),
+    *("power_shift", "effect_sums", "tail_sums", "output_loss"),
     *("sharpness", "sharpness_curvature", "relevance"),
 )
 _LEAST = ("lowest", "least_target")
@@ -43,6 +43,7 @@ def join_evolving(engine: SupervisedEngine, shards: list[Arrays], max_rules: int
     The older of those rows become the window, and the newer then arrive as a stream, so the
     window holds no row twice. `engine` gives the options, and takes the result.
     """
+    _share_unit_of_weight(shards)
     if engine.options["condition"] != "ellipsoid":
         _confine(shards)
     window = engine.options["window"]
@@ -61,11 +62,29 @@ def join_evolving(engine: SupervisedEngine, shards: list[Arrays], max_rules: int
 
 
 def join_fixed(engine: SupervisedEngine, shards: list[Arrays], max_rules: int | None) -> None:
+    _share_unit_of_weight(shards)
     pooled = _pooled(shards, _interleaved_rows(shards, engine.options["window"]))
     count = int(pooled["rules"]["numerosity"].sum())
     require(count <= (max_rules or count), f"these fixed populations need max_rules={count}")
     _install(engine, pooled, count)
     engine.note_boxes()
+
+
+def _share_unit_of_weight(shards: list[Arrays]) -> None:
+    """Each shard has measured its rows' weights against its own mean. Use the joint one."""
+    totals = np.array([shard["totals"] for shard in shards])
+    if np.ptp(totals["mean_weight"]) == 0:
+        return
+    joint = np.average(totals["mean_weight"], weights=totals["time"] + 1e-9)
+    for shard, own in zip(shards, totals["mean_weight"], strict=True):
+        ratio, rules = max((own or joint) / joint, 1e-30), shard["rules"]
+        for name in ("window_weight", "effect_counts", "cost"):
+            shard[name] *= ratio
+        for name in ("count", "ridge", "recent_squares", "recent_count"):
+            rules[name] *= ratio
+        rules["squared_count"] *= ratio**2
+        terms = np.arange(shard["weights"].shape[2])
+        shard["factor"][:, terms * (terms + 3) // 2] /= ratio
 
 
 def _confine(shards: list[Arrays]) -> None:

@@ -49,7 +49,8 @@ def shrinkage(count: float, between: float, total: float) -> float:
     between = min(between, total)
     if between <= 0.0 or count == 0.0:
         return 0.0
-    return count * between / (count * between + total - between)
+    evidence = count * between
+    return evidence / max(evidence + total - between, evidence, 1e-300)  # the sum can lose it
 
 
 @kernel
