@@ -122,6 +122,7 @@ class StateFields:
     least_target: Annotated[Floats, Saved("outputs", fill=np.inf)]
     target_mean: Annotated[Floats, Saved("outputs")]
     target_variance: Annotated[Floats, Saved("outputs")]
+    output_loss: Annotated[Floats, Saved("outputs")]  # see `pooling`
     output_weight: Annotated[Floats, Saved("outputs")]  # pools the squared errors
     # What adjusts the mixed prediction. The modules of `adaptation` name the sums.
     effects: Annotated[Floats, Saved("symbolic", "categories", "outputs")]

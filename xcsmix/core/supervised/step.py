@@ -30,6 +30,7 @@ from xcsmix.core.prediction.mix import mix, teach_mixer
 from xcsmix.core.prediction.spread import measure_spread
 from xcsmix.core.stream.movement import has_misleading_order, track_steps
 from xcsmix.core.stream.outliers import FIRST_ROWS, clip_outlier
+from xcsmix.core.stream.pooling import pool_by_errors
 from xcsmix.core.stream.retention import keep_row
 from xcsmix.core.stream.window import track_target, weigh_row
 from xcsmix.core.supervised.adaptive import (
@@ -110,6 +111,8 @@ def update(state: State, x: Floats, y: Floats) -> None:
     learn_waves(state, x, target)  # +
     teach_mixer(state, x, target)  # +
     track_target(state, target)  # +
+    if state.settings.learns_from_mix:
+        pool_by_errors(state, target)  # +
     if state.work.is_fallback:
         if state.settings.breeds:
             cover(state, x, 0, target)

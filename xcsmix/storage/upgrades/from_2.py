@@ -2,7 +2,9 @@
 
 
 def model(header: dict, arrays: dict) -> tuple[dict, dict]:
-    return header, arrays
+    variances = {n: array for n, array in arrays.items() if n.endswith("target_variance")}
+    losses = {n.replace("target_variance", "output_loss"): v.copy() for n, v in variances.items()}
+    return header, arrays | losses
 
 
 def rules(document: dict) -> dict:
