@@ -1,4 +1,4 @@
 """Private: the compiled engine. It knows numbers only: no file, name or label.
 
-Start reading at `supervised.step`, which is one turn of match, mix, update and evolve.
+Start reading at `xcs.step`, which is the textbook. `adaptive.step` is that of the defaults.
 """

@@ -134,11 +134,8 @@ def _is_writable(locator: Any) -> bool:
 
 
 def _remove_other_versions(locator: Any) -> None:
-    # numba's own cache, which earlier releases used, has a folder for each folder of sources.
     with suppress(OSError):
-        for package in _PACKAGE.rglob("__init__.py"):
-            folder = Path(_locate(type(locator), package.parent).get_cache_path())
-            for path in folder.glob("*.nb[ci]*"):
-                if not path.name.startswith(_DIGEST):
-                    with suppress(OSError):
-                        path.unlink()
+        for path in Path(locator.get_cache_path()).glob("*.nbc"):
+            if not path.name.startswith(_DIGEST):
+                with suppress(OSError):
+                    path.unlink()

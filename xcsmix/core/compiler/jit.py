@@ -52,7 +52,7 @@ def entry(function: Function) -> Function:
     """Compile a function that Python calls, and keep it on disk.
 
     Reference counting is off, here and in kernels, because it made a step many times slower.
-    So compiled code cannot allocate: it works in the arrays of the `State`.
+    So compiled code cannot allocate: it works in the scratch arrays of the parts.
     """
     return compile_function(function, cache=True, _nrt=False, fastmath=False)
 

@@ -1,1 +1,1 @@
-"""The arrays and records of a model, and random numbers."""
+"""How a model's parts are declared, and random numbers, bits and a little algebra."""

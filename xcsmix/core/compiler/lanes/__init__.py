@@ -1,7 +1,7 @@
 """Code that is written for one rule, and compiled to serve four at once with vector instructions.
 
-    for i in in_fours(state.work.n_members):
-        rule = state.rules[state.members[i]]
+    for i in in_fours(p.n_members):
+        rule = p.rules[p.members[i]]
         rule.count = rule.forgetting * rule.count + weight
 
 Here `i` holds four places, `rule` four records and `rule.count` a vector of four numbers. Each

@@ -1,0 +1,1 @@
+"""The defaults: the textbook's step with every addition. Start at `step`."""

@@ -1,0 +1,67 @@
+"""One turn of the defaults. It is `xcs.step`, between corrections and beside a monitor.
+
+match and mix  →  correct  →  learn the corrections  →  update the rules  →  evolve
+"""
+
+from xcsmix.core.adaptive.system import Adaptive
+from xcsmix.core.adaptive.upkeep import refresh_scales, review_first_rows
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.corrections.forecast import (
+    clipped_target,
+    correct,
+    learn_corrections,
+    leave_to_rules,
+)
+from xcsmix.core.data.records import Floats
+from xcsmix.core.guided.learning import (
+    evolve_set,
+    fill_gap,
+    follow_target,
+    judge_by_mix,
+    keep_row,
+    predict_by_rules,
+    tend_past,
+    update_rules,
+)
+from xcsmix.core.monitor.watching import watch_errors, watch_inputs, watch_loss, watch_row
+from xcsmix.core.xcs.credit import system_loss
+from xcsmix.core.xcs.mixing.mix import teach_mixer
+
+
+@kernel
+def predict(system: Adaptive, x: Floats, in_full: bool) -> None:
+    """Set the `forecast`: if `in_full`, with its spread and all that learning needs."""
+    p, guided, corrections = system.population, system.guided, system.corrections
+    found = system.monitor.findings
+    in_full |= found.has_long_tail  # whose bias goes by the spread
+    predict_by_rules(p, guided, found, x, in_full)
+    correct(p, corrections, found, x)
+
+
+@kernel
+def learn(system: Adaptive, x: Floats, y: Floats) -> None:
+    p, guided, corrections = system.population, system.guided, system.corrections
+    monitor, found = system.monitor, system.monitor.findings
+
+    target = clipped_target(p, corrections, found, y)
+    learn_corrections(p, corrections, found, x, y, target)
+    watch_errors(p, monitor, y, target, corrections.summed)
+    leave_to_rules(p, corrections, found, x, target)
+
+    teach_mixer(p, x, target)
+    follow_target(p, guided, target)
+    if p.is_fallback:
+        fill_gap(p, guided, x, target)
+    else:
+        loss = system_loss(p, target)
+        excused = judge_by_mix(p, guided, found, x, target, loss)
+        watch_loss(monitor, loss, excused)
+    update_rules(p, guided, found, x, target)
+    watch_row(monitor, x, y)
+    keep_row(p, guided, found, x, target)
+
+    review_first_rows(system, x)
+    evolve_set(p, guided, found, x)
+    watch_inputs(p, monitor)
+    tend_past(p, guided, found, x)
+    refresh_scales(system)

@@ -1,0 +1,98 @@
+"""What is done now and then, to several parts at once."""
+
+from xcsmix.core.adaptive.system import Adaptive
+from xcsmix.core.compiler.jit import entry, kernel
+from xcsmix.core.corrections.additive import forget_profile
+from xcsmix.core.corrections.outliers import admit_shift, clip_first_rows
+from xcsmix.core.data.records import Floats
+from xcsmix.core.guided.breeding.niche import renew_niche
+from xcsmix.core.guided.breeding.sequential import find_subsumer, restart_tests
+from xcsmix.core.guided.members import cover_input
+from xcsmix.core.guided.memory.outdating import unlearn_since
+from xcsmix.core.guided.replay.search import index_column
+from xcsmix.core.guided.wide.linear import loosen_global_model
+from xcsmix.core.monitor.change import Cusum, date_change, forget_typical_loss
+from xcsmix.core.monitor.findings import has_covariate_shift
+from xcsmix.core.xcs.conditions.matching import match
+from xcsmix.core.xcs.credit import generality, update_fitness
+from xcsmix.core.xcs.evolution.covering import delete_all, has_covered_blindly
+from xcsmix.core.xcs.evolution.slots import refresh_feature, refresh_votes
+from xcsmix.core.xcs.rows.stream import FIRST_ROWS
+from xcsmix.core.xcs.rows.survey import share_of_survey
+from xcsmix.core.xcs.rows.window import random_row, recall
+
+SETTLED_GENERALITY = 0.2  # revisits pass over the rows of a subsumer as general as this
+
+
+@kernel
+def review_first_rows(system: Adaptive, x: Floats) -> None:
+    """Start again if the first rules learned a wild target, or keep covering from running."""
+    p, guided, outliers = system.population, system.guided, system.corrections.outliers
+    if p.stream.time != FIRST_ROWS or not p.settings.breeds:
+        return
+    is_misled = not guided.breeder and has_covered_blindly(p.stream)
+    if outliers and clip_first_rows(p.stream, outliers):
+        forget_typical_loss(system.monitor.findings)
+        is_misled = not p.stream.is_seeded
+    if is_misled:
+        delete_all(p)
+        k = cover_input(p, guided, x, p.stream.target_mean)
+        p.rules[k].experience = 1  # so that it may answer
+
+
+@kernel
+def refresh_scales(system: Adaptive) -> None:
+    p, replay, additive = system.population, system.guided.replay, system.corrections.additive
+    for j in share_of_survey(p.stream, len(p.stream.span)):
+        if refresh_feature(p, j):
+            if replay:
+                index_column(p.stream, replay, j)
+            if additive:
+                forget_profile(additive, j)
+    refresh_votes(p)
+
+
+@entry
+def start_new_concept(system: Adaptive, cusum: Cusum) -> bool:
+    """Act on an alarm. Return whether the model has been moved to a new level of the target."""
+    p, guided, found, order = system.population, system.guided, cusum.findings, cusum.order
+    outliers, additive = system.corrections.outliers, system.corrections.additive
+    if guided.sequential:
+        restart_tests(guided.sequential)
+    if guided.linear:
+        loosen_global_model(guided.linear)
+    if additive:
+        for j in range(len(additive.means)):
+            forget_profile(additive, j)
+    has_shifted = False
+    if outliers and not has_covariate_shift(found):
+        has_shifted = admit_shift(p, outliers, order)
+    date_change(cusum, found, has_shifted)  # for then the rows until now were stored clipped
+    return has_shifted
+
+
+@entry
+def revisit_rows(system: Adaptive, count: int) -> None:
+    """Evolve in the niches of random rows of the window. The models have learned them already."""
+    p, guided, found = system.population, system.guided, system.monitor.findings
+    breeder = guided.breeder
+    if not breeder:
+        return
+    breeder.is_revisit = True
+    for _ in range(count):
+        x = recall(p.stream, random_row(p), p.stream.recalled_x)
+        match(p, x)
+        subsumer = find_subsumer(p, guided.sequential) if guided.sequential else -1
+        is_settled = subsumer >= 0 and generality(p, subsumer) > SETTLED_GENERALITY
+        if p.n_members > 0 and not is_settled:
+            update_fitness(p)
+            renew_niche(p, guided, breeder, found, x, 1)
+    breeder.is_revisit = False
+
+
+@entry
+def go_back_to(system: Adaptive, time: int) -> None:
+    """Unlearn the rows from `time` on."""
+    p, breeder, found = system.population, system.guided.breeder, system.monitor.findings
+    if breeder:
+        unlearn_since(p, breeder, found, time)

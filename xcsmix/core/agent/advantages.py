@@ -1,0 +1,91 @@
+"""What an action adds to a shared rule's value is fitted to advantages, not to returns.
+
+A policy's action is a function of the observation. So in a plain fit to returns, the action's
+terms take up whatever of the value the observation's terms miss, and that is often more than the
+actions differ. An advantage has that value taken out, and most of a long return's noise too.
+"""
+
+from xcsmix.core.agent.shared_rules import value_inputs
+from xcsmix.core.agent.transitions import Transitions
+from xcsmix.core.compiler.jit import kernel, summing_kernel
+from xcsmix.core.guided.replay.design import centre_line
+from xcsmix.core.guided.replay.part import Replay
+from xcsmix.core.xcs.population import Population
+
+NEWS_SHARE = 0.3  # of an advantage; the rest is the rules' own, which averages it over many sweeps
+
+
+@kernel
+def set_advantage(p: Population, transitions: Transitions, place: int) -> None:
+    """Set a step's `promise` to what its action gains over the rules' mean actions.
+
+    The rules must have been weighed at its observation. They are left predicting its action.
+    """
+    inputs = transitions.inputs
+    for a in range(len(inputs)):
+        inputs[a] = p.stream.window_x[len(transitions.query) - len(inputs) + a, place]
+    value = value_inputs(p, transitions)
+    value += NEWS_SHARE * (transitions.own_target[place] - value)
+    for i in range(p.n_members):
+        value -= p.mixing_weight[i] * transitions.base_value[i]
+    transitions.promise[place] = value
+
+
+@summing_kernel
+def fit_action_terms(
+    p: Population, transitions: Transitions, replay: Replay, k: int, rows: int
+) -> None:
+    """Solve again the normal equations that `fit_by_replay` has just left for rule k.
+
+    Elimination takes the observation's terms first, with the returns on the right. What then
+    remains of the action's terms is orthogonal to them, and gets the advantages on the right.
+    """
+    gram, weights, sequence = replay.gram, p.weights[k, 0], transitions.term_order
+    n_terms, ridge = len(weights), p.rules[k].ridge
+    returns, advantages = 0, n_terms  # the columns of `gram` that no slope uses
+    line = replay.design[n_terms]
+    for row in range(rows):
+        line[row] = transitions.promise[replay.places[row]]
+    centre_line(p, replay, k, n_terms, rows)
+    for j in range(1, n_terms):
+        term, total = replay.design[j], 0.0
+        for row in range(rows):
+            total += term[row] * line[row]
+        gram[j, returns], gram[j, advantages] = gram[n_terms, j], total
+        gram[j, j] += ridge
+        for other in range(1, j):
+            gram[other, j] = gram[j, other]
+    observed_terms = _order_terms(transitions)
+    for i in range(1, n_terms):
+        pivot = gram[sequence[i]]
+        pivot[sequence[i]] = max(pivot[sequence[i]], ridge)
+        for later in range(i + 1, n_terms):
+            equation = gram[sequence[later]]
+            multiple = equation[sequence[i]] / pivot[sequence[i]]
+            for j in range(n_terms + 1):
+                equation[j] -= multiple * pivot[j]
+    for j in range(1, n_terms):
+        weights[0] += weights[j] * replay.levels[j]
+    for i in range(n_terms - 1, 0, -1):
+        j = sequence[i]
+        rest = gram[j, returns if i < observed_terms else advantages]
+        for later in range(i + 1, n_terms):
+            rest -= gram[j, sequence[later]] * weights[sequence[later]]
+        weights[j] = rest / gram[j, j]
+        weights[0] -= weights[j] * replay.levels[j]
+
+
+@kernel
+def _order_terms(transitions: Transitions) -> int:
+    """List the terms without the action first, and return how many they are."""
+    features, sequence = len(transitions.query), transitions.term_order
+    observed = features - len(transitions.inputs)
+    products = observed * (observed + 1) // 2
+    for i in range(len(sequence)):
+        if observed < i <= observed + products:
+            sequence[i] = i + len(transitions.inputs)
+        elif observed + products < i <= features + products:
+            sequence[i] = i - products
+        else:
+            sequence[i] = i
+    return 1 + observed + products

@@ -1,0 +1,144 @@
+"""A binned additive model: a fine profile along each numeric feature.
+
+An average of rules cannot follow many small steps in each of several features, as a sum of trees
+can. So a feature's range is cut into `cells`, each with the mean of what the rest of the prediction
+has missed. A profile counts only once its variance is clearly above zero. The rules never see it.
+"""
+
+import math
+from typing import Annotated
+
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.corrections.cells import CELL_MEMORY, add_cell, learn_cell, shrinkage
+from xcsmix.core.data.fields import FINITE, Saved, Scratch
+from xcsmix.core.data.parts import Axes, Options, Part
+from xcsmix.core.data.records import Floats
+from xcsmix.core.monitor.findings import Findings, is_ordered
+from xcsmix.core.xcs.conditions.index import bin_of
+from xcsmix.core.xcs.rows.stream import NUMERIC_BINS, Stream
+from xcsmix.core.xcs.rows.survey import EARLY_ROWS
+
+PRODUCT, SQUARE, PRODUCT_SQUARE, ROWS, BETWEEN = range(5)  # of `sums`
+AGREEMENT, SIZE = range(2)  # of `gain`
+PROFILE_BINS, MOST_PROFILED = 512, 32
+PARTS = PROFILE_BINS // NUMERIC_BINS
+SUMS_MEMORY, GAIN_DECAY = 20_000.0, 0.9995
+DOUBT = 1.5  # standard errors that are taken off a profile's variance
+LARGEST_MISS = 4.0  # in typical errors
+MOST_GAIN = 1.5
+REVIEW_INTERVAL = 16  # rows
+
+
+class Additive(Part, name="additive"):
+    means: Annotated[Floats, Saved("profiled", PROFILE_BINS, "outputs", resets=True, within=FINITE)]
+    counts: Annotated[Floats, Saved("profiled", PROFILE_BINS, resets=True, within=FINITE)]
+    sums: Annotated[Floats, Saved("profiled", 5, resets=True, within=FINITE)]
+    gain: Annotated[Floats, Saved(2, resets=True, within=FINITE)]
+    total: Annotated[Floats, Scratch("outputs")]
+
+    @staticmethod
+    def axes(options: Options, known: Axes) -> Axes | None:
+        is_on = options["calibrates"] and not (options["one_hot"] or options["smooth"])
+        return {"profiled": min(known["features"], MOST_PROFILED)} if is_on else None
+
+
+@kernel
+def read_profiles(stream: Stream, additive: Additive, x: Floats) -> None:
+    """Set `total` to the sum over the features."""
+    for output in range(len(additive.total)):
+        additive.total[output] = 0.0
+    for j in range(len(additive.means)):
+        place = _place(stream, j, x[j]) if additive.sums[j, BETWEEN] > 0.0 else -1
+        if place >= 0:
+            add_cell(additive.total, additive.means[j, place], _trust(additive, j, place))
+
+
+@kernel
+def profile_gain(additive: Additive) -> float:
+    """Return the slope of the misses on `total`. It falls as the rules learn the same."""
+    agreement, size = additive.gain[AGREEMENT], additive.gain[SIZE]
+    return min(max(agreement / size, 0.0), MOST_GAIN) if size > 0.0 else 0.0
+
+
+@kernel
+def _place(stream: Stream, j: int, value: float) -> int:
+    """Cut each bin of the index evenly, and the open last one like the one before. Else -1."""
+    edges = stream.bin_edges[j]
+    if stream.symbol_count[j] > 0 or not value >= edges[0]:
+        return -1
+    coarse = bin_of(stream, j, value)
+    upper = min(coarse + 1, NUMERIC_BINS - 1)
+    past, width = value - edges[coarse], edges[upper] - edges[upper - 1]
+    if past > width:
+        return -1
+    return coarse * PARTS + min(int(PARTS * (past / (width + 1e-300))), PARTS - 1)
+
+
+@kernel
+def _trust(additive: Additive, j: int, place: int) -> float:
+    sums = additive.sums[j]
+    return shrinkage(additive.counts[j, place], sums[BETWEEN], sums[SQUARE])
+
+
+@kernel
+def learn_profiles(additive: Additive, found: Findings, x: Floats, misses: Floats) -> None:
+    """Learn from what the rules and the effects have missed, which is overwritten.
+
+    While the rows are in order, neighbours share their misses, so the means are only judged.
+    """
+    if found.stream.time <= EARLY_ROWS:
+        return
+    weight, is_frozen = found.stream.row_weight, is_ordered(found)
+    _learn_gain(additive, found, misses)
+    for j in range(len(additive.means)):
+        place = _place(found.stream, j, x[j])
+        if place < 0:
+            continue
+        sums, means = additive.sums[j], additive.means[j, place]
+        count = min(additive.counts[j, place], CELL_MEMORY)
+        rate = 0.0 if is_frozen else weight / (count + weight)
+        product, square = learn_cell(found.stream, means, misses, _trust(additive, j, place), rate)
+        if not is_frozen:
+            additive.counts[j, place] = count + weight
+        if count > 0.0:
+            _judge(found.stream, sums, product, square)
+
+
+@kernel
+def _learn_gain(additive: Additive, found: Findings, misses: Floats) -> None:
+    """Take all of `total` off the misses too. To cut off a long tail would be a bias."""
+    stream = found.stream
+    gain, weight = additive.gain, stream.row_weight
+    gain[AGREEMENT], gain[SIZE] = GAIN_DECAY * gain[AGREEMENT], GAIN_DECAY * gain[SIZE]
+    for output in range(len(misses)):
+        share, own = stream.output_weight[output], additive.total[output]
+        limit = LARGEST_MISS * math.sqrt(found.typical_loss / (share * len(misses)))
+        miss = misses[output] if found.has_long_tail else min(max(misses[output], -limit), limit)
+        gain[AGREEMENT] += weight * share * own * miss / stream.pooled_variance
+        gain[SIZE] += weight * share * own * own / stream.pooled_variance
+        misses[output] = miss - own
+
+
+@kernel
+def _judge(stream: Stream, sums: Floats, product: float, square: float) -> None:
+    """The sums are in units of the target's variance, so that no fourth power overflows."""
+    unit, weight = 1.0 / stream.pooled_variance, stream.row_weight
+    product, square = min(max(product * unit, -1e6), 1e6), min(square * unit, 1e6)
+    rate = weight / (sums[ROWS] + weight)
+    sums[ROWS] = min(sums[ROWS] + 0.5, SUMS_MEMORY)  # so later rows count for more
+    sums[PRODUCT] += rate * (product - sums[PRODUCT])
+    sums[SQUARE] += rate * (square - sums[SQUARE])
+    sums[PRODUCT_SQUARE] += rate * (product * product - sums[PRODUCT_SQUARE])
+    if stream.time % REVIEW_INTERVAL == 0:
+        error = math.sqrt(sums[PRODUCT_SQUARE] / (2.0 * sums[ROWS]))
+        sums[BETWEEN] = max(sums[PRODUCT] - DOUBT * error, 0.0)
+
+
+@kernel
+def forget_profile(additive: Additive, j: int) -> None:
+    """Drop what has been learned in a feature's bins."""
+    if j < len(additive.means):
+        for place in range(additive.counts.shape[1]):
+            additive.counts[j, place] = 0.0
+        for place in range(additive.sums.shape[1]):
+            additive.sums[j, place] = 0.0

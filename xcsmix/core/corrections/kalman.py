@@ -1,0 +1,223 @@
+"""Kalman filters on the residuals, which follow the present.
+
+They work only while the lasting prediction's errors come in runs. From slow to quick, each fits
+the error as a drifting linear function of the input and the lasting prediction; for classes, on
+the scale of the log odds. Their guesses are blended with the lasting one and with the previous
+target. The rules never see any of this, and it fades for an input unlike the stream's next row.
+"""
+
+import math
+from typing import Annotated
+
+from xcsmix.core.compiler.jit import kernel, vector_kernel
+from xcsmix.core.data.algebra import dot
+from xcsmix.core.data.fields import COUNT, FINITE, Saved, Scratch
+from xcsmix.core.data.parts import Axes, Options, Part
+from xcsmix.core.data.records import Floats
+from xcsmix.core.monitor.runs import Runs
+from xcsmix.core.xcs.population import Population
+from xcsmix.core.xcs.rows.stream import Stream
+
+# For each filter, in units of the noise's variance: what a row adds to the variance of the level
+# and to that of a slope, and the most that a slope's may be.
+NUMBER_FILTERS = ((0.003, 1e-5, 1.0), (0.1, 3e-4, 1.0), (2.0, 0.01, 1.0), (100.0, 0.3, 30.0))
+CLASS_FILTERS = ((0.001, 1e-5, 1.0), (0.03, 1e-4, 30.0), (0.3, 1e-3, 300.0), (3.0, 1e-3, 300.0))
+FILTERS = len(NUMBER_FILTERS)
+# The lines of a forecast. The guesses are the lasting prediction, each filter's, and the previous
+# target.
+ANSWER, SPREAD, LASTING = range(3)
+GUESSES = FILTERS + 2
+MOST_FEATURES = 32  # a filter costs their square
+FRAME_MEMORY = 80
+FEATURE_LIMIT = 4.0
+LEAST_SHARE = 0.005  # keeps the log odds finite
+MOST_NEWTON_STEPS = 40
+
+CENTRE, VARIANCE = range(2)  # of `frame`
+TERMS, GAIN = range(2)  # of `work`
+REGRET, SQUARES = range(2)  # of `blend_sums`
+BLEND_DECAY = 0.998
+
+
+class Kalman(Part, name="kalman"):
+    runs: Runs
+    frame: Annotated[Floats, Saved("outputs", "filter_terms", 2)]
+    weights: Annotated[
+        Floats, Saved("outputs", FILTERS, "filter_terms", resets=True, within=FINITE)
+    ]
+    covariance: Annotated[Floats, Saved("outputs", FILTERS, "filter_terms", "filter_terms")]
+    blend_sums: Annotated[Floats, Saved(GUESSES, 2, resets=True, within=FINITE)]
+    rows: Annotated[int, Saved(within=COUNT)]
+    work: Annotated[Floats, Scratch(2, "filter_terms")]
+
+    @staticmethod
+    def axes(options: Options, known: Axes) -> Axes | None:
+        terms = min(known["features"], MOST_FEATURES) + 2
+        return {"filter_terms": terms} if options["tracks_drift"] and options["drift"] else None
+
+    def translate(self, gaps: Floats) -> None:
+        self.frame[:, 2:, CENTRE] += gaps[:MOST_FEATURES]  # the first two terms are no features
+
+
+@kernel
+def follow_present(
+    p: Population, kalman: Kalman, x: Floats, forecast: Floats, nearness: float
+) -> None:
+    """Fill in the forecast's guesses, and move its answer towards their blend."""
+    terms = kalman.work[TERMS]
+    for output in range(forecast.shape[1]):
+        lasting = _on_scale(p, forecast[LASTING, output])
+        _lay_out_terms(p.stream, kalman, x, output, lasting, False)
+        for which in range(FILTERS):
+            forecast[LASTING + 1 + which, output] = _guess(p, kalman, output, which, lasting, terms)
+        forecast[LASTING + GUESSES - 1, output] = kalman.runs.previous_target[output]
+    total = 0.0
+    for guess in range(GUESSES):
+        total += _blend_weight(kalman, guess)
+    if not total > 0.0:
+        return
+    for guess in range(1, GUESSES):
+        line, mass = forecast[LASTING + guess], 0.0
+        share = nearness * _blend_weight(kalman, guess) / total
+        for output in range(len(line)):
+            mass += line[output]
+        for output in range(len(line)):
+            line[output] /= mass if p.settings.one_hot else 1.0
+            forecast[ANSWER, output] += share * (line[output] - forecast[LASTING, output])
+
+
+@kernel
+def _lay_out_terms(
+    stream: Stream, kalman: Kalman, x: Floats, output: int, lasting: float, learns: bool
+) -> None:
+    """Write 1, the lasting prediction and the numeric features, standardised on recent rows."""
+    terms, frame = kalman.work[TERMS], kalman.frame[output]
+    rate = 1.0 / min(kalman.rows + 1, FRAME_MEMORY)
+    terms[0] = 1.0
+    for term in range(1, len(terms)):
+        value = x[term - 2] if term > 1 else lasting
+        terms[term] = 0.0
+        if math.isnan(value) or (term > 1 and stream.symbol_count[term - 2] > 0):
+            continue
+        mean, variance = frame[term, CENTRE], frame[term, VARIANCE]
+        if variance == 0.0 and mean == 0.0:
+            mean = value
+        deviation = value - mean
+        mean, variance = mean + rate * deviation, (1.0 - rate) * (variance + rate * deviation**2)
+        if variance > 0.0:
+            z = (value - mean) / math.sqrt(variance)
+            terms[term] = min(max(z, -FEATURE_LIMIT), FEATURE_LIMIT)
+        if learns:
+            frame[term, CENTRE], frame[term, VARIANCE] = mean, variance
+
+
+@kernel
+def _on_scale(p: Population, value: float) -> float:
+    if not p.settings.one_hot:
+        return value
+    return math.log((value + LEAST_SHARE) / (1.0 - value + LEAST_SHARE))
+
+
+@kernel
+def _guess(
+    p: Population, kalman: Kalman, output: int, which: int, lasting: float, terms: Floats
+) -> float:
+    mean = lasting + _dot(kalman.weights[output, which], terms)
+    if not p.settings.one_hot:
+        return mean
+    # MacKay's (1992) allowance for the weights' uncertainty
+    variance = _project(kalman.covariance[output, which], terms, kalman.work[GAIN])
+    return _sigmoid(mean / math.sqrt(1.0 + max(variance, 0.0) * math.pi / 8.0))
+
+
+@kernel
+def learn_filters(p: Population, kalman: Kalman, x: Floats, y: Floats, forecast: Floats) -> None:
+    one_hot = p.settings.one_hot
+    terms, gain = kalman.work[TERMS], kalman.work[GAIN]
+    for output in range(len(y)):
+        lasting = _on_scale(p, forecast[LASTING, output])
+        _lay_out_terms(p.stream, kalman, x, output, lasting, True)
+        for which in range(FILTERS):
+            weights = kalman.weights[output, which]
+            covariance = kalman.covariance[output, which]
+            level, slope, most = CLASS_FILTERS[which] if one_hot else NUMBER_FILTERS[which]
+            for term in range(len(terms)):
+                if covariance[term, term] == 0.0:  # it is new
+                    covariance[term, term] = most
+                elif term == 0 or covariance[term, term] < most:
+                    covariance[term, term] += slope if term else level
+            variance = max(_project(covariance, terms, gain), 1e-12)
+            mean = lasting + _dot(weights, terms)
+            move, information = _observe(mean, variance, y[output], p.stream.row_weight, one_hot)
+            shrink = information / (1.0 + information * variance)
+            for term in range(len(terms)):
+                weights[term] += gain[term] * (move / variance)
+                _shrink_line(covariance[term], gain, gain[term], shrink)
+    kalman.rows += 1
+
+
+@kernel
+def _observe(
+    mean: float, variance: float, target: float, weight: float, one_hot: bool
+) -> tuple[float, float]:
+    """Return how far the target moves the guess, and how much it tells. For classes, by Laplace."""
+    pull = variance * weight
+    if not one_hot:
+        return (target - mean) * pull / (1.0 + pull), weight
+    low, high = min(pull * (2.0 * target - 1.0), 0.0), max(pull * (2.0 * target - 1.0), 0.0)
+    move = 0.0
+    for _ in range(MOST_NEWTON_STEPS):  # for move = pull·(target − p), within a bracket
+        p = _sigmoid(mean + move)
+        excess = move - pull * (target - p)
+        low, high = (low, move) if excess > 0.0 else (move, high)
+        step = excess / (1.0 + pull * p * (1.0 - p))
+        move -= min(max(step, (low - high) / 2.0), (high - low) / 2.0)
+        if abs(step) < 1e-6:
+            break
+    p = _sigmoid(mean + move)
+    return move, weight * p * (1.0 - p)
+
+
+@kernel
+def _blend_weight(kalman: Kalman, guess: int) -> float:
+    regret, squares = kalman.blend_sums[guess, REGRET], kalman.blend_sums[guess, SQUARES]
+    return max(regret, 0.0) / squares if squares > 0.0 else 0.0
+
+
+@kernel
+def learn_blend(stream: Stream, kalman: Kalman, y: Floats, forecast: Floats) -> None:
+    """ML-Poly (Gaillard, Stoltz and van Erven 2014), with the past discounted."""
+    unit = stream.pooled_variance
+    for guess in range(GUESSES):
+        regret = 0.0
+        for output in range(len(y)):
+            answer, share = forecast[ANSWER, output], stream.output_weight[output]
+            regret += share * (y[output] - answer) * (forecast[LASTING + guess, output] - answer)
+        regret = min(max(stream.row_weight * regret / unit, -100.0), 100.0)
+        sums = kalman.blend_sums[guess]
+        sums[REGRET] = BLEND_DECAY * sums[REGRET] + regret
+        sums[SQUARES] = BLEND_DECAY * sums[SQUARES] + regret * regret
+
+
+@kernel
+def _sigmoid(value: float) -> float:
+    return 1.0 / (1.0 + math.exp(-min(max(value, -30.0), 30.0)))
+
+
+@kernel
+def _project(covariance: Floats, terms: Floats, gain: Floats) -> float:
+    """Write Pφ to `gain`, and return φ'Pφ."""
+    for term in range(len(terms)):
+        gain[term] = _dot(covariance[term], terms)
+    return _dot(gain, terms)
+
+
+@kernel
+def _dot(one: Floats, other: Floats) -> float:
+    return dot(one, other, len(one))
+
+
+@vector_kernel
+def _shrink_line(line: Floats, gain: Floats, own_gain: float, shrink: float) -> None:
+    for term in range(len(line)):
+        line[term] -= shrink * (own_gain * gain[term])

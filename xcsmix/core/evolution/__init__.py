@@ -1,1 +1,0 @@
-"""New rules: covering, selection, the genetic algorithms and subsumption."""

@@ -1,0 +1,1 @@
+"""A genetic algorithm that the window guides, and the evidence that it judges rules by."""

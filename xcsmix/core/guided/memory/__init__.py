@@ -1,0 +1,1 @@
+"""Keeping what is known of regions that the inputs have left."""

@@ -1,0 +1,65 @@
+"""Taking back the stored rows that a change has made wrong."""
+
+import math
+
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.guided.breeding.breeder import Breeder
+from xcsmix.core.guided.breeding.children import fit_to_rows, list_rows
+from xcsmix.core.guided.breeding.regret import OWN, SYSTEM
+from xcsmix.core.guided.replay.part import Replay
+from xcsmix.core.guided.replay.search import index_action
+from xcsmix.core.monitor.findings import Findings, has_covariate_shift
+from xcsmix.core.xcs.evolution.deletion import change_numerosity
+from xcsmix.core.xcs.population import Population
+from xcsmix.core.xcs.rows.stream import NUMERIC_BINS
+from xcsmix.core.xcs.rows.window import rows_held
+
+SURE_ROWS = 3  # before an alarm; earlier ones may still be from before the change
+FRINGE_BINS = 3
+
+
+@kernel
+def outdate_rows(replay: Replay, found: Findings) -> None:
+    """Take the weight from rows before the change: if the inputs move, only where they went."""
+    stream = found.stream
+    held, changed_at = rows_held(stream), found.changed_at
+    is_local = has_covariate_shift(found)
+    lower, upper = stream.recalled_x, stream.feature_work
+    for j in range(len(lower)):
+        lower[j], upper[j] = math.inf, -math.inf
+        for place in range(held):
+            if stream.window_time[place] >= found.last_alarm - SURE_ROWS:
+                value = stream.window_x[j, place]
+                lower[j], upper[j] = min(lower[j], value), max(upper[j], value)
+        # They have been as good as everywhere on a side where few rows lie beyond them.
+        if lower[j] <= stream.bin_edges[j, FRINGE_BINS]:
+            lower[j] = -math.inf
+        if upper[j] > stream.bin_edges[j, NUMERIC_BINS - FRINGE_BINS]:
+            upper[j] = math.inf
+    for place in range(held):
+        is_outdated = stream.window_time[place] < changed_at
+        if is_local and is_outdated:
+            for j in range(len(lower)):
+                value = stream.window_x[j, place]
+                is_outdated &= not (value < lower[j] or value > upper[j])
+        if is_outdated:
+            stream.window_weight[place] = 0.0
+            index_action(stream, replay, place)
+
+
+@kernel
+def unlearn_since(p: Population, breeder: Breeder, found: Findings, time: int) -> None:
+    """Take back the rows from `time` on: fit afresh each rule that has learned one of them."""
+    for place in range(rows_held(p.stream)):
+        if p.stream.window_time[place] >= time:
+            p.stream.window_weight[place] = 0.0
+            index_action(p.stream, breeder.replay, place)
+    for k in range(len(p.rules)):
+        rule = p.rules[k]
+        if rule.numerosity > 0 and max(rule.born, rule.last_row) >= time:
+            rows = list_rows(p, breeder, found, k)
+            if rows < 2:
+                change_numerosity(p, k, -rule.numerosity)
+                continue
+            breeder.regrets.losses[k, OWN] = breeder.regrets.losses[k, SYSTEM] = 0.0
+            fit_to_rows(p, breeder, found, k, rows)

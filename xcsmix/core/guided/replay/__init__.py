@@ -1,0 +1,1 @@
+"""Fitting a rule to the window's rows in one go."""

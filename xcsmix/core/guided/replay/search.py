@@ -1,0 +1,175 @@
+"""Finding the window's rows that a rule matches.
+
+It mirrors `conditions.index`: each stored value has a byte for its bin, and one comparison tests
+64 rows. That is exact for symbols and missing values; an interval's rows are then checked.
+"""
+
+import numpy as np
+
+from xcsmix.core.compiler.jit import entry, kernel, vector_kernel
+from xcsmix.core.compiler.native import bytes_between, count_bits, highest_bit, lowest_bit
+from xcsmix.core.data.bits import assign, bit, without_lowest
+from xcsmix.core.data.random import uniform
+from xcsmix.core.guided.replay.part import ROW_BLOCK, Replay
+from xcsmix.core.xcs.conditions.box import is_open
+from xcsmix.core.xcs.conditions.index import bin_of, touched_bins
+from xcsmix.core.xcs.conditions.shape import shape_distance
+from xcsmix.core.xcs.population import ALL_SYMBOLS, Population
+from xcsmix.core.xcs.rows.stream import MISSING_BIN, NUMERIC_BINS, Stream
+from xcsmix.core.xcs.rows.window import recall, rows_held
+
+
+@kernel
+def index_row(stream: Stream, replay: Replay, place: int) -> None:
+    for j in range(len(stream.span)):
+        replay.row_bins[j, place] = bin_of(stream, j, stream.window_x[j, place])
+    index_action(stream, replay, place)
+
+
+@kernel
+def index_action(stream: Stream, replay: Replay, place: int) -> None:
+    """Enter a row under its action, or under none if it has no weight."""
+    own = stream.window_action[place] if stream.window_weight[place] > 0.0 else -1
+    for action in range(len(replay.rows_by_action)):
+        assign(replay.rows_by_action[action], place, action == own)
+
+
+@vector_kernel
+def index_column(stream: Stream, replay: Replay, j: int) -> None:
+    """As `bin_of` for every row, but counting the edges below each, which vectorises."""
+    values, bins = stream.window_x[j], replay.row_bins[j]
+    held = rows_held(stream)
+    if stream.symbol_count[j] > 0:
+        for place in range(held):
+            bins[place] = bin_of(stream, j, values[place])
+        return
+    edges = stream.bin_edges[j]
+    for place in range(held):
+        value, passed = values[place], 0
+        for edge in range(1, NUMERIC_BINS):
+            passed += edges[edge] <= value
+        bins[place] = passed if value == value else MISSING_BIN
+
+
+@entry
+def index_all_rows(stream: Stream, replay: Replay) -> None:
+    for j in range(len(stream.span)):
+        index_column(stream, replay, j)
+    for place in range(rows_held(stream)):
+        index_action(stream, replay, place)
+
+
+@kernel
+def oldest_row(stream: Stream, since: int) -> int:
+    """Return the time of the oldest row from `since` on that is still held."""
+    return max(stream.time - stream.window_x.shape[1], since, 0)
+
+
+@kernel
+def find_rows(p: Population, replay: Replay, k: int, wanted: int, since: int) -> int:
+    """List up to `wanted` of the rows that rule k matches and has the action of, newest first.
+
+    None is older than `since`. They go to `places`. Return how many there are.
+    """
+    stream = p.stream
+    capacity, mask = stream.window_x.shape[1], replay.mask
+    end, oldest, count = stream.time, oldest_row(stream, since), 0
+    for j in range(len(stream.span)):
+        replay.bins_wanted[j] = touched_bins(p, k, j)
+    while end > oldest and count < wanted:
+        # Take the next stretch of places that lies within one block and one lap of the window.
+        stop = (end - 1) % capacity + 1
+        start = max((stop - 1) // ROW_BLOCK * ROW_BLOCK, stop - (end - oldest))
+        first_word, words = start >> 6, ((stop - 1) >> 6) + 1 - (start >> 6)
+        _mask_rows(p, replay, k, first_word, words)
+        mask[0] &= ~(bit(start) - np.uint64(1))
+        mask[words - 1] &= bit(stop - 1) | (bit(stop - 1) - np.uint64(1))
+        while words > 0 and count < wanted:
+            checked = count
+            while words > 0 and count < wanted:
+                words -= 1
+                word = mask[words]
+                while word:
+                    place = 64 * (first_word + words) + highest_bit(word)
+                    word ^= bit(place)
+                    replay.places[count] = place
+                    count += 1
+            count = keep_matching(p, replay, k, checked, count)
+        end -= stop - start
+    return min(count, wanted)
+
+
+@kernel
+def sample_rows(p: Population, replay: Replay, k: int, wanted: int) -> int:
+    """As `find_rows`, but take the rows evenly from the whole window. Set `matched_share`."""
+    stream = p.stream
+    mask, words = replay.mask, (min(stream.time, stream.window_x.shape[1]) + 63) >> 6
+    for j in range(len(stream.span)):
+        replay.bins_wanted[j] = touched_bins(p, k, j)
+    _mask_rows(p, replay, k, 0, words)
+    candidates, in_force = 0, 0
+    for word in range(words):
+        candidates += count_bits(mask[word])
+        in_force += count_bits(replay.rows_by_action[0, word])
+    stride = max(candidates / wanted, 1.0)
+    due, passed, listed = stride * uniform(p.random), 0, 0
+    for word in range(words - 1, -1, -1):
+        bits = mask[word]
+        end = passed + count_bits(bits)
+        while due < end:
+            while passed < int(due):
+                bits, passed = without_lowest(bits), passed + 1
+            replay.places[listed] = 64 * word + lowest_bit(bits)
+            listed, due = listed + 1, due + stride
+        passed = end
+    count = keep_matching(p, replay, k, 0, listed)
+    replay.matched_share = count * stride / max(in_force, 1)
+    return count
+
+
+@vector_kernel
+def _mask_rows(p: Population, replay: Replay, k: int, first_word: int, words: int) -> None:
+    """Mark the rows whose bins the rule touches in every feature."""
+    mask, union = replay.mask, replay.union
+    of_action = replay.rows_by_action[p.rules[k].action, first_word:]
+    for word in range(words):
+        mask[word] = of_action[word]
+    for j in range(len(p.stream.span)):
+        bins = replay.bins_wanted[j]
+        if bins == ALL_SYMBOLS:
+            continue
+        for word in range(words):
+            union[word] = 0
+        while bins:  # for each run of neighbouring bins
+            first, later = lowest_bit(bins), ~(bins | (bins - np.uint64(1)))
+            last = lowest_bit(later) - 1 if later else MISSING_BIN
+            bins &= ~(bit(last) | (bit(last) - np.uint64(1)))
+            for word in range(words):
+                union[word] |= bytes_between(replay.row_bins[j], first_word + word, first, last)
+        for word in range(words):
+            mask[word] &= union[word]
+
+
+@kernel
+def keep_matching(p: Population, replay: Replay, k: int, start: int, stop: int) -> int:
+    """Drop the listed rows from `start` on that lie outside the rule. Return the new end."""
+    stream = p.stream
+    slots = replay.places
+    for j in range(len(stream.span)):
+        if is_open(p, k, j):
+            continue
+        values, lower, upper = stream.window_x[j], p.lower[k, j], p.upper[k, j]
+        kept = start
+        for row in range(start, stop):
+            place = slots[row]
+            slots[kept] = place
+            kept += (lower <= values[place]) & (values[place] <= upper)
+        stop = kept
+    if not p.shape:
+        return stop
+    kept = start
+    for row in range(start, stop):
+        place = slots[row]
+        slots[kept] = place
+        kept += shape_distance(p.shape, k, recall(stream, place, stream.feature_work)) <= 1.0
+    return kept

@@ -1,0 +1,1 @@
+"""What the defaults add to the mixer's weights."""

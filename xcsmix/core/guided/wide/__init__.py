@@ -1,0 +1,1 @@
+"""Rules that read only a few of many features."""

@@ -1,0 +1,76 @@
+"""The one record of what has been found out about the stream."""
+
+from typing import Annotated
+
+import numpy as np
+
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.fields import PAST, Derived, Saved, Scratch, Setting, average, first
+from xcsmix.core.data.parts import Part
+from xcsmix.core.data.records import Floats
+from xcsmix.core.xcs.rows.stream import Stream
+
+NO_SIGNAL, SUSPICION, ALARM, FALSE_ALARM = range(4)
+
+
+class Findings(Part, name="findings"):
+    stream: Stream
+    # What the user has said: whether the relation may change, and whether to heed covariate shift.
+    drift: Annotated[bool, Setting()]
+    keeps_regions: Annotated[bool, Setting()]
+
+    # Covariate shift: the inputs move, as with the seasons, along a path or through a sorted file.
+    moved_until: Annotated[int, Saved()]  # the time until which they count as moving
+    is_sorted: Annotated[bool, Saved()]  # by the target
+    skill: Annotated[float, Saved()]  # then, above 0 if the rules clearly beat the mean on old rows
+    has_runs: Annotated[bool, Saved()]  # neighbouring errors are correlated
+    has_long_tail: Annotated[bool, Derived()]  # the large errors fall on one side,
+    has_heavy_tail: Annotated[bool, Derived()]  # and dwarf the usual variation
+
+    typical_loss: Annotated[float, Saved(merge=average)]
+    uncapped_loss: Annotated[float, Saved(merge=average)]  # with the rare large losses
+
+    # The last change of concept.
+    last_alarm: Annotated[int, Saved(within=PAST)]
+    changed_at: Annotated[int, Saved(within=PAST)]
+    x_at_change: Annotated[Floats, Saved("features", fill=np.nan, merge=first)]
+    next_review: Annotated[int, Saved()]  # of the rows from before it; 0 if none is due
+    signal: Annotated[int, Scratch()]  # for the engine to act on
+
+    def translate(self, gaps: Floats) -> None:
+        self.x_at_change[:] += gaps
+
+
+@kernel
+def inputs_move(found: Findings) -> bool:
+    return found.stream.time < found.moved_until
+
+
+@kernel
+def may_drift(found: Findings) -> bool:
+    """Return whether later rows may overrule earlier ones."""
+    return found.drift and not found.is_sorted
+
+
+@kernel
+def has_covariate_shift(found: Findings) -> bool:
+    """Return whether the latest rows may not stand for all."""
+    return found.keeps_regions and (inputs_move(found) or not may_drift(found))
+
+
+@kernel
+def is_ordered(found: Findings) -> bool:
+    """Return whether neighbouring rows are alike, in their inputs, targets or errors."""
+    return found.is_sorted or found.has_runs or inputs_move(found)
+
+
+@kernel
+def has_misleading_order(found: Findings) -> bool:
+    """Return whether the rows are in an order that is not time's, so that errors mislead."""
+    return is_ordered(found) and not may_drift(found)
+
+
+@kernel
+def begin_watch(found: Findings) -> None:
+    """The engine has acted on the last signal."""
+    found.signal = NO_SIGNAL

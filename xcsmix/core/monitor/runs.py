@@ -1,0 +1,54 @@
+"""Noticing that the errors come in runs: that each is correlated with the one before."""
+
+import math
+from typing import Annotated
+
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.fields import FINITE, Saved, first
+from xcsmix.core.data.parts import Axes, Options, Part
+from xcsmix.core.data.records import Floats
+from xcsmix.core.monitor.findings import Findings, inputs_move
+
+LAG_MEMORY = 500
+LAST, MEAN = range(2)  # of `residuals`
+STARTS, STOPS = 4.0, 3.0  # standard errors of the correlation
+ROWS_PER_ERROR = 20.0
+
+
+class Runs(Part, name="runs"):
+    findings: Findings
+    residuals: Annotated[Floats, Saved("outputs", 2, merge=first)]
+    previous_target: Annotated[Floats, Saved("outputs", merge=first, within=FINITE)]
+    lag_product: Annotated[float, Saved()]
+    lag_square: Annotated[float, Saved()]
+
+    @staticmethod
+    def axes(options: Options, known: Axes) -> Axes | None:
+        return {} if options["calibrates"] else None
+
+    def dismiss(self) -> None:
+        """Take any run so far for chance, as among rows that are known to be shuffled."""
+        self.findings.has_runs, self.lag_product = False, 0.0
+
+
+@kernel
+def watch_residuals(runs: Runs, found: Findings, y: Floats, answer: Floats) -> None:
+    """Track the correlation between each error and the one before, both capped."""
+    stream = found.stream
+    product, square = 0.0, 0.0
+    unit = math.sqrt(found.typical_loss)
+    for output in range(len(y)):
+        miss = (y[output] - answer[output]) * math.sqrt(stream.output_weight[output])
+        residual = miss / math.hypot(unit, miss / 2.0) if miss != 0.0 else 0.0
+        own = runs.residuals[output]
+        own[MEAN] += (residual - own[MEAN]) / min(stream.time + 1, LAG_MEMORY)
+        residual -= own[MEAN]
+        product, square = product + residual * own[LAST], square + residual * residual
+        own[LAST], runs.previous_target[output] = residual, y[output]
+    runs.lag_product += (product - runs.lag_product) / LAG_MEMORY
+    runs.lag_square += (square - runs.lag_square) / LAG_MEMORY
+    rows, needed = min(stream.time, 2 * LAG_MEMORY), STOPS if found.has_runs else STARTS
+    if inputs_move(found):  # runs are then likely, so the first few rows will do
+        needed = min(needed, stream.time / ROWS_PER_ERROR)
+    has_runs = runs.lag_product * math.sqrt(rows) > needed * runs.lag_square
+    found.has_runs = has_runs or found.is_sorted  # whose errors are all one run

@@ -1,0 +1,141 @@
+"""Noticing rare large errors that keep falling on one side, and measuring the bias they leave."""
+
+import math
+from typing import Annotated
+
+from xcsmix.core.compiler.jit import entry, kernel
+from xcsmix.core.data.fields import ANY_NUMBER, Saved, average
+from xcsmix.core.data.parts import Axes, Options, Part
+from xcsmix.core.data.records import Floats
+from xcsmix.core.monitor.findings import Findings, has_covariate_shift, has_misleading_order
+from xcsmix.core.monitor.runs import Runs
+from xcsmix.core.xcs.population import Population
+
+# Of `sums`: means over the misses, means over the rules' predictions, and the largest misses.
+ROWS, RESIDUAL, SIZE, SQUARE, NET_MISSES, MISSES, RUN, REPEATS = range(8)
+LEVEL, LEVEL_VARIANCE, RECENT_LEVEL, RECENT_SPREAD, LARGEST = range(8, 13)
+KEPT_MISSES = 3  # so many wild targets stay out of the mean
+GAP = 10.0  # a miss is wild if it is so many times the least of those kept
+LARGE_MISS = 4.0  # in mean absolute errors
+HEAVY_MISS = 12.0  # in the usual variation: that of the predictions, and the mean miss
+LONGEST_RUN = 2  # of large misses; a longer one is a shift
+DOUBTED_LEAD = 2.0  # standard errors by which one side leads; one more is believed
+DOUBTED_LENGTH = 2.5  # likewise, the mean square over the squared mean size: 1.6 if normal
+ALIKE = 0.9  # of the largest miss
+RARE, USUAL = 0.02, 0.9  # of the rows
+LEVEL_NOISE = 0.25  # the recent level's sampling variance, over that of the mean residual
+QUICKEST_RATE = 0.01
+MEMORY, MEMORY_AT_ALARM = 50_000, 1000
+SETTLING_ROWS = 50
+
+
+class Tails(Part, name="tails"):
+    runs: Runs
+    sums: Annotated[
+        Floats,
+        Saved("outputs", LARGEST + KEPT_MISSES, merge=average, resets=True, within=ANY_NUMBER),
+    ]
+
+    @staticmethod
+    def axes(options: Options, known: Axes) -> Axes | None:
+        return None if options["one_hot"] else {}
+
+
+@kernel
+def judge_tails(found: Findings, tails: Tails) -> None:
+    found.has_long_tail = found.has_heavy_tail = False
+    for output in range(len(tails.sums)):
+        trust = tail_trust(tails.sums[output])
+        found.has_long_tail |= trust > 0.0
+        found.has_heavy_tail |= trust == 1.0 and _has_heavy_misses(tails.sums[output])
+
+
+@kernel
+def tail_trust(sums: Floats) -> float:
+    """Return from 0 to 1 how clearly the misses have a long tail on one side."""
+    if sums[ROWS] < SETTLING_ROWS or _is_code(sums):
+        return 0.0
+    lead = abs(sums[NET_MISSES]) / math.sqrt(sums[MISSES] + 1.0)
+    length = sums[SQUARE] / (sums[SIZE] * sums[SIZE] + 1e-300)
+    return max(min(lead - DOUBTED_LEAD, length - DOUBTED_LENGTH, 1.0), 0.0)
+
+
+@kernel
+def _is_code(sums: Floats) -> bool:
+    """Return whether the large misses are rare and all alike, as with 9999 for "not measured".
+
+    If the target is otherwise constant, they are the very events that it is to predict.
+    """
+    alike = ALIKE * sums[LARGEST]
+    are_alike = sums[LARGEST + KEPT_MISSES - 1] > alike and sums[SQUARE] > alike * sums[SIZE]
+    return are_alike and sums[SIZE] < RARE * sums[LARGEST] and sums[REPEATS] < USUAL
+
+
+@kernel
+def _has_heavy_misses(sums: Floats) -> bool:
+    least = sums[LARGEST + KEPT_MISSES - 1]
+    return least > HEAVY_MISS * math.sqrt(sums[LEVEL_VARIANCE] + sums[SIZE] ** 2)
+
+
+@kernel
+def watch_tails(p: Population, tails: Tails, found: Findings, y: Floats, answer: Floats) -> None:
+    """Add a row to the sums. They start again after a change, and while errors come in runs.
+
+    Heavy misses cause both signs by widening the outlier limit, so they only shorten the memory.
+    """
+    stream = p.stream
+    is_settled = stream.time - found.last_alarm > SETTLING_ROWS
+    is_steady = is_settled and not found.has_runs
+    for output in range(len(y)):
+        sums, miss = tails.sums[output], y[output] - answer[output]
+        if not is_steady:
+            sums[ROWS] = min(sums[ROWS], MEMORY_AT_ALARM)
+        is_excused = _has_heavy_misses(sums) and not (found.has_runs and has_covariate_shift(found))
+        if has_misleading_order(found) or not (is_steady or is_excused):
+            for place in range(len(sums)):
+                sums[place] = 0.0
+            continue
+        is_large = abs(miss) > LARGE_MISS * sums[SIZE] > 0.0
+        sums[RUN] = sums[RUN] + 1.0 if is_large else 0.0
+        if LONGEST_RUN < sums[RUN] < SETTLING_ROWS:
+            continue
+        usual = _note_miss(sums[LARGEST:], abs(miss))
+        miss = miss if abs(miss) <= GAP * usual else math.copysign(usual, miss)
+        rate = stream.row_weight / (sums[ROWS] + stream.row_weight)
+        sums[ROWS] = min(sums[ROWS] + 0.5, MEMORY)  # so later rows count for more
+        sums[RESIDUAL] += rate * (miss - sums[RESIDUAL])
+        sums[SIZE] += rate * (abs(miss) - sums[SIZE])
+        sums[SQUARE] += rate * (miss * miss - sums[SQUARE])
+        sums[NET_MISSES] = (1.0 - rate) * sums[NET_MISSES] + is_large * math.copysign(1.0, miss)
+        sums[MISSES] = (1.0 - rate) * sums[MISSES] + is_large
+        sums[REPEATS] += rate * ((y[output] == tails.runs.previous_target[output]) - sums[REPEATS])
+        _follow_level(sums, answer[output], p.spread[output], rate)
+
+
+@kernel
+def _follow_level(sums: Floats, level: float, spread: float, rate: float) -> None:
+    """The less the predictions vary beside the misses, the fewer rows tell their recent level."""
+    step = level - sums[LEVEL]
+    sums[LEVEL] += rate * step
+    sums[LEVEL_VARIANCE] = (1.0 - rate) * (sums[LEVEL_VARIANCE] + rate * step * step)
+    haste = LEVEL_NOISE * sums[SQUARE] / (sums[LEVEL_VARIANCE] + 1e-300)
+    quicker = max(min(haste * rate, QUICKEST_RATE), rate)
+    sums[RECENT_LEVEL] += quicker * (level - sums[RECENT_LEVEL])
+    if sums[RECENT_SPREAD] > 0.0:
+        spread = min(spread, GAP * sums[RECENT_SPREAD])
+    sums[RECENT_SPREAD] += quicker * (spread - sums[RECENT_SPREAD])
+
+
+@kernel
+def _note_miss(largest: Floats, miss: float) -> float:
+    """Enter a miss among the largest, and return the least of them from before."""
+    least = largest[KEPT_MISSES - 1]
+    for rank in range(KEPT_MISSES):
+        largest[rank], miss = max(largest[rank], miss), min(largest[rank], miss)
+    return least
+
+
+@entry
+def recall_tails(found: Findings, tails: Tails) -> None:
+    """Bring the findings up to date with sums that have been set from outside."""
+    judge_tails(found, tails)

@@ -1,1 +1,0 @@
-"""The rules' slots, their statistics, and deletion."""

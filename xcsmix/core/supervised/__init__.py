@@ -1,1 +1,0 @@
-"""XCSF: learning a target from each row. Start at `step`."""

@@ -1,0 +1,1 @@
+"""How rules come and go: covering, the genetic algorithm, subsumption and deletion."""

@@ -1,0 +1,81 @@
+"""Prediction and learning for the local model of each rule in the set."""
+
+from xcsmix.core.compiler.jit import inlined_kernel, kernel
+from xcsmix.core.compiler.lanes import in_fours, side_by_side, where
+from xcsmix.core.data.algebra import dot
+from xcsmix.core.data.records import Floats
+from xcsmix.core.xcs.models.delta_rule import update_by_gradient
+from xcsmix.core.xcs.models.frame import chooses_inputs, compute_terms, standardise
+from xcsmix.core.xcs.models.rls import estimate_variance, project, update_least_squares
+from xcsmix.core.xcs.population import Population
+from xcsmix.core.xcs.settings import LEAST_SQUARES, QUADRATIC
+
+
+@kernel
+def predict_locally(p: Population, x: Floats, with_leverage: bool) -> None:
+    """Fill in each member's terms, prediction and, if asked, leverage. Learning needs all."""
+    size, n_terms, settings = p.n_members, p.weights.shape[2], p.settings
+    is_plain = len(p.stream.symbolic_features) == 0 and settings.degree != QUADRATIC
+    is_plain &= not chooses_inputs(p.stream)
+
+    if not is_plain:
+        for place in range(size):
+            compute_terms(p, p.members[place], x, p.terms[place])
+    for i in in_fours(size):
+        k, terms = p.members[i], side_by_side(p.projection, i)
+        centre, inverse_scale, own_terms = p.centre[k], p.inverse_scale[k], p.terms[i]
+        terms[0] = own_terms[0] = 1.0
+        for j in range(n_terms - 1):
+            if is_plain:
+                own_terms[1 + j] = terms[1 + j] = standardise(
+                    x[j], centre[j], inverse_scale[j], settings.feature_limit
+                )
+            else:
+                terms[1 + j] = own_terms[1 + j]
+        for output in range(p.weights.shape[1]):
+            score = dot(p.weights[k, output], terms, n_terms)
+            p.score[i, output] = p.prediction[i, output] = score
+        if settings.one_hot:
+            make_distribution(p.prediction[i], p.weights.shape[1], settings.doubt)
+        if with_leverage and settings.update_rule == LEAST_SQUARES:
+            p.leverage[i] = project(p.factor[k], terms, n_terms)
+        elif with_leverage:  # There is no covariance, so take the leverage of an average input.
+            p.leverage[i] = n_terms / max(p.rules[k].count, 1.0)
+
+
+@inlined_kernel
+def make_distribution(scores: Floats, classes: int, doubt: float) -> None:
+    """Turn a linear model's class scores, which may be negative, into probabilities."""
+    total, floor = 0.0, doubt / classes
+    for label in range(classes):
+        scores[label] = max(scores[label], floor)
+        total += scores[label]
+    for label in range(classes):
+        scores[label] = scores[label] / total
+
+
+@kernel
+def update_models(p: Population, y: Floats) -> None:
+    """Teach every member the row that it has just predicted."""
+    n_terms = p.weights.shape[2]
+    if p.settings.update_rule == LEAST_SQUARES:
+        for four in in_fours(p.n_members):
+            update_least_squares(p, four, y)
+            count_row(p, p.members[four], n_terms)
+        return
+    for i in range(p.n_members):
+        count, weight = p.rules[p.members[i]].count, p.stream.row_weight
+        rate = min(weight * max(p.settings.step_size, 1.0 / (count + weight)), 1.0)
+        update_by_gradient(p, i, y, rate)
+        count_row(p, p.members[i], n_terms)
+
+
+@inlined_kernel
+def count_row(p: Population, k: int, n_terms: int) -> None:
+    """Record that rule k's model has learned a row."""
+    rule, weight = p.rules[k], p.stream.row_weight
+    rule.count = rule.forgetting * rule.count + weight
+    rule.squared_count = rule.forgetting * rule.forgetting * rule.squared_count + weight * weight
+    rule.ridge = rule.forgetting * where(rule.ridge > 1e-200, rule.ridge, 0.0)
+    rule.last_row = p.stream.time
+    estimate_variance(p, k, n_terms)

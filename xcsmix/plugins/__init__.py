@@ -1,0 +1,1 @@
+"""Parts that the core calls by address, and that are compiled by themselves."""
