@@ -1,12 +1,14 @@
 import errno
 import os
 import signal
+import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from xcsmix import XCSFRegressor
 from xcsmix.storage import atomic
 from xcsmix.storage.atomic import replacing
 
@@ -88,3 +90,43 @@ def test_a_drive_without_locks_takes_saves_and_keeps_drafts(tmp_path, monkeypatc
         file.write(b"slow")
         save(tmp_path / "model", b"quick")
     assert contents(tmp_path) == {"model": b"slow"}
+
+
+@pytest.fixture
+def usual_umask():
+    before = os.umask(0o022)
+    yield
+    os.umask(before)
+
+
+def modes(folder):
+    return {stat.S_IMODE(path.stat().st_mode) for path in folder.iterdir()}
+
+
+@pytest.mark.usefixtures("usual_umask")
+@pytest.mark.parametrize(
+    ("old", "new"), [(None, 0o600), (0o644, 0o600), (0o666, 0o600), (0o640, 0o640), (0o400, 0o400)]
+)
+def test_a_saved_model_is_its_owners_unless_a_group_was_chosen(tmp_path, old, new):
+    if old:
+        save(tmp_path / "model", b"old")
+        (tmp_path / "model").chmod(old)
+    XCSFRegressor().save(tmp_path / "model")
+    assert modes(tmp_path) == {new}
+
+
+@pytest.mark.usefixtures("usual_umask")
+def test_a_private_draft_is_private_from_its_first_moment(tmp_path, monkeypatch):
+    seen = []
+    monkeypatch.setattr("fcntl.flock", lambda *_: seen.append(modes(tmp_path)))
+    with replacing(tmp_path / "model", private=True):
+        assert seen == [{0o600}] == [modes(tmp_path)]
+
+
+@pytest.mark.usefixtures("usual_umask")
+def test_another_file_has_the_usual_permissions_or_its_old_ones(tmp_path):
+    save(tmp_path / "picture", b"old")
+    assert modes(tmp_path) == {0o644}
+    (tmp_path / "picture").chmod(0o664)
+    save(tmp_path / "picture", b"new")
+    assert modes(tmp_path) == {0o664}

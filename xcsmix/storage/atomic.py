@@ -3,11 +3,12 @@
 import contextlib
 import os
 import re
-import shutil
+import stat
 import sys
 import time
 import uuid
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -16,18 +17,22 @@ if sys.platform != "win32":
 
 
 @contextlib.contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """Open a new file that takes the place of `path` once it is whole and on the disk."""
+def replacing(path: str | os.PathLike[str], *, private: bool = False) -> Iterator[IO[bytes]]:
+    """Open a new file that takes the place of `path` once it is whole and on the disk.
+
+    It has the old file's permissions, or else the usual ones. A `private` file is made for its
+    owner alone.
+    """
     target = Path(path).resolve()  # write through a link, not over it
     if target.exists() and not target.is_file():
         raise OSError(f"cannot save to {os.fspath(path)}: it is not a regular file")
     prefix = f".{target.name[:40]}."
     _remove_abandoned_drafts(target.parent, prefix)
     try:
-        with _new_draft(target.parent, prefix) as draft:
+        with _new_draft(target.parent, prefix, 0o600 if private else 0o666) as draft:
             with open(draft, "r+b") as file:
                 if target.exists():
-                    shutil.copymode(target, draft)
+                    draft.chmod(_mode_after(target.stat(), draft.stat(), private))
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
@@ -38,13 +43,19 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
 
 
+def _mode_after(old: os.stat_result, new: os.stat_result, private: bool) -> int:
+    """A private file stays open to a group that was chosen for it, but never to everyone."""
+    is_chosen = not old.st_mode & stat.S_IRWXO and old.st_gid == new.st_gid
+    return stat.S_IMODE(old.st_mode) if is_chosen or not private else old.st_mode & stat.S_IRWXU
+
+
 @contextlib.contextmanager
-def _new_draft(folder: Path, prefix: str) -> Iterator[Path]:
+def _new_draft(folder: Path, prefix: str, mode: int) -> Iterator[Path]:
     """Make an empty file, with a lock that lasts no longer than this process."""
     while True:
         draft = folder / f"{prefix}{uuid.uuid4().hex[:12]}.tmp"
         try:
-            with open(draft, "xb") as holder:
+            with open(draft, "xb", opener=partial(os.open, mode=mode)) as holder:
                 if sys.platform == "win32":
                     holder.close()  # Windows cannot rename an open file.
                 else:

@@ -39,7 +39,7 @@ def write_model_file(path: str | os.PathLike[str], header: Header, arrays: Array
     _refuse_oversize(len(index), data_bytes)
     prefix = _PREFIX.pack(_MAGIC, FORMAT_VERSION, len(index), data_bytes)
     checksum = hashlib.sha256()
-    with replacing(path) as file:
+    with replacing(path, private=True) as file:
         for part in (prefix, index, *map(_bytes_of, stored.values())):
             checksum.update(part)
             file.write(part)
