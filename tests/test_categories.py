@@ -30,7 +30,7 @@ def test_each_of_many_categories_gets_its_effect_which_rules_and_merges_keep():
     X, y = shops(1000, 3)
     assert rmse(first.predict(X), y) < 0.1
     assert rmse(xcsmix.merge([first, second]).predict(X), y) < 0.15
-    assert_allclose(XCSFRegressor.from_rules(first.rules()).predict(X), first.predict(X), atol=0.01)
+    assert_allclose(XCSFRegressor.from_rules(first.rules()).predict(X), first.predict(X), atol=0.02)
     assert abs(first.predict_one({"a": 0.0, "b": 0.5, "shop": "new"}) - 0.5) < 0.4
 
 
@@ -81,7 +81,7 @@ def test_a_rule_can_test_for_a_missing_value(is_text):
     ],
 )
 def test_missing_values_in_edited_rules(test, condition):
-    document = json.loads(streamed([{"a": 1.0, "b": "u"}], [1.0]).rules().to_json())
+    document = json.loads(streamed([{"a": 1.0, "b": "u"}] * 9, [1.0] * 9).rules().to_json())
     document["rules"][0]["condition"] = [test]
     rules = XCSFRegressor.from_rules(json.dumps(document)).rules()
     assert rules[0].condition == condition

@@ -229,7 +229,8 @@ def test_printed_rules_have_names_and_units_and_give_the_match_set():
     conditions = [rule.condition for rule in model.rules()]
     for x in frame[:20].to_dict("records"):
         by_hand = [text for text in conditions if eval(text, {"always": True} | x)]
-        assert sorted(by_hand) == sorted(rule.condition for rule in model.explain(x).rules)
+        matching = [rule.condition for rule in model.explain(x).rules]
+        assert sorted(by_hand) == sorted(text for text in matching if text != "<withheld>")
 
 
 def test_a_learner_keeps_no_reference_to_its_arguments():

@@ -335,9 +335,11 @@ class XCSAgent(Learner):
 
     def _vocabulary(self) -> Vocabulary:
         parts = self._parts
-        return Vocabulary(
-            parts.columns, ("Q",), None if parts.shares_rules else parts.actions.labels()
-        )
+        actions = None if parts.shares_rules else parts.actions.labels()
+        return Vocabulary(parts.columns, ("Q",), actions, is_agent=True)
+
+    def _packed(self) -> Arrays:
+        return super()._packed() | {"occurrences": self._parts.engine.transitions.frequency}
 
     def _describe_terms(self, encode: Encode) -> Header:
         parts = self._parts

@@ -39,7 +39,7 @@ def test_an_agent_has_rules_to_print_but_reads_no_table(command):
 def test_compact_prints_the_short_set_with_its_cost_and_saves_it(command, rules):
     result = command("rules model --compact 2 --save short")
     assert result.out == f"{xcsmix.load('short').rules()}\n"
-    assert f" in place of {len(rules):,}: right on " in result.err
+    assert f" in place of {xcsmix.load('model').n_rules:,}: right on " in result.err
     assert xcsmix.load("short").n_rules <= 2 and xcsmix.load("model").rules() == rules
     command("predict short classes.csv")
     assert "needs --compact" in command("rules model --save short", 1).err

@@ -149,8 +149,10 @@ class TableCalls(Calls):
     @rule(kept=st.sampled_from([1, 5, None]), as_text=st.booleans())
     def from_rules(self, kept, as_text):
         rules = self.model.rules()[:kept]
-        self.model = self.kind.from_rules(rules.to_json() if as_text else rules, seed=1)
-        self.has_rows = False
+        seeded = self.kind.from_rules(rules.to_json() if as_text else rules, seed=1)
+        assert seeded.n_rules == len(rules)
+        if rules:  # a model of very few rows shows none
+            self.model, self.has_rows = seeded, False
 
 
 class RegressorCalls(TableCalls):

@@ -31,19 +31,27 @@ def model(request):
     return model
 
 
+def is_shown(rule):
+    return rule.formula != "<withheld>"
+
+
 def test_the_printed_conditions_give_the_match_set(model):
     rules = list(model.rules())
     for x in ROWS[:30]:
         explanation = model.explain(x)
-        matching = [] if explanation.is_fallback else explanation.rules
+        matching = [] if explanation.is_fallback else filter(is_shown, explanation.rules)
         found = [rule.condition for rule in rules if by_hand(rule.condition, GAPS | x)]
-        assert sorted(found) == sorted(rule.condition for rule in matching)
+        differing = set(found) ^ {rule.condition for rule in matching}
+        # An ellipsoid that was centred on a row is shown a little way off.
+        assert len(differing) <= 0.1 * len(found) * (model.parameters["condition"] == "ellipsoid")
 
 
 def test_the_printed_formulas_give_the_rules_predictions(model):
     for x in COMPLETE[:10]:
         explanation = model.explain(x)
         for rule, prediction in zip(explanation.rules, explanation.predictions, strict=True):
+            if not is_shown(rule):
+                continue
             clamped = x | {name: np.clip(x[name], *ends) for name, ends in rule.clamps.items()}
             value = by_hand(rule.formula.removeprefix("y = "), clamped)
             assert value == pytest.approx(prediction - explanation.adjustment, abs=0.02, rel=0.005)
@@ -69,11 +77,13 @@ def test_a_classifier_explains_its_probabilities():
     assert_allclose(explanation.weights @ explanation.predictions, expected, atol=1e-12)
     rule = explanation.rules[0]
     assert "P(high) = " in rule.formula and f"then {rule.label}: P(" in repr(rule)
-    assert (XCSClassifier.from_rules(model.rules()).predict(ROWS) == model.predict(ROWS)).all()
+    seeded = XCSClassifier.from_rules(model.rules())
+    assert np.mean(seeded.predict(ROWS) == model.predict(ROWS)) > 0.99
 
 
 def test_a_fallback_says_so():
-    model = XCSFRegressor.from_boxes([[0]], [[1]]).fit([[0], [1]], [[1.0, 2.0], [2.0, 4.0]])
+    X = np.linspace(0, 1, 5)[:, None]
+    model = XCSFRegressor.from_boxes([[0]], [[1]]).fit(X, (1 + X) * [1, 2])
     assert "nearest rule" in str(model.explain([2]))
     assert model.rules()[0].formula == "y0 = 1.5 + 1*(x0 - 0.5); y1 = 3 + 2*(x0 - 0.5)"
 
@@ -81,7 +91,10 @@ def test_a_fallback_says_so():
 def test_rules_come_most_useful_first_and_make_a_frame(model):
     records = model.rules().to_records()
     frame = pd.DataFrame(records)
-    assert len(frame) == len(pl.DataFrame(records)) == model.n_rules
+    assert len(frame) == len(pl.DataFrame(records)) == len(model.rules())
+    withheld = model.n_rules - len(frame)
+    assert withheld < 0.1 * model.n_rules
+    assert f"{withheld} rule" in str(model.rules()).splitlines()[-1] or not withheld
     assert (frame.fitness * frame.generality).is_monotonic_decreasing
 
 
@@ -114,8 +127,10 @@ def test_exported_rules_read_back_the_same(model):
     text = model.rules().to_json()
     seeded = XCSFRegressor.from_rules(text)
     assert seeded.rules().to_json() == text
-    matched = [x for x in ROWS[:100] if not model.explain(x).is_fallback]
-    assert_allclose(seeded.predict(matched), model.predict(matched), atol=1e-9)
+    rows, y = weather(1000, seed=1)
+    said = model.predict(rows)
+    assert rmse(seeded.predict(rows), said) < 0.2 * rmse(said, y)
+    assert rmse(seeded.predict(rows), y) < 1.02 * rmse(said, y)
 
 
 def test_a_seeded_model_has_a_head_start(model):

@@ -48,7 +48,7 @@ def test_seeded_rules_outlast_a_wild_target_and_an_alarm_in_the_first_rows():
     seeded = XCSFRegressor.from_rules(model.rules(), seed=1)
     seeded.learn_many(X[:20], np.r_[y[:12] + 5, 1e6, y[13:20] + 5])
     assert seeded._parts.engine.state.totals.last_alarm in range(16)
-    assert seeded.n_rules > 0.9 * model.n_rules
+    assert seeded.n_rules > 0.9 * len(model.rules())
 
 
 @pytest.mark.parametrize(

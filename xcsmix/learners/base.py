@@ -14,8 +14,9 @@ from xcsmix.learners.parts import Parts
 from xcsmix.mixing import Mixer, _resolve
 from xcsmix.parameters.checks import check, require
 from xcsmix.parameters.supervised import breeds
+from xcsmix.rules.public.evidence import Provenance
 from xcsmix.rules.reader import RuleReader, Vocabulary
-from xcsmix.rules.sequence import Rules
+from xcsmix.rules.sequence import Rules, public_rules
 from xcsmix.storage.model_file import Arrays, Header, write_model_file
 from xcsmix.storage.pickles import versioned_model
 from xcsmix.storage.upgrades import FORMAT_VERSION, upgrade
@@ -39,6 +40,13 @@ def kind_of(learner: type) -> str:
 def parts_of(model: "Learner") -> Parts[Any, Any]:
     """The one way into a learner for the rest of the package, which users are not to see."""
     return model._parts  # noqa: SLF001
+
+
+def public_vocabulary(model: "Learner") -> Vocabulary:
+    """Return the names of the features, categories and classes as the model's rules give them."""
+    with parts_of(model).lock:
+        reader = model._rules_in([])._reader  # noqa: SLF001
+        return reader.vocabulary if reader else model._vocabulary()  # noqa: SLF001
 
 
 def made_of(learner: Any, parts: Parts[Any, Any]) -> Any:
@@ -101,9 +109,9 @@ class Learner:
         >>> model = XCSFRegressor(max_rules=30, seed=1)
         >>> _ = model.learn_many(X, np.sin(X[:, 0]))
         >>> model.evolving = False
-        >>> conditions = [rule.bounds for rule in model.rules()]
+        >>> births = model.statistics()["births"]
         >>> _ = model.learn_many(X, np.cos(X[:, 0]))
-        >>> all(rule.bounds in conditions for rule in model.rules())
+        >>> model.statistics()["births"] == births
         True
         """
         with self._parts.lock:
@@ -178,28 +186,31 @@ class Learner:
     def rules(self) -> Rules:
         """Return the rules, most useful first: by fitness times the share of inputs matched.
 
+        They show only what at least five rows stand behind. A rule that has learned fewer is left
+        out, and a category or a class that has occurred in fewer has no name.
+
         Returns
         -------
         Rules
             A sequence that prints as text, and has `to_records` and `to_json`. It is empty
-            until the first row has been learned.
+            until five rows have been learned.
 
         Examples
         --------
         >>> from xcsmix import XCSFRegressor
-        >>> model = XCSFRegressor.from_boxes([[0]], [[4]]).fit([[1], [3]], [10.0, 14.0])
-        >>> rule = model.rules()[0]
+        >>> model = XCSFRegressor.from_boxes([[0]], [[4]])
+        >>> rule = model.fit([[0], [1], [2], [3], [4]], [8, 10, 12, 14, 16]).rules()[0]
         >>> rule.condition, rule.formula
         ('0 <= x0 <= 4', 'y = 12 + 2*(x0 - 2)')
         """
         with self._parts.lock:
-            return self._rules_in(self._parts.engine.ranked_slots())
+            return self._rules_in(self._parts.engine.ranked_slots(), keeps_places=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file, from which `xcsmix.load` resumes it exactly.
 
-        The file is replaced atomically. It holds the rows in the model's window, so treat it
-        as you would the data.
+        The file is replaced atomically. It holds the rows in the model's window, so only its owner
+        may read it.
 
         Examples
         --------
@@ -231,11 +242,13 @@ class Learner:
         require(isinstance(header["notes"], dict), "the notes are damaged")
         self._parts = self._build_parts(header, arrays, _resolve(saved["mixing"]))
         self._parts.notes = dict(header["notes"])
+        self._parts.provenance = Provenance.from_json(header["provenance"])
         vars(self).update(saved["attributes"])
 
     def _to_saved(self, encode: Encode) -> tuple[Header, Arrays]:
         header, arrays = self._parts.engine.to_parts()
         header |= {"kind": kind_of(type(self)), "notes": dict(self._parts.notes)}
+        header["provenance"] = self._parts.provenance.to_json()
         return header | self._describe_terms(encode), arrays
 
     def _describe_terms(self, encode: Encode) -> Header:
@@ -253,16 +266,22 @@ class Learner:
     def _vocabulary(self) -> Vocabulary:
         raise NotImplementedError
 
-    def _rules_in(self, slots: Any) -> Rules:
-        engine, reader = self._parts.engine, None
-        if engine.state is not None:
-            packed = pack_state(engine.state, np.asarray(slots, np.int64))
-            reader = RuleReader(packed, engine.options, self._vocabulary())
-        return Rules(reader, range(len(slots)), self._rules_heading())
+    def _packed(self) -> Arrays:
+        """Return the rules, and the rows to judge by what they may show."""
+        return pack_state(self._parts.engine.ready_state)
+
+    def _rules_in(self, slots: Any, keeps_places: bool = True) -> Rules:
+        parts, heading = self._parts, self._rules_heading()
+        if parts.engine.state is None:
+            return Rules(None, [], heading)
+        packed = self._packed()
+        private = RuleReader(packed, parts.engine.options, self._vocabulary())
+        chosen = packed["slots"].searchsorted(np.asarray(slots, np.int64)).tolist()
+        return public_rules(private, parts.provenance, chosen, heading, keeps_places=keeps_places)
 
     def _rules_heading(self) -> Header:
         """Return what exported rules say of their model. A part may be anything with `to_json`."""
         engine = self._parts.engine
         options = {name: value for name, value in engine.options.items() if name != "boxes"}
         heading = {"kind": kind_of(type(self))} | engine.describe()
-        return heading | {"options": options, "features": engine.state and self._parts.columns}
+        return heading | {"options": options, "features": None}

@@ -14,6 +14,7 @@ from xcsmix.encoding.targets import Classes, Targets
 from xcsmix.encoding.weights import encode_weights
 from xcsmix.engine.supervised import CHUNK, SupervisedEngine
 from xcsmix.learners.parts import Parts
+from xcsmix.rules.public.evidence import Provenance
 
 TableParts = Parts[SupervisedEngine, Any]
 
@@ -108,14 +109,23 @@ def learn_runs(
 def undone_on_error(parts: TableParts, needed: bool = True) -> Iterator[None]:
     """Put the model back if the block raises. Ctrl-C is no error: it keeps what was learned."""
     checkpoint = parts.engine.checkpoint() if needed else None
-    columns, targets = parts.columns, parts.targets
+    columns, targets, provenance = parts.columns, parts.targets, parts.provenance
     try:
         yield
     except Exception:
         if checkpoint is not None:
             parts.engine.restore(checkpoint)
-            parts.columns, parts.targets = columns, targets
+            parts.columns, parts.targets, parts.provenance = columns, targets, provenance
         raise
+
+
+@contextmanager
+def counting_repeats(parts: TableParts, rows: int) -> Iterator[None]:
+    """Note how many of a fit's steps went over its rows again, also if Ctrl-C ends it."""
+    try:
+        yield
+    finally:
+        parts.provenance = Provenance(max(int(parts.engine.ready_state.totals.time) - rows, 0))
 
 
 def _shape_for(parts: TableParts, columns: Columns, targets: Targets, first: Floats) -> None:

@@ -15,7 +15,8 @@ from xcsmix.parameters.checks import Range, check, check_seed, require
 from xcsmix.parameters.stored import check_options
 from xcsmix.parameters.supervised import choose, to_settings
 from xcsmix.rules.document import parse_document, seeded_arrays
-from xcsmix.rules.sequence import Rules
+from xcsmix.rules.public.evidence import Provenance
+from xcsmix.rules.sequence import Rules, whole_document
 from xcsmix.storage.model_file import Arrays, Header, read_model_file
 
 
@@ -69,7 +70,7 @@ def seeded_model(
         raise TypeError(f"from_rules takes no {name}: the rules decide it")
     seed, mixer = check_seed(seed), None if mixing is None else _resolve(mixing)
     with _reading("cannot read the rules"):
-        document = parse_document(rules.to_json() if isinstance(rules, Rules) else rules)
+        document = parse_document(whole_document(rules) if isinstance(rules, Rules) else rules)
         kind, wanted = document["kind"], kind_of(learner)
         require(kind == wanted, f"they are of an {kind}, not of an {wanted}")
         check_options(document["options"])
@@ -78,7 +79,7 @@ def seeded_model(
         options["is_held"] &= bool(document["rules"])  # or it would never have any
         header = document | {"options": options, "seed": seed, "notes": {}, "memory_owner": None}
         header |= {"features": document["features"] or Columns().to_json(), "sizes": None}
-        header["dormant"] = []
+        header |= {"dormant": [], "provenance": Provenance().to_json()}
         arrays: Arrays = {}
         if document["rules"]:
             columns = Columns.from_json(document["features"])
@@ -92,7 +93,11 @@ def seeded_model(
             arrays["totals"]["limit_lifted"] &= parameters.get("outlier_limit") is None
             header["sizes"] = sizes._asdict()
         model = _build(learner, document["version"], header, arrays, mixer)
-    parts_of(model).engine.note_boxes()
+        parts = parts_of(model)
+        if document["is_public"] is True:
+            labels = getattr(parts.targets, "labels", ())
+            parts.provenance = Provenance.of_seeded(parts.columns, labels)
+    parts.engine.note_boxes()
     return model
 
 

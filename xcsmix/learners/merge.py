@@ -11,6 +11,7 @@ from xcsmix.learners.base import kind_of, parts_of
 from xcsmix.learners.supervised import SupervisedLearner
 from xcsmix.parameters.checks import check, require
 from xcsmix.parameters.supervised import PARAMETERS
+from xcsmix.rules.public.evidence import Provenance
 from xcsmix.storage.model_file import Arrays
 
 # The defaults of the last three have changed, and a model from before must merge with a new one.
@@ -57,6 +58,7 @@ def merge(models: Iterable[Any], *, max_rules: int | None = None) -> Any:
         raise ValueError(f"cannot merge the models: {error}") from None
     merged = all_parts[0]
     merged.columns, merged.targets = columns, targets
+    merged.provenance = Provenance.of_merged([parts.provenance for parts in all_parts])
     if merged.engine.options["evolves"]:
         largest = max(parts_of(model).engine.options["max_rules"] for model in models)
         join_evolving(merged.engine, shards, max_rules or largest)

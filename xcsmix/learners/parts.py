@@ -9,6 +9,7 @@ from typing import Any, Generic, NoReturn, TypeVar
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.targets import Targets
 from xcsmix.engine.base import Engine
+from xcsmix.rules.public.evidence import Provenance
 
 AnEngine = TypeVar("AnEngine", bound=Engine)
 SomeTargets = TypeVar("SomeTargets", bound=Targets)
@@ -22,6 +23,7 @@ class Parts(Generic[AnEngine, SomeTargets]):
     columns: Columns
     targets: SomeTargets
     notes: dict[str, Any] = field(default_factory=dict)  # the command's, saved with the model
+    provenance: Provenance = field(default_factory=Provenance)
     warned_of: set[Any] = field(default_factory=set)  # see `notices`
     next_notice: int = 0  # the row at which to look at the rows again
     lock: Any = field(default_factory=threading.RLock)

@@ -62,7 +62,8 @@ class SupervisedLearner(Learner):
         Examples
         --------
         >>> from xcsmix import XCSFRegressor
-        >>> model = XCSFRegressor.from_boxes([[0]], [[4]]).fit([[1], [3]], [10.0, 14.0])
+        >>> model = XCSFRegressor.from_boxes([[0]], [[4]])
+        >>> _ = model.fit([[0], [1], [2], [3], [4]], [8, 10, 12, 14, 16])
         >>> XCSFRegressor.from_rules(model.rules().to_json()).predict([[2]])
         array([12.])
         """
@@ -188,7 +189,9 @@ class SupervisedLearner(Learner):
             held_out = None if validation is None else batches.encode_known(parts, *validation)
             if held_out is not None and len(held_out[0]) == 0:
                 raise ValueError("validation needs at least one row")
-            fitting.fit(parts.engine, table, passes, held_out, self._progress(callback), threads)
+            progress = self._progress(callback)
+            with batches.counting_repeats(parts, len(table[0])):
+                fitting.fit(parts.engine, table, passes, held_out, progress, threads)
         with parts.lock:  # a warning that is raised as an error must not undo the fit
             warn_of_rows(parts)
         return self

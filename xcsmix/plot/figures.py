@@ -14,6 +14,7 @@ from xcsmix.mixing import Mixer
 from xcsmix.plot.axes import figure_of, label_axis, literal, place_of, plain_axes, pyplot
 from xcsmix.plot.sampling import (
     are_dates,
+    class_names,
     feature_names,
     grid_over,
     named_importances,
@@ -320,7 +321,7 @@ def _paint(ax: "Axes", model: Any, across: np.ndarray, up: np.ndarray, field: np
         field = np.vectorize(codes.__getitem__)(field)
         pastels = pyplot().get_cmap("Set3")(np.arange(len(codes)) % 12)
         style = {"cmap": colormap(pastels), "vmin": -0.5, "vmax": len(codes) - 0.5}
-        labels = [literal(label) for label in codes]
+        labels = list(map(literal, class_names(model)))
         key = {"ticks": range(len(codes)), "format": lambda code, _: labels[round(code)]}
     mesh = ax.pcolormesh(across, up, field, rasterized=True, **style)
     figure_of(ax).colorbar(mesh, ax=ax, **key)

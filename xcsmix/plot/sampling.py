@@ -6,18 +6,26 @@ from typing import Any
 
 import numpy as np
 
+from xcsmix.classifier import XCSClassifier
 from xcsmix.encoding.cells import is_date
 from xcsmix.encoding.inputs import column_names
-from xcsmix.learners.base import parts_of
+from xcsmix.learners.base import parts_of, public_vocabulary
 from xcsmix.learners.supervised import SupervisedLearner
 from xcsmix.regressor import XCSFRegressor
+from xcsmix.rules.public.names import RARE
 
 Grid = dict[Hashable, np.ndarray]
 
 
 def feature_names(model: SupervisedLearner) -> list[str]:
-    columns = parts_of(model).columns
+    columns = public_vocabulary(model).columns
     return [f"x{key}" if columns.names is None else str(key) for key in columns.keys]
+
+
+def class_names(model: XCSClassifier) -> list[str]:
+    """Name each of `classes_` as the rules would."""
+    shown = public_vocabulary(model).labels or ()
+    return [str(label) if label in shown else RARE for label in model.classes_]
 
 
 def named_importances(model: SupervisedLearner) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Rules as JSON, and a state seeded from that. Unlike a model file, it holds no rows of data."""
+"""Rules as JSON, and a state seeded from that."""
 
 import json
 import math
@@ -48,6 +48,7 @@ _SCALES = (
     "relevance",
 )
 _WAVES = tuple(name for name in WAVES if name != "wave_covariance")
+EXPORTED = ("totals", "rules", *_CONDITION, *_MODEL, *_SCALES, *PROFILES, *_WAVES)
 _CARRIED = ("limit_lifted", "is_legacy", "mean_weight")
 # A seeded model's clocks start at zero, so times are stored from the moment of export.
 _CLOCKS = {"born": "time", "first_row": "time", "last_row": "time", "last_ga": "turns"}
@@ -60,13 +61,22 @@ def describe_scales(reader: RuleReader) -> dict[str, Any]:
     for names, counts in ((PROFILES, has_profiles), (_WAVES, has_waves)):  # or they are only bulk
         scales |= {name: _listed(reader.arrays[name]) if counts else None for name in names}
     totals = reader.arrays["totals"]
+    room = _room_for_effects(reader)
+    for name in ("effects", "effect_counts"):
+        scales[name] = reader.arrays[name][:, :room].tolist()
     return scales | {
         "pooled_variance": totals["target_variance"].item(),
         "typical_loss": totals["typical_loss"].item(),
         **{name: totals[name].item() for name in _CARRIED},
-        "categories": reader.arrays["effects"].shape[1],
+        "categories": room,
         "age": max((totals["time"] - totals["changed_at"]).item(), 1),
     }
+
+
+def _room_for_effects(reader: RuleReader) -> int:
+    """Leave out the empty room that rare categories took."""
+    named = max(map(len, reader.vocabulary.columns.categories))
+    return min(reader.arrays["effects"].shape[1], 1 << max(named - 1, 0).bit_length())
 
 
 def _listed(array: np.ndarray) -> Any:

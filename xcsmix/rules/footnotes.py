@@ -33,7 +33,8 @@ def footnotes(reader: RuleReader, rules: Sequence[int]) -> list[str]:
 
 def _effects(reader: RuleReader, j: int, effects: np.ndarray) -> str:
     categories = reader.vocabulary.columns.categories[j][: len(effects)]
-    ranked = np.argsort(-abs(effects[: len(categories)]).max(axis=1), kind="stable")
+    sizes = abs(effects[: len(categories)]).max(axis=1)
+    ranked = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     listed = [
         f"{word(categories[code])} {'/'.join(f'{effect:+.3g}' for effect in effects[code])}"
         for code in ranked[:_SHOWN]

@@ -145,7 +145,7 @@ def _variable(reader: RuleReader, i: int, place: int, middle: float) -> tuple[fl
 
 
 def _indicator(reader: RuleReader, i: int, place: int) -> str:
-    return f"[{membership(reader, reader.sources(i)[place], reader.indicated(i, place))}]"
+    return f"[{membership(reader, reader.sources(i)[place], *reader.indicated(i, place))}]"
 
 
 def _deviations(reader: RuleReader) -> list[float]:

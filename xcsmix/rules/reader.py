@@ -14,6 +14,7 @@ from xcsmix.engine.packing import generality
 from xcsmix.storage.model_file import Arrays
 
 MISSING = np.uint64(1 << MISSING_BIN)
+FEWEST_ROWS = 5  # behind anything that rules show: see `public`
 
 
 class Vocabulary(NamedTuple):
@@ -23,6 +24,7 @@ class Vocabulary(NamedTuple):
     outputs: tuple[str, ...]
     actions: tuple[Hashable, ...] | None = None
     labels: tuple[Hashable, ...] | None = None  # a classifier's, in the order of its outputs
+    is_agent: bool = False
 
 
 class Polynomial(NamedTuple):
@@ -39,6 +41,14 @@ class RuleReader:
         self.arrays, self.options, self.vocabulary = arrays, options, vocabulary
         self.keys = vocabulary.columns.keys
         self.generality = generality(arrays["rules"], int(arrays["totals"]["time"]))
+
+    @property
+    def holds_rows(self) -> bool:
+        """Whether these are a model's own arrays, and not a public copy."""
+        return "window_x" in self.arrays
+
+    def is_withheld(self, i: int) -> bool:
+        return not self.holds_rows and bool(self.arrays["is_withheld"][i])
 
     def bounds(self, i: int) -> dict[int, tuple[float, float]]:
         lower, upper = self.arrays["lower"][i], self.arrays["upper"][i]
@@ -60,12 +70,13 @@ class RuleReader:
         return sorted([j for j in self.categories(i) if allowed[j] & MISSING] + numbers)
 
     def exclusions(self, i: int) -> dict[int, list[Any]]:
-        """Return what is shut out of each feature whose every new category a compact rule takes."""
+        """Return what is shut out of each feature whose every new category rule i takes."""
         allowed, known = self.arrays["allowed"][i], self.vocabulary.columns.categories
         return {
             j: self.members(j, ~allowed[j])
-            for j in (self.categories(i) if self.is_compact(i) else ())
+            for j in self.categories(i)
             if known[j] and int(allowed[j]) >> OTHER & 1
+            if self.is_compact(i) or self.has_unnamed(j, allowed[j])
         }
 
     def reach(self, i: int, place: int) -> tuple[float, float]:
@@ -82,6 +93,11 @@ class RuleReader:
         """Name the members of a set of symbols."""
         names = symbol_names(self.vocabulary.columns, j, self.arrays["symbol_count"][j])
         return [name for code, name in enumerate(names) if int(symbols) >> code & 1]
+
+    def has_unnamed(self, j: int, symbols: np.uint64) -> bool:
+        """Return whether a set has the categories that `members` has no word for."""
+        is_short = 0 < len(self.vocabulary.columns.categories[j]) < OTHER
+        return is_short and not self.vocabulary.is_agent and bool(int(symbols) >> OTHER & 1)
 
     def is_symbolic(self, j: int) -> bool:
         return j >= 0 and bool(self.arrays["symbol_count"][j])
@@ -103,9 +119,12 @@ class RuleReader:
     def used_inputs(self, i: int) -> list[int]:
         return np.flatnonzero(self.arrays["inverse_scale"][i]).tolist()
 
-    def indicated(self, i: int, place: int) -> list[Any]:
-        """Return the categories for which one of rule i's inputs is 1."""
-        return self.members(self.sources(i)[place], self.arrays["indicator"][i, place])
+    def indicated(self, i: int, place: int) -> tuple[list[Any], str]:
+        """Return some categories, and whether an input of rule i is 1 "in" or "not in" them."""
+        j, symbols = self.sources(i)[place], self.arrays["indicator"][i, place]
+        if self.has_unnamed(j, symbols) and not self.holds_rows:
+            return self.members(j, ~symbols), "not in"
+        return self.members(j, symbols), "in"
 
     def errors(self, i: int) -> np.ndarray:
         """Return the deviation of each output's errors."""
@@ -172,7 +191,7 @@ class RuleReader:
 
     def short_bound(self, j: int, bound: float, is_lower: bool) -> float:
         """Return the shortest number near `bound` that lets in the same rows of the window."""
-        if not math.isfinite(bound):
+        if not (math.isfinite(bound) and self.holds_rows):  # a public copy's are short already
             return bound
         values, side = self._sorted_window[j], "left" if is_lower else "right"
         tolerance = 1e-4 * self.arrays["span"][j]
@@ -204,6 +223,14 @@ def symbol_names(columns: Columns, j: int, count: int) -> list[Any]:
     """Return what each code of feature j stands for; None is every category past the limit."""
     known = columns.categories[j][:OTHER]
     return [*known, None][: len(known) + (len(known) == OTHER)] if known else list(range(count))
+
+
+def round_towards(value: float, resolution: float, side: int) -> float:
+    """Round up if `side` is 1 and down if it is -1, and always move."""
+    if not 0 < resolution < math.inf:
+        return value
+    step, near = 10.0 ** math.floor(math.log10(resolution)), rounded(value, resolution)
+    return near if side * (near - value) > 0 else rounded(near + side * step, resolution)
 
 
 def rounded(value: float, resolution: float) -> float:

@@ -5,6 +5,8 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, overload
 
+import numpy as np
+
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.labels import keep_label
 from xcsmix.encoding.targets import Classes, targets_from_json
@@ -13,12 +15,15 @@ from xcsmix.rules.document import FORMAT, describe_rule, describe_scales
 from xcsmix.rules.footnotes import footnotes
 from xcsmix.rules.formulas import formula_text
 from xcsmix.rules.notation import word
-from xcsmix.rules.reader import RuleReader, Vocabulary
+from xcsmix.rules.public import public_copy
+from xcsmix.rules.public.evidence import Provenance
+from xcsmix.rules.reader import FEWEST_ROWS, RuleReader, Vocabulary
 from xcsmix.storage.pickles import versioned_rules
 from xcsmix.storage.upgrades import FORMAT_VERSION, upgrade
 
 _STATISTICS = ("numerosity", "experience", "error", "fitness", "generality")
 _SHOWN = 5
+_WITHHELD = "<withheld>"
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,13 +34,14 @@ class Rule:
     ----------
     condition, formula : str
         Rounded for reading. In a formula, ``[test]`` is 1 if the test holds and otherwise 0.
+        They are ``<withheld>`` where fewer than five rows stand behind them.
     action
         The agent's action, or None.
     numerosity, experience, error, fitness, generality
         Its copies, the rows it has learned, its mean absolute error, its XCS fitness, and the
         share of the stream that it matches.
     bounds : dict
-        The exact closed ``(lower, upper)`` of each bounded feature. Of an ellipsoid, its box.
+        The closed ``(lower, upper)`` of each bounded feature. Of an ellipsoid, its box.
     categories : dict
         The categories that it accepts of each limited feature.
     clamps : dict
@@ -74,7 +80,7 @@ class Rule:
 
 
 class Rules(Sequence[Rule]):
-    """A copy of a model's rules. Print it, slice it, or export it."""
+    """A copy of a model's rules. Print it, slice it, or export it: it holds no row."""
 
     def __init__(self, reader: Any, order: Sequence[int], heading: dict[str, Any]) -> None:
         # A model that has learned nothing has no reader.
@@ -105,7 +111,8 @@ class Rules(Sequence[Rule]):
             self._heading["features"] = columns = Columns.from_json(header["features"])
             targets = self._heading.get("targets")
             labels = targets.labels if isinstance(targets, Classes) else None
-            vocabulary = Vocabulary(columns, saved["outputs"], saved["actions"], labels)
+            is_agent = header["kind"] == "XCSAgent"
+            vocabulary = Vocabulary(columns, saved["outputs"], saved["actions"], labels, is_agent)
             self._reader = RuleReader(arrays, options, vocabulary)
 
     def __len__(self) -> int:
@@ -126,6 +133,9 @@ class Rules(Sequence[Rule]):
     def __str__(self) -> str:
         is_compact = bool(self) and all(map(self._reader.is_compact, self._order))
         notes = footnotes(self._reader, self._order) if is_compact else []
+        if withheld := self._count_withheld():
+            rules = "1 rule is" if withheld == 1 else f"{withheld:,} rules are"
+            notes.append(f"{rules} withheld, for having learned fewer than {FEWEST_ROWS} rows.")
         return "\n".join([*map(repr, self), *notes]) or "no rules"
 
     def __repr__(self) -> str:
@@ -138,16 +148,16 @@ class Rules(Sequence[Rule]):
         --------
         >>> from xcsmix import XCSFRegressor
         >>> model = XCSFRegressor.from_boxes([[0]], [[9]], local_model="constant")
-        >>> record = model.fit([[1], [2]], [1.0, 4.0]).rules().to_records()[0]
+        >>> record = model.fit([[1], [2], [3], [4], [5]], [1, 4, 2, 3, 2.5]).rules().to_records()[0]
         >>> record["condition"], record["formula"], record["experience"]
-        ('0 <= x0 <= 9', 'y = 2.5', 2)
+        ('0 <= x0 <= 9', 'y = 2.5', 5)
         """
         has_actions = bool(self) and self._reader.vocabulary.actions is not None
         names = ("condition", *["action"] * has_actions, "formula", *_STATISTICS)
         return [{name: getattr(rule, name) for name in names} for rule in self]
 
     def to_json(self) -> str:
-        """Return the rules at full precision, a line each, for `from_rules` to read.
+        """Return the rules, a line each, for `from_rules` to read.
 
         Examples
         --------
@@ -157,20 +167,60 @@ class Rules(Sequence[Rule]):
         >>> json.loads(model.rules().to_json())["rules"][0]["condition"]
         [{'feature': 0, 'lower': 0.0, 'upper': 9.0}]
         """
-        reader = self._reader
-        heading = FORMAT | self._heading | {"scales": reader and describe_scales(reader)}
-        lines = ",".join("\n" + json.dumps(describe_rule(reader, i)) for i in self._order)
+        rules = self
+        if self._reader and self._reader.holds_rows:  # as those that format 1 or 2 pickled do
+            rules = public_rules(self._reader, Provenance(), self._order, self._heading)
+        return rules._written()
+
+    def _written(self) -> str:
+        reader, order = self._reader, _listed(self._reader, self._order)
+        heading = FORMAT | self._heading | {"is_public": not (reader and reader.holds_rows)}
+        heading["scales"] = describe_scales(reader) if order else None
+        lines = ",".join("\n" + json.dumps(describe_rule(reader, i)) for i in order)
         opening = json.dumps(heading, default=lambda part: part.to_json()).removesuffix("}")
         return f'{opening}, "rules": [{lines}\n]}}'
+
+    def _count_withheld(self) -> int:
+        """Count the rules that a whole list lacks. A part of one says nothing of them."""
+        everyone = range(len(self._reader.generality) if self._reader else 0)
+        is_whole = list(self._order) == _listed(self._reader, everyone)
+        return len(everyone) - len(self) if is_whole else 0
+
+
+def public_rules(
+    private: RuleReader,
+    provenance: Provenance,
+    chosen: Sequence[int],
+    heading: dict[str, Any],
+    *,
+    keeps_places: bool = False,
+) -> Rules:
+    """Return some rules of a population. With `keeps_places`, the withheld ones stay as blanks."""
+    reader = public_copy(private, provenance, np.asarray(chosen, np.int64))
+    heading = heading | {"features": reader.vocabulary.columns}
+    if reader.vocabulary.labels != private.vocabulary.labels:
+        heading["targets"] = Classes(reader.vocabulary.labels or ())
+    order = range(len(chosen))
+    return Rules(reader, order if keeps_places else _listed(reader, order), heading)
+
+
+def whole_document(rules: Rules) -> str:
+    """Return all that the rules hold as JSON, to seed a model and never to be shown."""
+    return rules._written()  # noqa: SLF001
+
+
+def _listed(reader: RuleReader, order: Sequence[int]) -> list[int]:
+    """A fixed population keeps every box, since the user gave them."""
+    return [i for i in order if not (reader.is_withheld(i) and reader.options["evolves"])]
 
 
 def read_rule(reader: RuleReader, i: int) -> Rule:
     record, keys, actions = reader.arrays["rules"][i], reader.keys, reader.vocabulary.actions
-    labels = reader.vocabulary.labels
+    labels, is_withheld = reader.vocabulary.labels, reader.is_withheld(i)
     return Rule(
-        condition=condition_text(reader, i),
+        condition=condition_text(reader, i) if _listed(reader, [i]) else _WITHHELD,
         action=None if actions is None else actions[record["action"]],
-        formula=formula_text(reader, i),
+        formula=_WITHHELD if is_withheld else formula_text(reader, i),
         numerosity=int(record["numerosity"]),
         experience=int(record["experience"]),
         error=float(record["error"]),
@@ -180,5 +230,5 @@ def read_rule(reader: RuleReader, i: int) -> Rule:
         categories={keys[j]: frozenset(names) for j, names in reader.categories(i).items()},
         clamps={keys[j]: clamp for j, clamp in reader.clamps(i).items()},
         missing=frozenset(keys[j] for j in reader.missing(i)),
-        label=None if labels is None else labels[reader.ranked_outputs(i)[0]],
+        label=None if labels is None or is_withheld else labels[reader.ranked_outputs(i)[0]],
     )

@@ -1,0 +1,214 @@
+"""How many rows stand behind a name, a rule or a value."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xcsmix.core.data.records import Flags, Floats, Integers
+from xcsmix.core.data.state import MISSING_BIN, OR_MISSING
+from xcsmix.encoding.columns import OTHER, Columns
+from xcsmix.engine.examples import members_of, symbols_of
+from xcsmix.parameters.checks import require
+from xcsmix.rules.reader import FEWEST_ROWS, MISSING, RuleReader, round_towards
+
+FORMER_ROWS = 20  # of a name that has left the window, where rows can no longer be told apart
+MANY_VALUES = 32
+ROWS_AT_ONCE = 256
+
+
+class Provenance(NamedTuple):
+    """What a model's arrays cannot say of where its knowledge came from."""
+
+    repeats: int = 0  # its first so many steps were earlier passes of `fit` over the same rows
+    published: frozenset[str] | None = None  # the names in the public rules that seeded it
+
+    @classmethod
+    def of_seeded(cls, columns: Columns, labels: Sequence[Hashable]) -> "Provenance":
+        names = [_tag(label) for label in labels]
+        for key, known in zip(columns.keys, columns.categories, strict=True):
+            names += [_tag(key, None), *(_tag(key, name) for name in known)]
+        return cls(0, frozenset(names))
+
+    @classmethod
+    def of_merged(cls, parts: Sequence["Provenance"]) -> "Provenance":
+        names = [part.published for part in parts if part.published is not None]
+        return cls(sum(part.repeats for part in parts), frozenset().union(*names) or None)
+
+    def to_json(self) -> list[Any]:
+        return [self.repeats, None if self.published is None else sorted(self.published)]
+
+    @classmethod
+    def from_json(cls, record: Any) -> "Provenance":
+        repeats, names = record
+        is_sound = type(repeats) is int and all(isinstance(name, str) for name in names or ())
+        require(is_sound and 0 <= repeats < 2**62, "the provenance is damaged")
+        return cls(repeats, None if names is None else frozenset(names))
+
+
+def _tag(*names: Hashable) -> str:
+    return repr(names)
+
+
+class Evidence:
+    """A whole model, and its stored rows with each counted once, whatever its weight."""
+
+    def __init__(self, model: RuleReader, provenance: Provenance) -> None:
+        self.model, self.arrays, self.options = model, model.arrays, model.options
+        self.columns, self._published = model.vocabulary.columns, provenance.published or ()
+        self.is_number = self.arrays["symbol_count"] == 0
+        totals, times = self.arrays["totals"], self.arrays["window_time"]
+        places = np.flatnonzero(times >= provenance.repeats)
+        places = places if model.vocabulary.is_agent else self._without_copies(places)
+        self.X, self.Y = self.arrays["window_x"][:, places], self.arrays["window_y"][:, places]
+        self.weights = self.arrays["window_weight"][places]
+        self._actions = self.arrays["window_action"][places]
+        self._occurrences = self.arrays.get("occurrences", np.ones(len(times)))[places]
+        self.passes = max(totals["time"] / max(totals["time"] - provenance.repeats, 1), 1)
+        self.passes = max(self.passes, len(times) / max(len(places), 1))
+        self.is_seeded = bool(totals["is_seeded"])
+        self._has_past = self.is_seeded or totals["time"] - provenance.repeats > len(places)
+        self.sorted_columns = [line[~np.isnan(line)] for line in np.sort(self.X)]
+
+    def supports_rules(self, chosen: Integers) -> Flags:
+        learned = self._rows_learned[chosen]
+        is_supported = learned.round() >= FEWEST_ROWS
+        if self.options.get("merges_repeats"):  # it stores a step once, however often that recurs
+            is_supported = learned > 0
+        rows = np.minimum(
+            learned / np.ceil(self.passes), self.arrays["rules"]["experience"][chosen]
+        )
+        in_doubt = np.flatnonzero(is_supported & (rows.round() < FEWEST_ROWS))
+        is_supported[in_doubt] = self._match_enough_rows(chosen[in_doubt])
+        return is_supported
+
+    def common_categories(self, j: int) -> Flags:
+        known = self.columns.categories[j]
+        stored = self.rows_by_category(j)
+        is_common = stored[:-1] >= FEWEST_ROWS
+        is_id = stored[:-1][is_common].sum() < stored.sum() / 2 and len(known) > OTHER
+        if self._has_past and not is_id:
+            is_common |= self._former_rows(j) >= FORMER_ROWS * self.passes
+        return is_common | [_tag(self.columns.keys[j], name) in self._published for name in known]
+
+    def rows_by_category(self, j: int) -> Integers:
+        """The last count is of the categories that found no room."""
+        room = len(self.columns.categories[j])
+        return np.bincount(np.minimum(self.sorted_columns[j], room).astype(int), minlength=room + 1)
+
+    def common_classes(self, labels: Sequence[Hashable]) -> Flags:
+        is_common = (self.Y[: len(labels)] > 0.5).sum(axis=1) >= FEWEST_ROWS
+        if self._has_past:
+            shares = self.arrays["weights"][:, : len(labels), 0].clip(0, 1)
+            former = np.where(shares > 0.5, shares * self._rows_learned[:, None], 0)
+            is_common |= former.max(axis=0, initial=0) >= FORMER_ROWS * self.passes
+        return is_common | [_tag(label) in self._published for label in labels]
+
+    def is_rare_key(self, j: int) -> bool:
+        """Return whether feature j is a key of mappings, such as a token, that few rows have."""
+        key, values = self.columns.keys[j], self.sorted_columns[j]
+        is_zero_absent = self.options["absent"] == "zero" and self.is_number[j]
+        rows = np.count_nonzero(values) if is_zero_absent else len(values)
+        is_rare = rows < FEWEST_ROWS <= self.X.shape[1] - rows
+        return is_rare and not self.columns.ordered and _tag(key, None) not in self._published
+
+    def rows_at(self, j: int, values: Floats) -> Integers:
+        stored = self.sorted_columns[j]
+        return stored.searchsorted(values, "right") - stored.searchsorted(values)
+
+    def are_lone_values(self, j: int, values: Floats) -> Flags:
+        """Find the values of feature j that some stored rows have, but too few."""
+        rows = self.rows_at(j, values)
+        return (rows > 0) & (rows < FEWEST_ROWS)
+
+    @cached_property
+    def ranges(self) -> Floats:
+        """Each number's lowest and highest: round, and without its four most extreme rows."""
+        ranges = np.tile([np.inf, -np.inf], (len(self.X), 1))
+        for j in np.flatnonzero(self.is_number):
+            values, edges = self.sorted_columns[j], self.arrays["bin_edges"][j]
+            if self._has_past and self.arrays["span"][j] > 0:  # edges are rows that may have left
+                values = np.sort(np.r_[values, edges[~np.isin(edges, values)]])
+            if len(values) >= FEWEST_ROWS:
+                ranges[j] = _inner_range(values)
+        return ranges.T
+
+    @cached_property
+    def is_flat(self) -> Flags:
+        """The numbers that vary in too few rows, so that a slope would describe just those."""
+        is_new = [_tag(key, None) not in self._published for key in self.columns.keys]
+        return self.is_number & (self.ranges[0] >= self.ranges[1]) & is_new
+
+    @cached_property
+    def _rows_learned(self) -> Floats:
+        """Each rule's effective rows, (Σw)² / Σw², in which a heavy row is still only one."""
+        rules = self.arrays["rules"]
+        return rules["count"] ** 2 / np.maximum(rules["squared_count"], 1e-300)
+
+    def _former_rows(self, j: int) -> Floats:
+        """Return a least count of each category, from its effect and the rules that need it."""
+        rows = np.zeros(len(self.columns.categories[j]))
+        held = self.arrays["window_weight"]
+        if np.isin(held, (0, 1)).all():  # a weight leaves its mark on the unit of all later ones
+            counts = self.arrays["effect_counts"][np.count_nonzero(~self.is_number[:j])]
+            rows[: len(counts)] = counts[: len(rows)]
+        allowed = members_of(self.arrays["allowed"][:, j])
+        named = allowed[:, : min(len(rows), OTHER)]
+        is_confined = (named.sum(axis=1) == 1) & ~allowed[:, MISSING_BIN]
+        is_confined &= ~allowed[:, OTHER] | (len(rows) <= OTHER)
+        np.maximum.at(rows, named[is_confined].argmax(axis=1), self._rows_learned[is_confined])
+        return rows
+
+    def _without_copies(self, places: Integers) -> Integers:
+        """Equal rows are one row if a number all but identifies it, and otherwise coincidence."""
+        lines = self.arrays["window_x"][:, places]
+        if not self.arrays["effects"].any():  # or they are taken off the stored targets
+            lines = np.r_[lines, self.arrays["window_y"][:, places]]
+        rows = np.ascontiguousarray(lines.T).view(f"V{8 * len(lines)}").ravel()
+        distinct = np.unique(rows, return_index=True)[1]
+        if len(distinct) < len(places):
+            is_number = np.r_[self.is_number, [True] * (len(lines) - len(self.is_number))] > 0
+            values = max((len(np.unique(line)) for line in lines[is_number]), default=0)
+            if values > max(MANY_VALUES, len(distinct) / 2):
+                return places[distinct]
+        return places
+
+    def _match_enough_rows(self, rules: Integers) -> Flags:
+        counts = np.zeros(len(rules))
+        for start in range(0, self.X.shape[1], ROWS_AT_ONCE):
+            short = np.flatnonzero(counts < FEWEST_ROWS)
+            if not len(short):
+                break
+            rows = slice(start, start + ROWS_AT_ONCE)
+            counts[short] += self._matches(rules[short], rows) @ self._occurrences[rows]
+        return counts.round() >= FEWEST_ROWS
+
+    def _matches(self, rules: Integers, rows: slice) -> Flags:
+        X, arrays = self.X[:, rows], self.arrays
+        matches = arrays["rules"]["action"][rules, None] == self._actions[rows]
+        for j, values in enumerate(X):
+            lower, upper, allowed = (
+                arrays[n][rules, j, None] for n in ("lower", "upper", "allowed")
+            )
+            if self.is_number[j]:
+                is_open = np.isinf(lower) & np.isinf(upper) & (allowed & MISSING > 0)
+                is_inside = (lower <= values) & (values <= upper) & (allowed != MISSING)
+                matches &= np.where(np.isnan(values), is_open | (allowed == OR_MISSING), is_inside)
+            else:
+                matches &= (allowed >> symbols_of(values).astype(np.uint64)) & np.uint64(1) > 0
+        if arrays["to_ball"].size:
+            offsets = np.nan_to_num(X - arrays["ellipsoid_centre"][rules, :, None])
+            matches &= ((arrays["to_ball"][rules] @ offsets) ** 2).sum(axis=1) <= 1
+        return matches
+
+
+def _inner_range(values: Floats) -> tuple[float, float]:
+    """An end stays exact only if enough rows share it. `values` are sorted."""
+    low, high = sorted([values.item(FEWEST_ROWS - 1), values.item(-FEWEST_ROWS)])
+    is_shared = [np.count_nonzero(values == end) >= FEWEST_ROWS for end in (low, high)]
+    step = (high - low if len(values) > 2 * FEWEST_ROWS else 0) / 4 or float(values.std())
+    return (
+        low if is_shared[0] else round_towards(low, step, -1),
+        high if is_shared[1] else round_towards(high, step, 1),
+    )

@@ -1,0 +1,102 @@
+"""What a model knows besides its rules: extremes, bins, and the corrections of its answers."""
+
+import numpy as np
+
+from xcsmix.core.adaptation import tails
+from xcsmix.core.data.records import Floats
+from xcsmix.core.models.summary import INVERSE_UNIT, MEAN
+from xcsmix.rules.public.bounds import off_rows
+from xcsmix.rules.public.evidence import Evidence
+from xcsmix.rules.reader import FEWEST_ROWS, rounded
+from xcsmix.storage.model_file import Arrays
+
+EDGE_SHARE = 1 / 64  # of a bin, to which its edges are rounded: more would shift a profile
+
+
+def blur_scales(arrays: Arrays, evidence: Evidence) -> None:
+    _blur_features(arrays, evidence)
+    _blur_targets(arrays, evidence)
+    _blur_summary(arrays, evidence)
+    _drop_thin_means(arrays, evidence)
+    _drop_largest_misses(arrays["tail_sums"])
+
+
+def _blur_features(arrays: Arrays, evidence: Evidence) -> None:
+    for j in np.flatnonzero(evidence.is_number):
+        (low, high), edges = evidence.ranges[:, j].tolist(), arrays["bin_edges"][j]
+        if arrays["lowest"][j] <= arrays["highest"][j]:  # the classic preset keeps none
+            arrays["lowest"][j], arrays["highest"][j] = low, high
+        for spans in (arrays["span"], arrays["wave_spans"]):
+            span = min(spans.item(j), max(high - low, 0))
+            spans[j] = rounded(span, span / 10)
+        edges[:] = _round_edges(evidence, j, edges.clip(low, high)) if low <= high else 0
+
+
+def _round_edges(evidence: Evidence, j: int, edges: Floats) -> Floats:
+    values, places = np.unique(edges, return_inverse=True)
+    gaps = np.r_[np.inf, np.diff(values), np.inf]
+    steps = EDGE_SHARE * np.minimum(gaps[:-1], gaps[1:])
+    short = np.array(list(map(rounded, values.tolist(), steps.tolist())))
+    short = np.where(evidence.rows_at(j, values) >= FEWEST_ROWS, values, short)
+    return np.sort(off_rows(evidence, j, short, -1)[places].clip(*evidence.ranges[:, j]))
+
+
+def _blur_targets(arrays: Arrays, evidence: Evidence) -> None:
+    totals = arrays["totals"]
+    if evidence.X.shape[1] < FEWEST_ROWS and not evidence.is_seeded:
+        arrays["target_mean"][:] = arrays["target_variance"][:] = totals["typical_loss"] = 0
+        arrays["output_weight"][:] = totals["target_variance"] = 1
+    # Of the least target, little more than its sign is used.
+    deviation, least = np.sqrt(abs(arrays["target_variance"])), arrays["least_target"]
+    below = np.minimum(arrays["target_mean"] - 2 * deviation, -deviation / 100 - 1e-300)
+    least[:] = np.select([np.isinf(least), least >= 0], [least, 0], below)
+
+
+def _blur_summary(arrays: Arrays, evidence: Evidence) -> None:
+    """Its units are spans, and its means start from one row, also after each change."""
+    frame, weights, level = (arrays[f"summary_{part}"] for part in ("frame", "weights", "level"))
+    is_young = arrays["totals"]["summary_count"] < FEWEST_ROWS * evidence.passes
+    for j in np.flatnonzero(frame[:, INVERSE_UNIT]):
+        mean, inverse = frame[j].tolist()
+        if is_young or evidence.is_flat[j]:
+            frame[j, MEAN] = np.median(arrays["bin_edges"][j])
+            level += weights[:, j] * inverse * (frame[j, MEAN] - mean)
+        frame[j, INVERSE_UNIT] = 0 if evidence.is_flat[j] else rounded(inverse, inverse / 10)
+        weights[:, j] *= inverse / (frame[j, INVERSE_UNIT] or np.inf)
+    if is_young and not weights.any():
+        level[:] = arrays["target_mean"][: len(level)]
+
+
+def _drop_thin_means(arrays: Arrays, evidence: Evidence) -> None:
+    """Keep the mean of a category or a bin only if no row has over a fifth of its weight."""
+    needed = FEWEST_ROWS * evidence.passes
+    for column, j in enumerate(np.flatnonzero(~evidence.is_number)):
+        counts, codes = arrays["effect_counts"][column], evidence.X[j]
+        heaviest, has_effect = np.zeros(len(counts)), codes < len(counts)
+        np.maximum.at(heaviest, codes[has_effect].astype(int), evidence.weights[has_effect])
+        is_thin = counts < needed * np.where(heaviest > 0, heaviest, 1)
+        arrays["effects"][column, is_thin] = counts[is_thin] = 0
+    for means, counts in zip(arrays["profiles"], arrays["profile_counts"], strict=True):
+        _pool_neighbours(means, counts, needed * evidence.weights.max(initial=1))
+
+
+def _pool_neighbours(means: Floats, counts: Floats, needed: float) -> None:
+    """Give each run of thin bins that has enough weight its joint mean, and empty the others."""
+    run: list[int] = []
+    weight, is_kept = 0.0, counts >= needed
+    for place in np.flatnonzero(counts).tolist():
+        run, weight = ([], 0.0) if is_kept[place] else ([*run, place], weight + counts[place])
+        if weight >= needed:
+            means[run], counts[run] = counts[run] @ means[run] / weight, weight / len(run)
+            is_kept[run], run, weight = True, [], 0.0
+    means[~is_kept] = counts[~is_kept] = 0
+
+
+def _drop_largest_misses(tail_sums: Floats) -> None:
+    """They only tell a code from a long tail. A code's sums go too, and so still add nothing."""
+    for sums in tail_sums:
+        alike = tails.ALIKE * sums[tails.LARGEST]
+        is_code = sums[-1] > alike and sums[tails.SQUARE] > alike * sums[tails.SIZE]
+        is_code &= sums[tails.SIZE] < tails.RARE * sums[tails.LARGEST]
+        is_code &= sums[tails.REPEATS] < tails.USUAL
+        sums[0 if is_code or sums[tails.ROWS] < FEWEST_ROWS else tails.LARGEST :] = 0
