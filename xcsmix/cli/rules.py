@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     form = parser.add_mutually_exclusive_group()
     form.add_argument("--csv", action="store_true", help="a row for each rule")
-    form.add_argument("--json", action="store_true", help="at full precision, for from_rules")
+    form.add_argument("--json", action="store_true", help="for from_rules")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -14,7 +14,7 @@ from xcsmix.learners.parts import Parts
 from xcsmix.mixing import Mixer, _resolve
 from xcsmix.parameters.checks import check, require
 from xcsmix.parameters.supervised import breeds
-from xcsmix.rules.public.evidence import Provenance
+from xcsmix.rules.public.provenance import Provenance
 from xcsmix.rules.reader import RuleReader, Vocabulary
 from xcsmix.rules.sequence import Rules, public_rules
 from xcsmix.storage.model_file import Arrays, Header, write_model_file

@@ -14,7 +14,7 @@ from xcsmix.encoding.targets import Classes, Targets
 from xcsmix.encoding.weights import encode_weights
 from xcsmix.engine.supervised import CHUNK, SupervisedEngine
 from xcsmix.learners.parts import Parts
-from xcsmix.rules.public.evidence import Provenance
+from xcsmix.rules.public.provenance import Provenance
 
 TableParts = Parts[SupervisedEngine, Any]
 

@@ -15,7 +15,8 @@ from xcsmix.parameters.checks import Range, check, check_seed, require
 from xcsmix.parameters.stored import check_options
 from xcsmix.parameters.supervised import choose, to_settings
 from xcsmix.rules.document import parse_document, seeded_arrays
-from xcsmix.rules.public.evidence import Provenance
+from xcsmix.rules.public.evidence import provenance_of_seed
+from xcsmix.rules.public.provenance import Provenance
 from xcsmix.rules.sequence import Rules, whole_document
 from xcsmix.storage.model_file import Arrays, Header, read_model_file
 
@@ -94,9 +95,9 @@ def seeded_model(
             header["sizes"] = sizes._asdict()
         model = _build(learner, document["version"], header, arrays, mixer)
         parts = parts_of(model)
-        if document["is_public"] is True:
-            labels = getattr(parts.targets, "labels", ())
-            parts.provenance = Provenance.of_seeded(parts.columns, labels)
+        if document["rules"]:
+            labels, is_public = getattr(parts.targets, "labels", ()), document["is_public"] is True
+            parts.provenance = provenance_of_seed(arrays, parts.columns, labels, is_public)
     parts.engine.note_boxes()
     return model
 

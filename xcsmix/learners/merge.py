@@ -11,7 +11,7 @@ from xcsmix.learners.base import kind_of, parts_of
 from xcsmix.learners.supervised import SupervisedLearner
 from xcsmix.parameters.checks import check, require
 from xcsmix.parameters.supervised import PARAMETERS
-from xcsmix.rules.public.evidence import Provenance
+from xcsmix.rules.public.provenance import Provenance
 from xcsmix.storage.model_file import Arrays
 
 # The defaults of the last three have changed, and a model from before must merge with a new one.

@@ -9,7 +9,7 @@ from typing import Any, Generic, NoReturn, TypeVar
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.targets import Targets
 from xcsmix.engine.base import Engine
-from xcsmix.rules.public.evidence import Provenance
+from xcsmix.rules.public.provenance import Provenance
 
 AnEngine = TypeVar("AnEngine", bound=Engine)
 SomeTargets = TypeVar("SomeTargets", bound=Targets)

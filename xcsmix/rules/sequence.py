@@ -16,7 +16,7 @@ from xcsmix.rules.footnotes import footnotes
 from xcsmix.rules.formulas import formula_text
 from xcsmix.rules.notation import word
 from xcsmix.rules.public import public_copy
-from xcsmix.rules.public.evidence import Provenance
+from xcsmix.rules.public.provenance import Provenance
 from xcsmix.rules.reader import FEWEST_ROWS, RuleReader, Vocabulary
 from xcsmix.storage.pickles import versioned_rules
 from xcsmix.storage.upgrades import FORMAT_VERSION, upgrade

@@ -10,9 +10,10 @@ import numpy as np
 from xcsmix.engine.packing import PER_RULE
 from xcsmix.rules.document import EXPORTED
 from xcsmix.rules.public.bounds import blur_conditions
-from xcsmix.rules.public.evidence import Evidence, Provenance
+from xcsmix.rules.public.evidence import Evidence
 from xcsmix.rules.public.frames import blur_frames, withhold_rules
 from xcsmix.rules.public.names import without_rare_names
+from xcsmix.rules.public.provenance import Provenance
 from xcsmix.rules.public.scales import blur_scales
 from xcsmix.rules.reader import RuleReader
 
@@ -21,7 +22,7 @@ def public_copy(private: RuleReader, provenance: Provenance, chosen: np.ndarray)
     """Return the rules `chosen` of a whole population, in that order."""
     whole, options, vocabulary = private.arrays, private.options, private.vocabulary
     arrays = {name: whole[name][chosen if name in PER_RULE else ...].copy() for name in EXPORTED}
-    if provenance.published is not None and not whole["totals"]["time"]:  # it is such a copy
+    if provenance.is_public and not whole["totals"]["time"]:
         arrays["is_withheld"] = arrays["rules"]["count"] == 0
         return RuleReader(arrays, options, vocabulary)
     evidence = Evidence(private, provenance)

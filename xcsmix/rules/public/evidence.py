@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,45 +9,13 @@ from xcsmix.core.data.records import Flags, Floats, Integers
 from xcsmix.core.data.state import MISSING_BIN, OR_MISSING
 from xcsmix.encoding.columns import OTHER, Columns
 from xcsmix.engine.examples import members_of, symbols_of
-from xcsmix.parameters.checks import require
+from xcsmix.rules.public.provenance import Provenance, tag, tags_of
 from xcsmix.rules.reader import FEWEST_ROWS, MISSING, RuleReader, round_towards
+from xcsmix.storage.model_file import Arrays
 
 FORMER_ROWS = 20  # of a name that has left the window, where rows can no longer be told apart
 MANY_VALUES = 32
 ROWS_AT_ONCE = 256
-
-
-class Provenance(NamedTuple):
-    """What a model's arrays cannot say of where its knowledge came from."""
-
-    repeats: int = 0  # its first so many steps were earlier passes of `fit` over the same rows
-    published: frozenset[str] | None = None  # the names in the public rules that seeded it
-
-    @classmethod
-    def of_seeded(cls, columns: Columns, labels: Sequence[Hashable]) -> "Provenance":
-        names = [_tag(label) for label in labels]
-        for key, known in zip(columns.keys, columns.categories, strict=True):
-            names += [_tag(key, None), *(_tag(key, name) for name in known)]
-        return cls(0, frozenset(names))
-
-    @classmethod
-    def of_merged(cls, parts: Sequence["Provenance"]) -> "Provenance":
-        names = [part.published for part in parts if part.published is not None]
-        return cls(sum(part.repeats for part in parts), frozenset().union(*names) or None)
-
-    def to_json(self) -> list[Any]:
-        return [self.repeats, None if self.published is None else sorted(self.published)]
-
-    @classmethod
-    def from_json(cls, record: Any) -> "Provenance":
-        repeats, names = record
-        is_sound = type(repeats) is int and all(isinstance(name, str) for name in names or ())
-        require(is_sound and 0 <= repeats < 2**62, "the provenance is damaged")
-        return cls(repeats, None if names is None else frozenset(names))
-
-
-def _tag(*names: Hashable) -> str:
-    return repr(names)
 
 
 class Evidence:
@@ -56,7 +23,8 @@ class Evidence:
 
     def __init__(self, model: RuleReader, provenance: Provenance) -> None:
         self.model, self.arrays, self.options = model, model.arrays, model.options
-        self.columns, self._published = model.vocabulary.columns, provenance.published or ()
+        self.columns, self._published = model.vocabulary.columns, provenance.names
+        self._seeded_ranges = provenance.ranges
         self.is_number = self.arrays["symbol_count"] == 0
         totals, times = self.arrays["totals"], self.arrays["window_time"]
         places = np.flatnonzero(times >= provenance.repeats)
@@ -90,7 +58,7 @@ class Evidence:
         is_id = stored[:-1][is_common].sum() < stored.sum() / 2 and len(known) > OTHER
         if self._has_past and not is_id:
             is_common |= self._former_rows(j) >= FORMER_ROWS * self.passes
-        return is_common | [_tag(self.columns.keys[j], name) in self._published for name in known]
+        return is_common | [tag(self.columns.keys[j], name) in self._published for name in known]
 
     def rows_by_category(self, j: int) -> Integers:
         """The last count is of the categories that found no room."""
@@ -103,7 +71,7 @@ class Evidence:
             shares = self.arrays["weights"][:, : len(labels), 0].clip(0, 1)
             former = np.where(shares > 0.5, shares * self._rows_learned[:, None], 0)
             is_common |= former.max(axis=0, initial=0) >= FORMER_ROWS * self.passes
-        return is_common | [_tag(label) in self._published for label in labels]
+        return is_common | [tag(label) in self._published for label in labels]
 
     def is_rare_key(self, j: int) -> bool:
         """Return whether feature j is a key of mappings, such as a token, that few rows have."""
@@ -111,7 +79,7 @@ class Evidence:
         is_zero_absent = self.options["absent"] == "zero" and self.is_number[j]
         rows = np.count_nonzero(values) if is_zero_absent else len(values)
         is_rare = rows < FEWEST_ROWS <= self.X.shape[1] - rows
-        return is_rare and not self.columns.ordered and _tag(key, None) not in self._published
+        return is_rare and not self.columns.ordered and tag(key, None) not in self._published
 
     def rows_at(self, j: int, values: Floats) -> Integers:
         stored = self.sorted_columns[j]
@@ -132,12 +100,17 @@ class Evidence:
                 values = np.sort(np.r_[values, edges[~np.isin(edges, values)]])
             if len(values) >= FEWEST_ROWS:
                 ranges[j] = _inner_range(values)
+        # The first rows after seeding replace the edges, but span less than the rules do.
+        places = {tag(self.columns.keys[j], None): j for j in np.flatnonzero(self.is_number)}
+        for name, low, high in self._seeded_ranges:
+            if (j := places.get(name)) is not None:
+                ranges[j] = min(ranges[j, 0], low), max(ranges[j, 1], high)
         return ranges.T
 
     @cached_property
     def is_flat(self) -> Flags:
         """The numbers that vary in too few rows, so that a slope would describe just those."""
-        is_new = [_tag(key, None) not in self._published for key in self.columns.keys]
+        is_new = [tag(key, None) not in self._published for key in self.columns.keys]
         return self.is_number & (self.ranges[0] >= self.ranges[1]) & is_new
 
     @cached_property
@@ -201,6 +174,19 @@ class Evidence:
             offsets = np.nan_to_num(X - arrays["ellipsoid_centre"][rules, :, None])
             matches &= ((arrays["to_ball"][rules] @ offsets) ** 2).sum(axis=1) <= 1
         return matches
+
+
+def provenance_of_seed(
+    arrays: Arrays, columns: Columns, labels: Sequence[Hashable], is_public: bool
+) -> Provenance:
+    """Note what rules that seed a model have made known. Private ones make no name known."""
+    ranges = set()
+    for j in np.flatnonzero((arrays["span"] > 0) & (arrays["symbol_count"] == 0)):
+        edges = arrays["bin_edges"][j]
+        ends = edges[[0, -1]].tolist() if is_public else _inner_range(edges)
+        ranges.add((tag(columns.keys[j], None), min(ends), max(ends)))
+    names = tags_of(columns, labels) if is_public else frozenset()
+    return Provenance(0, names, frozenset(ranges), is_public)
 
 
 def _inner_range(values: Floats) -> tuple[float, float]:
