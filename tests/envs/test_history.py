@@ -4,7 +4,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from tests.agents import agent_for
-from xcsmix.envs import History, Maze
+from xcsmix.envs import History, Maze, Multiplexer
 
 OPTIMA = {
     "woods101": 29 / 10,
@@ -55,3 +55,18 @@ def test_a_policy_that_ignores_its_memory_slips_alike():
     maze = Maze("woods101", slip=0.2)
     plain = maze.mean_steps(lambda view: view.sum() % 8)
     assert maze.mean_steps(lambda seen: seen["now"].sum() % 8, depth=1) == pytest.approx(plain)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda size: History(Maze("maze4"), depth=size),
+        lambda size: Maze("maze4").mean_steps(lambda _: 0, depth=size),
+        lambda size: Maze("maze4").arrows(lambda _: 0, depth=size),
+        Maze.random,
+        lambda size: Multiplexer(30 + 2**30),
+    ],
+)
+def test_a_size_that_no_agent_could_take_is_refused_at_once(call):
+    with pytest.raises(ValueError, match=r"at most \d+|limit of 2,000"):
+        call(10**9)

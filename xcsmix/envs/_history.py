@@ -9,6 +9,10 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from xcsmix._limits import MAX_FEATURES
+
+MAX_DEPTH = (MAX_FEATURES - 1) // 2  # each step back adds an observation and an action
+
 
 class History(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     """Show the last observations, and the actions that led on from them, beside the present one.
@@ -25,7 +29,7 @@ class History(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     env : gymnasium.Env
         Its actions must be Discrete, MultiDiscrete or a Box.
     depth : int, default 1
-        How many earlier observations to show.
+        How many earlier observations to show, up to 999.
 
     Examples
     --------
@@ -40,8 +44,7 @@ class History(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
     def __init__(self, env: gymnasium.Env, depth: int = 1) -> None:
         if not isinstance(env, gymnasium.Env):
             raise TypeError(f"env must be one environment, as gymnasium.make returns, not {env!r}")
-        if operator.index(depth) < 1:
-            raise ValueError(f"depth must be at least 1, not {depth}")
+        check_depth(depth)
         gymnasium.utils.RecordConstructorArgs.__init__(self, depth=depth)
         gymnasium.Wrapper.__init__(self, env)
         actions, self._no_action = _with_no_action(env.action_space)
@@ -66,6 +69,14 @@ class History(gymnasium.Wrapper, gymnasium.utils.RecordConstructorArgs):
         if not _same(observation, self._entries[0]):
             self._entries = advanced(self._entries, did, _copy(observation))
         return labelled([_copy(entry) for entry in self._entries]), *rest  # type: ignore[return-value]
+
+
+def check_depth(depth: int) -> None:
+    if not 1 <= operator.index(depth) <= MAX_DEPTH:
+        raise ValueError(
+            f"depth must be at least 1 and at most {MAX_DEPTH}, not {depth}: an agent takes up to "
+            f"{MAX_FEATURES:,} features"
+        )
 
 
 def begun(observation: Any, no_action: Any, depth: int) -> tuple[Any, ...]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from xcsmix.envs import _common
 from xcsmix.envs._beliefs import Beliefs
 from xcsmix.envs._grid import FOODS, MOVES, Cell, Grid
-from xcsmix.envs._history import advanced, begun, labelled
+from xcsmix.envs._history import advanced, begun, check_depth, labelled
 from xcsmix.envs._layouts import LAYOUTS
 
 Policy = Callable[[Any], int]
@@ -27,6 +27,8 @@ _COLOURS = {
     "*": _common.AGENT,
 }
 _CELL_PIXELS = 24
+
+MAX_RANDOM_SIZE = 50  # eight neighbours tell only a few hundred cells apart
 
 
 class Maze(gymnasium.Env):
@@ -104,9 +106,10 @@ class Maze(gymnasium.Env):
         >>> Maze.random(9, seed=1).aliased
         False
         """
-        if size < 4 or not 0 <= obstacles < 1:
+        if not (4 <= size <= MAX_RANDOM_SIZE and 0 <= obstacles < 1):
             raise ValueError(
-                f"size must be at least 4 and obstacles in [0, 1), not {size} and {obstacles}"
+                f"size must be at least 4 and at most {MAX_RANDOM_SIZE}, and obstacles in [0, 1), "
+                f"not {size} and {obstacles}"
             )
         generator = np.random.default_rng(seed)
         for _ in range(2000):
@@ -190,6 +193,7 @@ class Maze(gymnasium.Env):
         `depth`, the policy is given the observations of ``History(maze, depth)``.
         """
         if depth:
+            check_depth(depth)
             return self._mean_steps_with_memory(policy, limit, depth)
         chosen = np.arange(len(self.cells)), self._moves(policy)
         steps = np.zeros(len(self.cells) + 1)
@@ -249,6 +253,8 @@ class Maze(gymnasium.Env):
         ]
 
     def _moves(self, policy: Policy, depth: int = 0) -> list[int]:
+        if depth:
+            check_depth(depth)
         shown = (labelled(begun(v, len(MOVES), depth)) if depth else v for v in self.observations)
         return [_common.check_action(policy(view), len(MOVES)) for view in shown]
 

@@ -6,6 +6,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from xcsmix._limits import MAX_FEATURES
 from xcsmix.envs import _common
 
 
@@ -37,6 +38,8 @@ class Multiplexer(gymnasium.Env):
         k = int(bits).bit_length() - 1
         if k < 1 or k + 2**k != bits:
             raise ValueError(f"bits must be k + 2**k (3, 6, 11, 20, 37, 70, ...), not {bits!r}")
+        if bits > MAX_FEATURES:
+            raise ValueError(f"{bits:,} bits are more than the limit of {MAX_FEATURES:,} features")
         self._bits = int(bits)
         self._place_values = 2 ** np.arange(k)[::-1]
         self.render_mode = _common.check_render_mode(render_mode, self.metadata)
