@@ -156,3 +156,50 @@ def test_a_window_that_has_wrapped_keeps_its_steps_when_it_grows(short_window):
     assert state.sizes.window == 8000
     np.testing.assert_array_equal(state.window_x[:, : state.totals.time].T, steps[501:4501, :2])
     assert table_agent(steps[600:700], agent)._parts.engine.state.totals.time == 4000
+
+
+@pytest.mark.parametrize(
+    ("counts", "mask"),
+    [
+        ([[2, 3], [2, 2]], (([0, 1], [0, 0, 1]), ([1, 0], [0, 1]))),
+        ([[2], [3]], (([0, 1],), ([0, 0, 0],))),
+        ([2, 3], ([0, 1], [0, 0, 0])),
+        ([2, 3], ([0, 0], [0, 0, 0])),
+    ],
+)
+def test_a_tuple_of_masks_is_read_as_gymnasium_reads_it(counts, mask):
+    def arrays(part):
+        return tuple(map(arrays, part)) if isinstance(part, tuple) else np.array(part, np.int8)
+
+    space, mask = MultiDiscrete(counts, start=np.ones_like(counts)), arrays(mask)
+    agent = XCSAgent(Discrete(2), space, seed=1)
+    for _ in range(10):
+        action = agent.act(0, action_mask=mask)
+        assert (action == space.sample(mask)).all()
+        agent.learn(0, action, 1.0, 1, False, action_mask=mask, next_action_mask=mask)
+
+
+class TimedOut(gymnasium.Env):
+    """One step that pays 1, after which time is up and nothing is allowed."""
+
+    observation_space = Dict([("b", Discrete(3)), ("a", Discrete(2))])
+    action_space = Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        return {"b": 2, "a": 0}, {"action_mask": np.ones(2, np.int8)}
+
+    def step(self, action):
+        return {"b": 2, "a": 0}, 1.0, False, True, {"action_mask": np.zeros(2, np.int8)}
+
+
+def test_the_future_counts_after_a_time_limit_with_an_empty_mask():
+    agent = XCSAgent(TimedOut.observation_space, Discrete(2), gamma=0.5, seed=1)
+    agent.train(TimedOut(), episodes=200)
+    assert agent.q_values({"b": 2, "a": 0}) == pytest.approx([2, 2], abs=0.05)
+
+
+def test_the_order_of_a_dict_does_not_matter_to_train():
+    agent = XCSAgent(Dict([("a", Discrete(2)), ("b", Discrete(3))]), Discrete(2), seed=1)
+    assert agent.train(TimedOut(), episodes=3).returns.tolist() == [1, 1, 1]
+    with pytest.raises(ValueError, match="not made for"):
+        XCSAgent(Dict([("a", Discrete(3)), ("b", Discrete(2))]), Discrete(2)).train(TimedOut(), 1)

@@ -90,3 +90,21 @@ def test_a_frame_of_targets_is_matched_by_name():
     X, y = [[0.0]] * 5, pd.DataFrame({"low": [1.0] * 5, "high": [9.0] * 5})
     model = XCSFRegressor(random_state=0).partial_fit(X, y).partial_fit(X, y[["high", "low"]])
     assert model.predict(X)[0] == pytest.approx([1, 9])
+
+
+@pytest.mark.parametrize("labels", [[1, 0], [1, 2], [0.5, 7.0]])
+def test_labels_that_are_not_text_go_by_position(labels):
+    plain = XCSFRegressor(**QUICK).fit(X, Y)
+    labelled = XCSFRegressor(**QUICK).fit(pd.DataFrame(X, columns=labels), Y)
+    for estimator in (plain, labelled):
+        for frame in (pd.DataFrame(X), pd.DataFrame(X, columns=labels)):
+            assert (estimator.predict(frame) == plain.predict(X)).all()
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_one_number_is_the_weight_of_every_row(method):
+    one, each = (
+        getattr(XCSFRegressor(**QUICK), method)(X, Y, sample_weight=weight)
+        for weight in (2.0, np.full(len(Y), 2.0))
+    )
+    assert saved_bytes(one.model_) == saved_bytes(each.model_)

@@ -145,15 +145,46 @@ def one_by_one(model, X):
     return lambda: [model.learn_one(x, 1.0) for x in X]
 
 
+def drawn(keys, size, value):
+    random = np.random.default_rng(0)
+    picks = (random.choice(keys, size, replace=False) for _ in range(220))
+    return [{f"w{key}": value(random) for key in picked} for picked in picks]
+
+
 @pytest.mark.parametrize(
-    "X", [bags(220, words=30)[0], [{"size": row, f"town {row % 3}": 1} for row in range(220)]]
+    "X",
+    [
+        bags(220, words=30)[0],
+        [{"size": row, f"town {row % 3}": True} for row in range(220)],
+        drawn(60, 5, lambda random: random.random()),
+        drawn(15, 5, lambda random: int(random.integers(1, 4))),
+    ],
+    ids=["bags", "one-hot", "tf-idf", "counts"],
 )
-def test_sparse_rows_get_one_warning_unless_absent_is_given(X):
-    [message] = caught(one_by_one(XCSFRegressor(**SMALL), X))
-    assert 'absent="zero"' in message
-    assert caught(lambda: XCSFRegressor(**SMALL).learn_many(X, np.ones(220))) == [message]
+def test_sparse_rows_are_refused_until_absent_is_given(X):
+    model = XCSFRegressor(**SMALL)
+    for learn in (model.learn_many, model.fit):
+        with pytest.raises(ValueError, match='absent="zero"'):
+            learn(iter(X), np.ones(220))
+    assert saved_bytes(model) == saved_bytes(XCSFRegressor(**SMALL))
+    with pytest.raises(ValueError, match='absent="zero"'):
+        for x in X:
+            before = saved_bytes(model)
+            model.learn_one(x, 1.0)
+    with pytest.raises(ValueError, match='absent="zero"'):
+        model.learn_one(x, 1.0)
+    assert saved_bytes(model) == before
     for absent in ("zero", "missing"):
         assert caught(one_by_one(XCSFRegressor(absent=absent, **SMALL), X)) == []
+    nothing = dict.fromkeys(key for x in X for key in x)
+    assert caught(one_by_one(XCSFRegressor(**SMALL), [nothing | x for x in X])) == []
+
+
+def test_readings_that_begin_late_do_not_look_sparse():
+    random = np.random.default_rng(0)
+    late = [{j: random.normal() for j in range(20) if random.random() < 0.9} for _ in range(30)]
+    X = [{0: random.normal()} for _ in range(180)] + late
+    assert caught(one_by_one(XCSFRegressor(**SMALL), X)) == []
 
 
 def test_readings_with_gaps_do_not_look_sparse():
@@ -162,11 +193,20 @@ def test_readings_with_gaps_do_not_look_sparse():
     assert caught(one_by_one(XCSFRegressor(**SMALL), X)) == []
 
 
-@pytest.mark.parametrize("absent", ["zero", "missing"])
-def test_a_vocabulary_past_the_limit_stays_bounded(monkeypatch, absent):
+def test_a_reading_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(naming, "MAX_FEATURES", 40)
+    model = XCSFRegressor(absent="missing", **SMALL)
+    model.learn_many([{row: 1.5} for row in range(40)], np.ones(40))
+    before = saved_bytes(model)
+    with pytest.raises(ValueError, match="41 features are more than the limit of 40"):
+        model.learn_one({"late": 1.5}, 1.0)
+    assert saved_bytes(model) == before
+
+
+def test_a_vocabulary_past_the_limit_stays_bounded(monkeypatch):
     monkeypatch.setattr(naming, "MAX_FEATURES", 40)
     X = [{f"w{row}": 1, f"v{row}": 1} for row in range(1, 45)]
-    single, batch = (XCSFRegressor(absent=absent, **SMALL) for _ in range(2))
+    single, batch = (XCSFRegressor(absent="zero", **SMALL) for _ in range(2))
     [message] = caught(one_by_one(single, X))
     assert "further ones are ignored" in message
     assert caught(lambda: batch.learn_many(X, np.ones(44))) == [message]

@@ -10,6 +10,7 @@ import pytest
 import xcsmix
 from tests.core import naive
 from tests.core.naive import compiled
+from tests.streams import saved_bytes
 from xcsmix import XCSClassifier, XCSFRegressor
 from xcsmix.core.conditions.matching import match
 from xcsmix.core.models import inputs
@@ -182,13 +183,16 @@ def test_models_whose_rules_read_different_numbers_of_features_do_not_merge():
 
 
 @pytest.mark.parametrize("row_by_row", [False, True])
-def test_the_classic_preset_says_what_to_raise_among_many_features_and_then_learns(row_by_row):
+def test_the_classic_preset_refuses_many_features_until_it_covers_widely(row_by_row):
     X = np.random.default_rng(0).uniform(size=(1500, 30))
     model = XCSFRegressor(preset="classic", max_rules=200, seed=1)
-    with pytest.warns(UserWarning, match="Raise cover_radius to about 3,") as caught:
+    with pytest.raises(ValueError, match="Raise cover_radius to about 3,"):
         for x in X[:500] if row_by_row else [X[:500]]:
+            before = saved_bytes(model)
             (model.learn_one if row_by_row else model.learn_many)(x, x[..., 0])
-    assert len(caught) == 1
+    with pytest.raises(ValueError, match="Raise cover_radius"):
+        model.fit(X[:500], X[:500, 0], passes=1)
+    assert saved_bytes(model) == before
     model = XCSFRegressor(preset="classic", max_rules=200, cover_radius=3, seed=1)
     with warnings.catch_warnings(action="error"):
         assert np.std((model.learn_many(X, X[:, 0]) - X[:, 0])[-300:]) < 0.15

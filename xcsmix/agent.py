@@ -17,7 +17,7 @@ from xcsmix.learners.base import Learner, chosen_mixer, loadable, parts_of
 from xcsmix.learners.episodes import check_environment, episode_seed, learn_episode
 from xcsmix.learners.parts import Parts
 from xcsmix.mixing import Mixer, _resolve
-from xcsmix.parameters.agent import ALL_PARAMETERS, Task, choose_options
+from xcsmix.parameters.agent import ALL_PARAMETERS, Task, choose_options, listed
 from xcsmix.parameters.checks import Range, check, require
 from xcsmix.rules.explanation import Explanation, explain_set
 from xcsmix.rules.reader import Vocabulary
@@ -135,14 +135,16 @@ class XCSAgent(Learner):
         *,
         action_mask: Any = None,
         next_action_mask: Any = None,
+        truncated: bool = False,
     ) -> None:
         """Learn from one step, whoever chose its action.
 
-        Pass Gymnasium's `terminated`, not `truncated`: after a time limit the future still counts.
+        `terminated` is Gymnasium's own, without `truncated`: after a time limit the future counts.
         A refused step changes nothing. If a mixer of your own fails only on a replayed step,
         the new step stays learned.
 
-        The masks are those of the two observations. The target counts only allowed actions.
+        The masks are those of the two observations. The target counts only allowed actions. The
+        next mask may allow none if the step is `terminated` or `truncated`, and is then ignored.
 
         Examples
         --------
@@ -155,6 +157,7 @@ class XCSAgent(Learner):
         parts = self._parts
         observations, actions = parts.observations, parts.actions
         reward, terminated = _check_reward(reward), _check_flag("terminated", terminated)
+        is_last = _check_flag("truncated", truncated) or terminated
         with parts.lock:
             step = parts.engine.transitions
             index = actions.encode(action, step.inputs)
@@ -163,9 +166,7 @@ class XCSAgent(Learner):
                 raise ValueError(f"action_mask does not allow the action {action}")
             step.next_barred.fill(False)
             if next_action_mask is not None:
-                actions.write_mask(
-                    next_action_mask, step.next_barred, "next_action_mask", terminated
-                )
+                actions.write_mask(next_action_mask, step.next_barred, "next_action_mask", is_last)
             observations.write(next_observation, step.next_observation, "the next observation")
             if not parts.engine.learn(index, reward, terminated):
                 observations.check(observation, "the observation")
@@ -305,6 +306,19 @@ class XCSAgent(Learner):
                     break
         return History(np.array(returns), np.array(lengths, dtype=np.int64))
 
+    def parameters_in_force(self) -> dict[str, Any]:
+        """Return what `parameters` lists, with a number in place of each default that adapts.
+
+        Examples
+        --------
+        >>> from gymnasium.spaces import Discrete
+        >>> agent = XCSAgent(Discrete(3), Discrete(2))
+        >>> agent.parameters["window"], agent.parameters_in_force()["window"]
+        (None, 12000)
+        """
+        with self._parts.lock:
+            return {**self.parameters, **values_in_force(self._parts.engine, ALL_PARAMETERS)}
+
     def _look_at(self, observation: Any, mask: Any) -> None:
         parts = self._parts
         step = parts.engine.transitions
@@ -323,15 +337,13 @@ class XCSAgent(Learner):
 
     def _check_spaces(self, env: Any) -> None:
         check_environment(env)
-        if Observations.of(env.observation_space).describe() != self._parts.observations.describe():
+        if not self._parts.observations.has_parts_of(Observations.of(env.observation_space)):
             raise ValueError(f"the agent was not made for observations in {env.observation_space}")
         if actions_of(env.action_space).describe() != self._parts.actions.describe():
             raise ValueError(f"the agent was not made for actions in {env.action_space}")
 
     def _parameters(self) -> dict[str, Any]:
-        engine = self._parts.engine
-        preset = "adaptive" if engine.options["evolution"] == "guided" else "classic"
-        return {"preset": preset} | values_in_force(engine, ALL_PARAMETERS)
+        return listed(self._parts.engine.options)
 
     def _vocabulary(self) -> Vocabulary:
         parts = self._parts

@@ -32,8 +32,10 @@ class XCSFRegressor(SupervisedLearner):
     mixing : str or mixer, optional
         How the matching rules are combined: "precision" by default, "fitness" when classic.
     condition : {"box", "ellipsoid", "ternary"}, default "box"
-    local_model : {"constant", "linear", "quadratic"}, default "linear"
-    max_rules : int, default 5000, or 2000 when classic
+    local_model : {"constant", "linear", "quadratic"}, optional
+        By default linear, but quadratic in a smooth model of few features.
+    max_rules : int, optional
+        By default 5000 in a stream and more in `fit`, or 2000 when classic.
     preset : {"adaptive", "classic"}, default "adaptive"
         "classic" is the textbook system, for comparisons with the literature.
     seed : int, optional
@@ -96,8 +98,13 @@ class XCSFRegressor(SupervisedLearner):
         """
         lower, upper = _check_boxes(lower, upper)
         seed = parameters.pop("seed", None)
-        for name in parameters.keys() & {"condition", "max_rules"}:
-            raise TypeError(f"from_boxes takes no {name}: the boxes decide it")
+        for name, value in {
+            "condition": "box",
+            "max_rules": len(lower),
+            "preset": "classic",
+        }.items():
+            if parameters.pop(name, None) not in (None, value):
+                raise TypeError(f"from_boxes takes no {name} but {value!r}: the boxes decide it")
         parameters |= {"local_model": local_model, "max_rules": len(lower)}
         options = choose(FIXED, parameters)
         options["boxes"] = [lower.tolist(), upper.tolist()]

@@ -1,11 +1,11 @@
 """The regressor and the classifier as river estimators. Needs the `river` extra."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from numbers import Real
 from typing import Any, Self
 
 import xcsmix
 from xcsmix._extras import require
+from xcsmix.encoding.inputs import column_names
 from xcsmix.learners.base import parts_of
 from xcsmix.parameters.supervised import PARAMETERS, PRESETS
 
@@ -64,10 +64,27 @@ class _Estimator(base.Estimator):
     def clone(
         self, new_params: dict[str, Any] | None = None, include_attributes: bool = False
     ) -> Self:
-        """As in river. A new preset brings its own mixer, unless another one was chosen."""
+        """As in river. A new preset brings its own mixer, unless another one was chosen.
+
+        What has been learned can be kept with another mixer, but with no other new parameter.
+        """
         if "preset" in (new_params or {}) and self.mixing == PRESETS[self.preset]["mixing"]:
             new_params = {"mixing": None} | (new_params or {})
-        return super().clone(new_params, include_attributes)
+        if not (include_attributes and new_params):
+            return super().clone(new_params, include_attributes)
+        fresh, old = super().clone(new_params), super().clone().model.parameters
+        new = fresh.model.parameters
+        changed = [name for name in new if name != "mixing" and new[name] != old[name]]
+        if changed and self.model.n_rules:
+            raise ValueError(
+                f"{changed[0]} is fixed once a model has learned: clone without include_attributes"
+            )
+        clone = super().clone(new_params, include_attributes)
+        clone.parameters = fresh.parameters
+        if changed:
+            clone.model = fresh.model
+        clone.mixing = fresh.mixing
+        return clone
 
     def learn_one(self, x: Mapping[Hashable, Any], y: Any, w: float = 1.0) -> None:
         """Learn one row, of weight `w`. Features may come in any order, be absent, or be new."""
@@ -78,15 +95,17 @@ class _Estimator(base.Estimator):
         return self.model.predict_one(self._known(x))
 
     def learn_many(self, X: Any, y: Any, w: Any = None) -> None:
-        """Learn the rows of a pandas frame, exactly as `learn_one` would."""
-        weights = [w] * len(X) if isinstance(w, Real) else w
-        self.model.learn_many(_by_name(X), y, weights=weights)
+        """Learn the rows of a frame, exactly as `learn_one` would."""
+        self.model.learn_many(_by_name(X), y, weights=w)
 
     def predict_many(self, X: Any) -> Any:
-        """Return a pandas Series with a prediction for each row of a frame."""
-        import pandas as pd
+        """Return a prediction for each row of a frame, as a series of the frame's library."""
+        predictions = self.model.predict(self._known_columns(X))
+        if hasattr(X, "index"):
+            import pandas as pd
 
-        return pd.Series(self.model.predict(self._known_columns(X)), index=X.index)
+            return pd.Series(predictions, index=X.index)
+        return _frame_like(X, {"": predictions.tolist()})[""]
 
     def debug_one(self, x: Mapping[Hashable, Any]) -> str:
         """Return the matching rules, their predictions and their weights, as text."""
@@ -101,8 +120,11 @@ class _Estimator(base.Estimator):
         yield {"max_rules": 100, "window": 500}
 
     def _known(self, x: Mapping[Hashable, Any]) -> Mapping[Hashable, Any]:
-        """In river a row of nothing but new features is no mistake: all the others are missing."""
-        return {} if parts_of(self.model).columns.positions.keys().isdisjoint(x) else x
+        """In river, features come and go. So drop the new ones, but for a misspelt old one."""
+        columns = parts_of(self.model).columns
+        if x.keys() <= columns.positions.keys():
+            return x
+        return {name: value for name, value in x.items() if columns.spelt_like(name)}
 
     def _known_columns(self, X: Any) -> Any:
         return self._known(_by_name(X)) or [{}] * len(X)
@@ -151,11 +173,14 @@ class XCSClassifier(_Estimator, base.MiniBatchClassifier):
         return dict(zip(self.model.classes_.tolist(), probabilities.tolist(), strict=True))
 
     def predict_proba_many(self, X: Any) -> Any:
-        """Return a pandas frame with a column of probabilities for each label."""
-        import pandas as pd
-
+        """Return a frame of X's library, with a column of probabilities for each label."""
         probabilities = self.model.predict_proba(self._known_columns(X))
-        return pd.DataFrame(probabilities, index=X.index, columns=self.model.classes_)
+        if hasattr(X, "index"):
+            import pandas as pd
+
+            return pd.DataFrame(probabilities, index=X.index, columns=self.model.classes_)
+        names = map(str, self.model.classes_)  # Only pandas takes names that are not text.
+        return _frame_like(X, dict(zip(names, probabilities.T, strict=True)))
 
     @property
     def _multiclass(self) -> bool:
@@ -164,4 +189,9 @@ class XCSClassifier(_Estimator, base.MiniBatchClassifier):
 
 def _by_name(X: Any) -> dict[Hashable, Any]:
     """As a mapping, a frame's columns are ordered as the keys of its rows would be."""
-    return {name: X[name] for name in X.columns}
+    return {name: X[name] for name in column_names(X) or X.columns}
+
+
+def _frame_like(X: Any, columns: dict[str, Any]) -> Any:
+    """Make a pyarrow table or a polars frame, whichever X is."""
+    return getattr(type(X), "from_pydict", type(X))(columns)

@@ -10,6 +10,7 @@ import numpy as np
 import xcsmix
 from xcsmix._extras import require
 from xcsmix.encoding.inputs import as_array
+from xcsmix.learners.base import parts_of
 
 require("sklearn", extra="sklearn")
 
@@ -83,18 +84,21 @@ class _Estimator(BaseEstimator):
             raise
 
     def _new_model(self) -> Any:
-        seed = self.random_state
-        if not isinstance(seed, Integral):
-            seed = check_random_state(seed).randint(2**31)
-        return self._learner(
-            self.mixing,
-            condition=self.condition,
-            local_model=self.local_model,
-            max_rules=self.max_rules,
-            preset=self.preset,
-            seed=seed,
-            **(self.parameters or {}),
-        )
+        arguments = dict(self.parameters or {})
+        # What a learner's `parameters` lists may be passed whole, so a name may come twice.
+        for name in ("mixing", "condition", "local_model", "max_rules", "preset"):
+            own, usual = getattr(self, name), "adaptive" if name == "preset" else None
+            if arguments.get(name) is None:
+                arguments[name] = own
+            elif own not in (usual, arguments[name]):
+                raise ValueError(f"{name} is {own!r}, but {arguments[name]!r} in parameters")
+        if arguments.get("seed") is None:
+            seed = self.random_state
+            is_seed = isinstance(seed, Integral)
+            arguments["seed"] = seed if is_seed else check_random_state(seed).randint(2**31)
+        elif self.random_state not in (None, arguments["seed"]):
+            raise ValueError("random_state and the seed in parameters differ: give one of them")
+        return self._learner(**arguments)
 
     def _fitted_model(self) -> Any:
         check_is_fitted(self, "model_")
@@ -105,7 +109,12 @@ class _Estimator(BaseEstimator):
         if not hasattr(X, "columns"):
             X = as_array(X) if isinstance(X, list | tuple | np.ma.MaskedArray) else X
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self, input_name="X")
-        return validate_data(self, X, reset=reset, skip_check_array=True)
+        X = validate_data(self, X, reset=reset, skip_check_array=True)
+        if hasattr(X, "set_axis") and any(type(label) is not str for label in X.columns):
+            # To scikit-learn only text is a name. Other labels count for their places alone.
+            keys = range(X.shape[1]) if reset else parts_of(self.model_).columns.known_keys
+            return X.set_axis(list(keys), axis=1)
+        return X
 
     def _check_table(self, X: Any, y: Any, reset: bool) -> tuple[Any, np.ndarray]:
         if y is None:

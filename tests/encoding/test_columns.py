@@ -252,3 +252,16 @@ def test_too_many_features_are_refused(x):
 def test_a_damaged_description_is_refused(change):
     with pytest.raises(ValueError, match="description of the features"):
         Columns.from_json(learn([{"a": 1, "b": "u"}])[1].to_json() | change)
+
+
+def test_a_new_category_extends_the_codes_and_does_not_rebuild_them():
+    first = learn([["a"], ["b"]])[1]
+    later = learn([[f"id{i}"] for i in range(50)], first)[1]
+    assert later._codes_of(0) is first._codes_of(0)
+
+
+def test_columns_that_part_ways_keep_their_own_codes():
+    first = learn([["a"]])[1]
+    one, other = learn([["b"], ["c"]], first)[1], learn([["c"]], first)[1]
+    found = [read(columns, [["a"], ["b"], ["c"]])[:, 0].tolist() for columns in (first, one, other)]
+    assert found == [[0, 1, 1], [0, 1, 2], [0, 2, 1]]

@@ -1,4 +1,3 @@
-import warnings
 from collections import namedtuple
 from datetime import datetime
 
@@ -65,28 +64,49 @@ def test_a_named_tuple_goes_by_name_in_a_model_that_has_names():
         columns.encode_rows(frame.itertuples(), True)
 
 
-@pytest.mark.parametrize(
-    ("cells", "warns"),
-    [
-        (["0.9", "", "1.5", "2"], True),
-        (list(map(str, range(20, 50))), True),
-        ([f"{whole},5" for whole in range(20)], True),
-        (["1", "2", "3"], False),
-        ([f"0{code}" for code in range(1000, 1030)], False),
-        (["small", "1.5"], False),
-    ],
-)
-def test_numbers_that_come_as_text_get_one_warning(cells, warns):
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        model = XCSFRegressor()
-        for cell in cells:
-            model.learn_one({"a": cell}, 1.0)
-        XCSFRegressor().learn_many({"a": cells}, np.ones(len(cells)))
-        XCSFRegressor().learn_many({"a": pd.Categorical(cells)}, np.ones(len(cells)))
-    assert ["'a' holds numbers as text" in str(each.message) for each in caught] == [
-        True
-    ] * 2 * warns
+def test_categories_are_declared_alike_in_every_library():
+    zones = pa.array([10, 30, None, 10]).dictionary_encode()
+    for frame in (
+        pd.DataFrame({"zone": pd.arrays.ArrowExtensionArray(zones)}),
+        pa.table({"zone": zones}),
+    ):
+        rows, columns = encoded(frame)
+        np.testing.assert_equal(
+            (rows, columns.categories), ([[0], [1], [np.nan], [0]], (("10", "30"),))
+        )
+
+
+Pair, Swapped = namedtuple("Pair", "x z"), namedtuple("Swapped", "z x")
+
+
+@pytest.mark.parametrize("way", ["learn_one", "learn_many", "fit"])
+def test_a_new_model_takes_the_names_of_named_tuples(way):
+    values = np.random.default_rng(0).random((300, 2)) * [10, 1]
+    rows = [Swapped(z, x) if i % 2 else Pair(x, z) for i, (x, z) in enumerate(values.tolist())]
+    model, y = XCSFRegressor(max_rules=100, seed=1), values @ [3, 1]
+    for X, target in zip(rows, y, strict=True) if way == "learn_one" else [(rows, y)]:
+        getattr(model, way)(X, target)
+    for row in (Pair(8, 0.5), Swapped(x=8, z=0.5), {"z": 0.5, "x": 8}, [8, 0.5]):
+        assert [model.predict_one(row), *model.predict([row])] == pytest.approx(
+            [24.5] * 2, abs=0.05
+        )
+    assert list(model.importances()) == ["x", "z"]
+    assert model.gradient([Swapped(0.5, 8)])[0] == pytest.approx([1, 3], abs=0.1)
+    for fields in ("X z", "a b"):
+        with pytest.raises(ValueError, match=r"no field 'x'.*no feature '[Xb]'"):
+            model.predict_one(namedtuple("Other", fields)(8, 0.5))
+
+
+def test_a_new_model_takes_the_names_of_targets_in_named_tuples():
+    single, batch = XCSFRegressor(seed=1), XCSFRegressor(seed=1)
+    targets = [Pair(1.0, 9.0), Swapped(9.0, 1.0)] * 3
+    for target in targets:
+        single.learn_one([0.0], target)
+    batch.learn_many([[0.0]] * 6, targets)
+    for model in (single, batch):
+        assert model.predict_one([0.0]) == pytest.approx([1, 9])
+        with pytest.raises(ValueError, match="but the model has"):
+            model.learn_one([0.0], namedtuple("Other", "z y")(9.0, 1.0))
 
 
 def test_named_targets_are_matched_by_name_also_after_saving(tmp_path):

@@ -237,13 +237,15 @@ def test_a_merged_model_counts_on_from_the_sums():
 
 def test_parameters_are_the_constructors_with_the_values_in_force():
     model, (X, y) = XCSFRegressor("gate", smooth=True, window=300, seed=4), wave(300)
-    chosen = {"mixing": "gate", "seed": 4, "preset": "adaptive", "window": 300, "absent": "missing"}
+    chosen = {"mixing": "gate", "seed": 4, "preset": "adaptive", "window": 300, "absent": None}
     assert model.parameters.keys() == {"mixing", "seed", "preset", *supervised.PARAMETERS}
     assert chosen.items() <= model.parameters.items()
     assert model.parameters["local_model"] is model.parameters["error_threshold"] is None
     model.learn_many(X, y)
-    assert model.parameters["local_model"] == "quadratic"
-    assert model.parameters["error_threshold"] == pytest.approx(0.01 * y.std(), rel=0.1)
+    assert model.parameters["local_model"] is model.parameters["error_threshold"] is None
+    in_force = model.parameters_in_force()
+    assert (in_force["local_model"], in_force["absent"]) == ("quadratic", "missing")
+    assert in_force["error_threshold"] == pytest.approx(0.01 * y.std(), rel=0.1)
     assert XCSFRegressor(**model.parameters).parameters == model.parameters
     assert XCSClassifier(update="nlms").parameters["preset"] == "adaptive"
 

@@ -50,12 +50,19 @@ class Choices:
         return self.start + index
 
     def write_mask(self, mask: Any, barred: Flags, name: str, may_be_empty: bool = False) -> None:
-        allowed = self._allowed(mask, name)
-        if not (may_be_empty or any(allowed)):
-            raise ValueError(f"{name} allows no action")
-        barred[:] = [not flag for flag in allowed]
+        """An empty mask, where there may be one, says that an episode is over and bars nothing."""
+        allowed = self._allowed(mask, name, may_be_empty)
+        if any(allowed):
+            barred[:] = [not flag for flag in allowed]
+        elif may_be_empty:
+            barred.fill(False)
+        else:
+            raise ValueError(
+                f"{name} allows no action. Only the next mask of a step that is terminated, "
+                "or has truncated=True, may be empty"
+            )
 
-    def _allowed(self, mask: Any, name: str) -> list[bool]:
+    def _allowed(self, mask: Any, name: str, may_be_empty: bool) -> list[bool]:
         return _flags(mask, self.value_shape, name)
 
 
@@ -93,18 +100,25 @@ class Combinations(Choices):
     def decode(self, index: int, inputs: Floats) -> Any:
         return self._table[index].astype(self._dtype).reshape(self._shape)
 
-    def _allowed(self, mask: Any, name: str) -> list[bool]:
+    def _allowed(self, mask: Any, name: str, may_be_empty: bool) -> list[bool]:
         """Take Gymnasium's tuple of a mask for each entry, or an array like the Q values."""
         if not isinstance(mask, tuple):
             try:
-                return super()._allowed(mask, name)
+                return super()._allowed(mask, name, may_be_empty)
             except ValueError as error:
                 raise ValueError(f"{error}; or give a tuple of a mask for each entry") from None
-        if len(mask) != len(self.value_shape):
+        masks = _unnested(mask, self._shape) or mask
+        if len(masks) != len(self.value_shape):
             raise ValueError(f"{name} needs a mask for each of {len(self.value_shape)} entries")
+        entries = [
+            _flags(part, (n,), name) for part, n in zip(masks, self.value_shape, strict=True)
+        ]
+        if may_be_empty and not any(map(any, entries)):
+            return [False] * self.count
         allowed = np.array(True)
-        for part, count in zip(mask, self.value_shape, strict=True):
-            allowed = np.logical_and.outer(allowed, _flags(part, (count,), name))
+        for flags in entries:
+            # As in `space.sample`, an entry that may take no value takes its first.
+            allowed = np.logical_and.outer(allowed, flags if any(flags) else [True, *flags[1:]])
         return allowed.ravel().tolist()
 
 
@@ -188,6 +202,16 @@ def _numbers(action: Any, shape: tuple[int, ...]) -> np.ndarray:
     if values.shape != shape:
         raise ValueError(f"the action has the shape {values.shape}; the space's is {shape}")
     return values.ravel()
+
+
+def _unnested(mask: Any, shape: tuple[int, ...]) -> list[Any] | None:
+    """Return the members of tuples that are nested as an array of this shape, or else None."""
+    members = [mask]
+    for length in shape:
+        if not all(isinstance(member, tuple) and len(member) == length for member in members):
+            return None
+        members = [inner for member in members for inner in member]
+    return members
 
 
 def _flags(mask: Any, shape: tuple[int, ...], name: str) -> list[bool]:

@@ -9,12 +9,9 @@ from typing import Any
 
 import numpy as np
 
-_AMOUNT = re.compile(r"\s*([-+]?((0|[1-9]\d*)([.,]\d*)*|\.\d+)([eE][-+]?\d+)?|NA|nan|\?)?\s*")
-_TEXTS_JUDGED = 10
-
 
 class NumbersAsTextWarning(UserWarning):
-    """A feature's categories look like numbers that were read from a file and not converted."""
+    """A feature's categories are whole numbers, few enough to be learned one by one."""
 
 
 def read_cell(value: Any) -> float | str:
@@ -67,13 +64,6 @@ def as_category(value: Any) -> float | str:
     """Return a value as the text of its category, or NaN if it is missing."""
     cell = read_cell(value)
     return number_as_text(cell) if isinstance(cell, float) and cell == cell else cell
-
-
-def look_like_amounts(categories: tuple[str, ...]) -> bool:
-    """Whether the first are numbers, with a fraction or many. A leading zero marks a code."""
-    first = list(map(str, categories[:_TEXTS_JUDGED]))
-    is_telling = len(first) == _TEXTS_JUDGED or "." in "".join(first)
-    return is_telling and all(map(_AMOUNT.fullmatch, first))
 
 
 def _to_float(number: Any) -> float:

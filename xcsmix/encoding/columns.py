@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from xcsmix._limits import MAX_MAGNITUDE
 from xcsmix.encoding import blocks, naming
+from xcsmix.encoding.absence import Stored, nothing_stored, refuse_renamed
 from xcsmix.encoding.cells import as_category
 from xcsmix.encoding.features import Features
 from xcsmix.encoding.inputs import (
@@ -17,19 +19,16 @@ from xcsmix.encoding.inputs import (
     Table,
     are_mappings,
     by_field,
+    fields_of,
+    is_placeholder,
     keys_of,
     read_mappings,
     read_row,
     read_table,
     refuse_too_many_features,
 )
-from xcsmix.encoding.values import (
-    encode_cell,
-    encode_column,
-    huge_error,
-    noting_dates,
-    warn_of_numbers_as_text,
-)
+from xcsmix.encoding.numerals import judge_numerals
+from xcsmix.encoding.values import encode_cell, encode_column, huge_error, noting_dates
 
 # In a condition, the categories after the first 62 share this symbol.
 OTHER = 62
@@ -40,13 +39,17 @@ _FLOAT = np.dtype(np.float64)
 class Columns(Features):
     """A model's features, and the encoding of rows by them."""
 
-    def encode_row(self, x: Any, learning: bool) -> tuple[np.ndarray, Columns]:
+    def encode_row(
+        self, x: Any, learning: bool, stored: Stored = nothing_stored
+    ) -> tuple[np.ndarray, Columns]:
         """Return `x` as a float64 row, which may be `x` itself, and the columns after it.
 
         A row of plain numbers is not checked for infinity: see `refuse_infinite`.
         """
         if self._all_numeric and (row := self._plain_numbers(x)) is not None:
             return row, self
+        if learning and not self.n_known and (named := self._named_by(x)):
+            return named.encode_row(x, True)
         table = read_row(by_field(x, self.names))
         if not learning and not self.n_known:
             if len(table.columns):  # Refuse what learning would, though no feature is known yet.
@@ -54,16 +57,23 @@ class Columns(Features):
             return self.absent_row.copy(), self
         if not learning:
             self._refuse_strangers(table, "x")
+        if table.names and not self.positions.keys() >= set(table.names):
+            self._refuse_renamed(table, "x", None if learning else stored)
         return self._encode_cells(table, learning)
 
-    def encode_rows(self, X: Any, learning: bool) -> list[tuple[np.ndarray, Columns]]:
+    def encode_rows(
+        self, X: Any, learning: bool, stored: Stored = nothing_stored
+    ) -> list[tuple[np.ndarray, Columns]]:
         """Return `X` as float64 blocks, each with the columns after its last row.
 
         A block ends before each row in which a feature appears or turns out to be text.
         """
         X = self._listed(X)
+        is_first_list = learning and not self.n_known and isinstance(X, list | tuple) and X
+        if is_first_list and (named := self._named_by(X[0])):
+            return named.encode_rows(X, True)
         if are_mappings(X):
-            return self._encode_mappings(X, learning)
+            return self._encode_mappings(X, learning, None if learning else stored)
         table = read_table(X)
         if isinstance(table, np.ndarray):
             if table.ndim != 2 and table.shape != (0,):
@@ -73,12 +83,19 @@ class Columns(Features):
             if len(table):
                 refuse_too_many_features(table.shape[1])
             table = Table(len(table), table.T)  # type: ignore[arg-type]
+        elif table.n_rows:
+            if not learning and self.n_known:
+                self._refuse_strangers(table, "X")
+            evidence = None if learning and not table.ordered else stored
+            self._refuse_renamed(table, "X", evidence, is_frame=table.ordered)
         return self._encode_table(table, learning)
 
-    def encode_with_places(self, X: Any) -> tuple[np.ndarray, list[int]]:
+    def encode_with_places(
+        self, X: Any, stored: Stored = nothing_stored
+    ) -> tuple[np.ndarray, list[int]]:
         """Encode rows to be predicted. Also return the feature in each column of X, or -1."""
         X = list(X) if isinstance(X, Iterator) else X
-        rows, listed = self.encode_rows(X, False)[0][0], self._listed(X)
+        rows, listed = self.encode_rows(X, False, stored)[0][0], self._listed(X)
         if are_mappings(listed):
             named = [X[0]._asdict()] if hasattr(X[0], "_fields") else X
             table: Any = Table(0, (), keys_of(named), ordered=read_row(named[0]).ordered)
@@ -101,9 +118,23 @@ class Columns(Features):
 
     def _listed(self, X: Any) -> Any:
         X = list(X) if isinstance(X, Iterator) else X
-        if isinstance(X, list | tuple) and X and hasattr(X[0], "_fields"):
+        if isinstance(X, list | tuple) and X and fields_of(X[0]):
             return [by_field(row, self.names) for row in X]
         return X
+
+    def _named_by(self, row: Any) -> Columns | None:
+        """Return a new model's columns if its first row is a named tuple, as for a frame."""
+        fields = fields_of(row)
+        if not fields or any(map(is_placeholder, fields)):
+            return None
+        refuse_too_many_features(len(fields))
+        return replace(self, names=fields, ordered=True).with_width(len(fields))
+
+    def _refuse_renamed(
+        self, table: Table, what: str, stored: Stored | None, is_frame: bool = False
+    ) -> None:
+        if table.names is not None and not naming.goes_by_position(self, table):
+            refuse_renamed(self, table.names, what, stored, is_frame)
 
     def _refuse_strangers(self, table: Table, what: str) -> None:
         if table.names is not None and not naming.goes_by_position(self, table):
@@ -120,7 +151,9 @@ class Columns(Features):
             elif kind is list or kind is tuple:
                 x = np.array(x)
             elif kind is not np.ndarray:
-                return None
+                if fields_of(x) != self.names:
+                    return None
+                x = np.array(x)
         except (KeyError, ValueError):
             return None
         if x.shape != (self.n_features,):
@@ -143,7 +176,7 @@ class Columns(Features):
             if source in table.categorical and not columns.numeric[position]:
                 value = as_category(value)
             encoded[position], columns = encode_cell(columns, value, row, position, learning)
-        warn_of_numbers_as_text(self, columns, table, sources)
+        judge_numerals(self, columns, table, sources, row)
         return columns.fill_date_parts(encoded, sources), columns
 
     def _encode_table(self, table: Table, learning: bool) -> list[tuple[np.ndarray, Columns]]:
@@ -153,8 +186,6 @@ class Columns(Features):
             if len(table.columns):
                 self._encode_table(table, True)
             return [(np.tile(self.absent_row, (table.n_rows, 1)), self)]
-        if not learning:
-            self._refuse_strangers(table, "X")
         first, sources = naming.align(self, table, learning, (table.n_rows, len(table.columns)))
         encoded, columns = np.tile(first.absent_row, (table.n_rows, 1)), first
         for position, source in sources.items():
@@ -165,21 +196,33 @@ class Columns(Features):
         columns = noting_dates(first, columns, table, sources)
         columns.refuse_infinite(encoded)
         columns.fill_date_parts(encoded, sources)
-        warn_of_numbers_as_text(self, columns, table, sources)
+        judge_numerals(self, columns, table, sources)
         return [(encoded, columns)] if columns is first else blocks.split(encoded, first, columns)
 
-    def _encode_mappings(self, rows: Sequence[Any], learning: bool) -> list[tuple[Any, Columns]]:
+    def _encode_mappings(
+        self, rows: Sequence[Any], learning: bool, stored: Stored | None
+    ) -> list[tuple[Any, Columns]]:
         keys = keys_of(rows)
+        if not learning and not self.n_known:
+            self._encode_mappings(rows, True, None)
+            return [(np.tile(self.absent_row, (len(rows), 1)), self)]
+        table = Table(0, (), keys, ordered=not isinstance(rows[0], Mapping))
+        if not learning:
+            self._refuse_strangers(table, "X")
+        if self.n_known and not self.positions.keys() >= set(keys):
+            first_rows: dict[tuple[Hashable, ...], int] = {}
+            for index, row in enumerate(rows):
+                first_rows.setdefault(tuple(row.keys()), index)
+            for names, index in first_rows.items():
+                self._refuse_renamed(table._replace(names=names), f"row {index}", stored)
         if self._are_dense(rows, keys, learning):
             return self._encode_table(read_mappings(rows, keys), learning)
-        if not learning and not self.n_known:
-            self._encode_mappings(rows, True)
-            return [(np.tile(self.absent_row, (len(rows), 1)), self)]
-        if not learning:
-            naming.refuse_strangers(self, keys, "X")
         encoded, columns = [], self
         for index, row in enumerate(rows):
-            values, columns = columns._encode_cells(read_row(row), learning, index)
+            cells = read_row(row)
+            if learning and not columns.positions.keys() >= set(cells.names or ()):
+                columns._refuse_renamed(cells, f"row {index}", None)
+            values, columns = columns._encode_cells(cells, learning, index)
             encoded.append((values, columns))
         return blocks.grouped(encoded)
 

@@ -1,5 +1,6 @@
 """What a model knows of its features: their names, kinds and categories."""
 
+import re
 from collections.abc import Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -73,11 +74,25 @@ class Features:
         """What each feature is when a row lacks it. No category is zero."""
         return np.where(self.categorical, np.nan, 0.0 if self.absent_is_zero else np.nan)
 
-    def codes(self, position: int) -> dict[str, float]:
-        if position not in self._codes:
-            known = self.categories[position]
-            self._codes[position] = {text: float(code) for code, text in enumerate(known)}
-        return self._codes[position]
+    @cached_property
+    def awaited(self) -> frozenset[Hashable]:
+        """The features that have had a value, and that cannot be worked out from a date."""
+        parts = {position for position, _, _ in self._date_parts}
+        return frozenset(
+            key
+            for j, key in enumerate(self.known_keys)
+            if (self.numeric[j] or self.categorical[j]) and j not in parts
+        )
+
+    def spelt_like(self, name: Hashable) -> list[Hashable]:
+        """Return the features that have this name, but for case and separators."""
+        if name in self.positions:
+            return [name]
+        return self._spellings.get(_gist(name), [])
+
+    def code_of(self, position: int, text: str) -> float | None:
+        code = self._codes_of(position).get(text)
+        return code if code is not None and code < len(self.categories[position]) else None
 
     def with_number(self, position: int) -> Self:
         return replace(self, numeric=_put(self.numeric, position, True))
@@ -87,8 +102,13 @@ class Features:
         return self if dates == self.dates else replace(self, dates=dates)
 
     def with_category(self, position: int, text: str) -> Self:
-        known = (*self.categories[position], text)
-        return replace(self, categories=_put(self.categories, position, known))
+        known = self.categories[position]
+        grown = replace(self, categories=_put(self.categories, position, (*known, text)))
+        if len(self._codes_of(position)) > len(known):  # A call that was refused has added others.
+            del self._codes[position]
+        self._codes_of(position)[text] = float(len(known))
+        vars(grown)["_codes"] = dict(self._codes)
+        return grown
 
     def with_width(self, width: int) -> Self:
         """Add unsettled features at the end, or drop spare ones."""
@@ -130,8 +150,24 @@ class Features:
 
     @cached_property
     def _codes(self) -> dict[int, dict[str, float]]:
-        """Each feature's codes by category, filled in as they are needed."""
+        """Each feature's codes by category, filled in as they are needed.
+
+        `with_category` extends a table and hands it on, so it may run past the categories here.
+        """
         return {}
+
+    def _codes_of(self, position: int) -> dict[str, float]:
+        if position not in self._codes:
+            known = self.categories[position]
+            self._codes[position] = {text: float(code) for code, text in enumerate(known)}
+        return self._codes[position]
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[Hashable]]:
+        spellings: dict[str, list[Hashable]] = {}
+        for key in self.known_keys:
+            spellings.setdefault(_gist(key), []).append(key)
+        return spellings
 
     @cached_property
     def _date_parts(self) -> list[tuple[int, str, int]]:
@@ -141,6 +177,10 @@ class Features:
             for position, found in enumerate(map(split_part_name, self.known_keys))
             if found and found[1] in self.positions
         ]
+
+
+def _gist(name: Hashable) -> str:
+    return re.sub(r"[\s_\ufeff-]", "", str(name)).casefold()
 
 
 def _put(items: tuple[Any, ...], position: int, item: Any) -> tuple[Any, ...]:

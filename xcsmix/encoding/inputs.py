@@ -23,6 +23,7 @@ class Table(NamedTuple):
     ordered: bool = True  # the order of a mapping's keys means nothing
     categorical: Container[int] = ()  # the columns that the frame declares to be categories
     dates: Container[int] = ()  # the columns of dates that have already become seconds
+    typed: Container[int] = ()  # the columns whose text a reader has already told from numbers
 
 
 def read_row(x: Any) -> Table:
@@ -82,19 +83,36 @@ def read_mappings(rows: Sequence[Any], keys: list[Hashable]) -> Table:
     return Table(len(rows), columns, keys, ordered=not isinstance(rows[0], Mapping), dates=dates)
 
 
+def fields_of(row: Any) -> tuple[str, ...]:
+    """Return the fields of a named tuple, and none for any other row."""
+    return getattr(row, "_fields", ()) if isinstance(row, tuple) else ()
+
+
+def is_placeholder(field: str) -> bool:
+    """A name that is no identifier loses its spelling in a named tuple, but not its place."""
+    return field.startswith("_")
+
+
 def by_field(row: Any, names: Sequence[Hashable] | None) -> Any:
-    """Make a mapping of a named tuple whose fields are the model's names in another order."""
-    fields = getattr(row, "_fields", ()) if isinstance(row, tuple) else ()
-    shared = [field for field in fields if field in (names or ())]
-    if not shared or not names:
+    """Make a mapping of a named tuple, if the model has names too. Further fields are left out."""
+    fields = fields_of(row)
+    if not (fields and names and any(isinstance(name, str) for name in names)):
         return row
-    # A name that is no identifier has lost its spelling in a tuple, but not its place.
-    if len(fields) == len(names) and all(fields.index(f) == names.index(f) for f in shared):
+    if fields == names:
+        return dict(zip(fields, row, strict=True))
+    is_in_place = len(fields) == len(names) and all(
+        field == name or is_placeholder(field) for field, name in zip(fields, names, strict=True)
+    )
+    if is_in_place:
         return row
-    if len(shared) < len(names) and len(shared) < len(fields):
-        lacking = next(name for name in names if name not in fields)
-        raise ValueError(f"the named tuple has no field {lacking!r}; pass a mapping")
-    return {field: getattr(row, field) for field in shared}
+    lacking = [name for name in names if name not in fields]
+    strangers = [field for field in fields if field not in names]
+    if lacking and strangers:
+        raise ValueError(
+            f"the named tuple has no field {lacking[0]!r}, and the model has no feature "
+            f"{strangers[-1]!r}. Use the model's names, in a mapping if need be"
+        )
+    return {field: value for field, value in zip(fields, row, strict=True) if field in names}
 
 
 def column_names(X: Any) -> list[Hashable] | None:
@@ -141,8 +159,11 @@ def refuse_too_many_features(count: int) -> None:
 
 
 def _is_categorical(column: Any) -> bool:
-    is_arrow_dictionary = hasattr(getattr(column, "type", None), "index_type")
-    return is_arrow_dictionary or hasattr(getattr(column, "dtype", None), "categories")
+    kind = getattr(column, "dtype", None)
+    if isinstance(kind, np.dtype):
+        return False
+    kind = getattr(column, "type", None) if kind is None else kind
+    return str(kind).lower().startswith(("categor", "dictionary", "enum"))
 
 
 def _is_masked(kind: type) -> bool:
@@ -171,7 +192,10 @@ def _read_named_columns(X: Any, names: Sequence[Hashable], ordered: bool) -> Tab
     categorical = {place for place, name in enumerate(names) if _is_categorical(X[name])}
     dates = {place for place, name in enumerate(names) if _holds_dates(X[name])}
     n_rows = len(columns[0]) if columns else len(X)
-    return Table(n_rows, columns, names, ordered, categorical, dates)
+    # A plain structured array is what the command's readers make, with objects for text.
+    is_typed = type(X) is np.ndarray
+    typed = {place for place, name in enumerate(names) if is_typed and X.dtype[name].kind == "O"}
+    return Table(n_rows, columns, names, ordered, categorical, dates, typed)
 
 
 def _holds_dates(column: Any) -> bool:

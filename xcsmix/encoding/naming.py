@@ -44,8 +44,8 @@ def refuse_strangers(features: Features, names: Collection[Hashable], what: str)
     may_be_strange = is_sparse and features.names is not None
     if names and not may_be_strange and features.positions.keys().isdisjoint(names):
         raise ValueError(
-            f"{what} has none of the model's features: it has {_some(names)}, "
-            f"and the model has {_some(features.known_keys)}"
+            f"{what} has none of the model's features: it has {some(names)}, "
+            f"and the model has {some(features.known_keys)}"
         )
 
 
@@ -57,7 +57,7 @@ def check_positional(features: Features, shape: tuple[int, ...]) -> None:
     if not features.ordered and features.known_keys != tuple(range(features.n_known)):
         raise ValueError(
             f"{what} has no feature names, but the model learned its features by name and "
-            f"in no order. Pass a mapping or a data frame with {_some(features.known_keys)}"
+            f"in no order. Pass a mapping or a data frame with {some(features.known_keys)}"
         )
 
 
@@ -85,9 +85,12 @@ def _with_new_names(features: Known, table: Table, row: int) -> Known:
             f"row {row}, column {new[0]!r}: the model's features have no names, "
             f"so pass a sequence of shape ({features.n_features},)"
         )
-    if table.ordered or not (known or features.absent_is_zero):  # a dense table loses no column
-        refuse_too_many_features(len(known) + len(new))
     is_cut = len(known) + len(new) > MAX_FEATURES
+    if is_cut and (table.ordered or not features.absent_is_zero):  # Only a vocabulary may be cut.
+        raise ValueError(
+            f"row {row}: {len(known) + len(new):,} features are more than the limit of "
+            f"{MAX_FEATURES:,}. Leave some out, or hash their names to fewer"
+        )
     if len(known) == MAX_FEATURES and features.has_left_out_names:
         return features
     new = new if table.ordered else sorted(new, key=name_order)
@@ -104,5 +107,5 @@ def _plain(name: Hashable) -> Hashable:
     return name.item() if isinstance(name, np.str_ | np.integer) else name
 
 
-def _some(names: Collection[Hashable]) -> str:
+def some(names: Collection[Hashable]) -> str:
     return ", ".join(map(repr, islice(names, 8))) + (", ..." if len(names) > 8 else "")

@@ -140,6 +140,14 @@ class Observations:
         parts = [part.describe() for part in self._parts]
         return {"parts": parts} if self._is_nested else parts[0]
 
+    def has_parts_of(self, other: "Observations") -> bool:
+        """Parts are found by their paths, so the order of a Dict does not matter."""
+        own, theirs = (
+            {part.path: part.describe() for part in each._parts}  # noqa: SLF001 (its own class)
+            for each in (self, other)
+        )
+        return own == theirs
+
     def columns(self, action_names: Sequence[str]) -> Columns:
         """Name the features and their symbols, for printed rules."""
         names: list[Any] = list(range(len(self.symbol_count)))

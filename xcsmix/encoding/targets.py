@@ -10,7 +10,7 @@ import numpy as np
 
 from xcsmix._limits import MAX_MAGNITUDE, MAX_OUTPUTS
 from xcsmix.core.data.records import Floats
-from xcsmix.encoding.inputs import column_names
+from xcsmix.encoding.inputs import column_names, fields_of, is_placeholder
 from xcsmix.encoding.labels import Encode, decode_label, encode_label
 from xcsmix.encoding.room import room_for
 from xcsmix.parameters.checks import Range, check
@@ -33,21 +33,16 @@ class Numbers:
     def encode_one(self, y: Any) -> tuple[Floats | float, "Numbers"]:
         if self.shape == () and isinstance(y, float) and -MAX_MAGNITUDE <= y <= MAX_MAGNITUDE:
             return y, self
-        return self._encode(_as_floats(self._in_order([y])), y.keys() if hasattr(y, "keys") else ())
+        if fields_of(y):
+            return self.encode_many([y])[0]
+        return self._encode(_as_floats([y]), y.keys() if hasattr(y, "keys") else ())
 
     def encode_many(self, y: Any) -> list[tuple[Floats, "Numbers"]]:
-        return [self._encode(_as_floats(self._in_order(y)), column_names(y) or ())]
-
-    def _in_order(self, rows: Any) -> Any:
-        """Put the fields of named tuples in the order of the model's names."""
-        if not (self.names and isinstance(rows, list | tuple)):
-            return rows
-        return [
-            [getattr(row, name) for name in self.names]
-            if set(getattr(row, "_fields", ())) == set(self.names)
-            else row
-            for row in rows
-        ]
+        fields = fields_of(y[0]) if isinstance(y, list | tuple) and y else ()
+        names = self.names or (() if any(map(is_placeholder, fields)) else fields)
+        if len(names) > 1 and isinstance(y, list | tuple):
+            return [self._encode(_as_floats([_in_order(row, names) for row in y]), names)]
+        return [self._encode(_as_floats(y), column_names(y) or ())]
 
     def _encode(self, values: Floats, labels: Iterable[Hashable]) -> tuple[Floats, "Numbers"]:
         names = tuple(label for label in labels if isinstance(label, str))
@@ -206,6 +201,16 @@ Targets = Numbers | Classes
 
 def targets_from_json(record: Any, one_hot: bool, outputs: int = 0) -> Targets:
     return Classes.from_json(record).with_outputs(outputs) if one_hot else Numbers.from_json(record)
+
+
+def _in_order(row: Any, names: tuple[str, ...]) -> Any:
+    """Put the fields of a named tuple in the order of the targets' names."""
+    fields = fields_of(row)
+    if not fields or any(map(is_placeholder, fields)):
+        return row
+    if set(fields) != set(names):
+        raise ValueError(f"y has the targets {fields}, but the model has {names}")
+    return [getattr(row, name) for name in names]
 
 
 def _as_floats(y: Any) -> Floats:

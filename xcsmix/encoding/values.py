@@ -5,14 +5,7 @@ from typing import Any
 import numpy as np
 
 from xcsmix._limits import MAX_CATEGORIES, MAX_MAGNITUDE
-from xcsmix._warn import warn
-from xcsmix.encoding.cells import (
-    NumbersAsTextWarning,
-    is_date,
-    look_like_amounts,
-    number_as_text,
-    read_cell,
-)
+from xcsmix.encoding.cells import is_date, number_as_text, read_cell
 from xcsmix.encoding.features import Features
 from xcsmix.encoding.inputs import NUMERIC_KINDS, Table
 from xcsmix.encoding.naming import Known
@@ -56,7 +49,7 @@ def encode_cell(
             f"{_place(features, row, position)}: the text {cell[:60]!r} is in a numeric column. "
             "A missing value is None or NaN"
         )
-    if (code := features.codes(position).get(cell)) is not None:
+    if (code := features.code_of(position, cell)) is not None:
         return code, features
     is_added = learning and len(known) < MAX_CATEGORIES
     return float(len(known)), features.with_category(position, cell) if is_added else features
@@ -66,21 +59,6 @@ def noting_dates(before: Features, after: Known, table: Table, sources: dict[int
     """Mark the features that the table's dates have just made numeric."""
     dates = (j for j, source in sources.items() if source in table.dates)
     return after.with_dates(j for j in dates if after.numeric[j] > before.numeric[j])
-
-
-def warn_of_numbers_as_text(
-    before: Features, after: Features, table: Table, sources: dict[int, int]
-) -> None:
-    """Warn at the row that first makes a feature's categories look like amounts."""
-    for position, source in () if after is before else sources.items():
-        old = before.categories[position] if position < before.n_features else ()
-        is_new = look_like_amounts(after.categories[position]) > look_like_amounts(old)
-        if is_new and source not in table.categorical:
-            warn(
-                f"column {after.keys[position]!r} holds numbers as text, so each is a category "
-                "of its own. If they are amounts, convert them with float()",
-                NumbersAsTextWarning,
-            )
 
 
 def huge_error(features: Features, row: int, position: int, value: float) -> ValueError:

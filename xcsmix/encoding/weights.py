@@ -12,10 +12,12 @@ MAX_WEIGHT = 1e100
 
 
 def encode_weights(weights: Any, rows: int) -> Floats:
-    """Return a weight for each of the rows; None gives each 1."""
+    """Return a weight for each of the rows. One number serves them all, and None is 1."""
     if weights is None:
         return np.ones(rows)
     values = as_array(weights)
+    if values.ndim == 0 and values.dtype.kind in NUMERIC_KINDS:
+        values = np.full(rows, values)
     if values.shape != (rows,):
         raise ValueError(f"X has {rows} rows, but the weights have shape {values.shape}")
     if values.dtype.kind not in NUMERIC_KINDS:

@@ -10,9 +10,11 @@ import numpy as np
 from xcsmix.core.data.records import Floats
 from xcsmix.encoding.blocks import joined
 from xcsmix.encoding.columns import Columns
+from xcsmix.encoding.inputs import are_mappings
 from xcsmix.encoding.targets import Classes, Targets
 from xcsmix.encoding.weights import encode_weights
 from xcsmix.engine.supervised import CHUNK, SupervisedEngine
+from xcsmix.learners.notices import is_review_due, review_keys
 from xcsmix.learners.parts import Parts
 
 TableParts = Parts[SupervisedEngine, Any]
@@ -35,12 +37,18 @@ def start_afresh(parts: TableParts) -> None:
 
 def encode_runs(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[list, list, Floats]:
     """Check a batch, and return the runs of its inputs, those of its targets, and its weights."""
-    inputs, targets = parts.columns.encode_rows(X, True), parts.targets.encode_many(y)
+    X = list(X) if isinstance(X, Iterator) else X
+    inputs, targets = (
+        parts.columns.encode_rows(X, True, parts.stored_inputs),
+        parts.targets.encode_many(y),
+    )
     _check_lengths(*(sum(len(block) for block, _ in runs) for runs in (inputs, targets)))
     first_row = 0
     for block, columns in inputs:
         check_bits(parts, block, columns, first_row)
         first_row += len(block)
+    if are_mappings(X) and is_review_due(parts, first_row):
+        review_keys(parts, X, inputs)
     return inputs, targets, encode_weights(weights, first_row)
 
 
@@ -62,7 +70,8 @@ def encode_table(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[Float
 
 def encode_known(parts: TableParts, X: Any, y: Any) -> tuple[Floats, Floats]:
     """Encode rows to be scored, not learned."""
-    rows, Y = parts.columns.encode_rows(X, False)[0][0], parts.targets.encode_known(y)
+    rows = parts.columns.encode_rows(X, False, parts.stored_inputs)[0][0]
+    Y = parts.targets.encode_known(y)
     _check_lengths(len(rows), len(Y))
     return rows, Y
 
@@ -108,13 +117,13 @@ def learn_runs(
 def undone_on_error(parts: TableParts, needed: bool = True) -> Iterator[None]:
     """Put the model back if the block raises. Ctrl-C is no error: it keeps what was learned."""
     checkpoint = parts.engine.checkpoint() if needed else None
-    columns, targets = parts.columns, parts.targets
+    columns, targets, next_notice = parts.columns, parts.targets, parts.next_notice
     try:
         yield
     except Exception:
         if checkpoint is not None:
             parts.engine.restore(checkpoint)
-            parts.columns, parts.targets = columns, targets
+            parts.columns, parts.targets, parts.next_notice = columns, targets, next_notice
         raise
 
 

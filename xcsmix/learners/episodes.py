@@ -12,7 +12,8 @@ def check_environment(env: Any) -> None:
         raise TypeError(
             "train takes one environment, as gymnasium.make returns, not a vector of them. To "
             "use a vector, make the agent from its single_observation_space and "
-            "single_action_space, and call act and learn for each of its environments"
+            "single_action_space, and follow the loop in docs/agent.md, which skips the steps "
+            "that only reset a member"
         )
     if not hasattr(env, "observation_space"):
         raise TypeError(f"env must be an environment, as gymnasium.make returns, not {env!r}")
@@ -32,7 +33,9 @@ def learn_episode(agent: Any, env: Any, seed: int | None, most_steps: float) -> 
         action = agent.act(observation, action_mask=mask)
         next_observation, reward, terminated, truncated, info = env.step(copy_of(action))
         masks = {"action_mask": mask, "next_action_mask": info.get("action_mask")}
-        agent.learn(observation, action, reward, next_observation, terminated, **masks)
+        agent.learn(
+            observation, action, reward, next_observation, terminated, truncated=truncated, **masks
+        )
         observation, is_over = next_observation, terminated or truncated
         gained += float(reward)
         length += 1

@@ -1,35 +1,63 @@
-"""Warnings about rows that were probably not learned as they were meant. Each comes once."""
+"""Faults that take many rows to show. The rows are reviewed each time that their number doubles.
 
-from collections.abc import Hashable
+What would give a wrong model is refused. What only goes unused gets a warning, once.
+"""
+
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
 from xcsmix._limits import MAX_CATEGORIES, MAX_FEATURES
 from xcsmix._warn import warn
-from xcsmix.core.data.records import TEXTBOOK
 from xcsmix.core.data.state import State
+from xcsmix.encoding.absence import FEWEST_ROWS, refuse_sparse
+from xcsmix.encoding.blocks import joined
 from xcsmix.engine.packing import live_slots
 from xcsmix.engine.supervised import SupervisedEngine
 from xcsmix.learners.parts import Parts
+from xcsmix.parameters.supervised import breeds
 
 MANY_CATEGORIES = 300
 ID_SHARE = 0.9
-FEWEST_ROWS, MOST_ROWS = 50, 1000  # to judge sparseness by
-RARE_SHARE, MANY_RARE = 0.2, 10
-INDICATOR_SHARE = 0.9
+MOST_ROWS = 1000  # are drawn from the window, and from a batch
 
 UNTRIED_SHARE, FEWEST_RULES = 0.9, 100
 FEATURES_PER_SPAN = 10  # of cover_radius, with which a new rule matches a few rows in a hundred
 
-_SPARSE, _FULL, _COVERING = object(), object(), object()
+_FULL = object()
+
+
+def is_review_due(parts: Parts[SupervisedEngine, Any], coming_rows: int) -> bool:
+    return _rows_learned(parts) + coming_rows >= parts.next_notice
+
+
+def review_keys(parts: Parts[SupervisedEngine, Any], rows: Sequence[Any], blocks: list) -> None:
+    """Refuse mappings, given also as encoded blocks, if their absent keys may well mean 0."""
+    if parts.engine.options["absent"] != "unsaid":
+        return
+    columns = blocks[-1][1]
+    if absent := set().union(*(columns.awaited.difference(row.keys()) for row in _some_of(rows))):
+        stored = _some_of(parts.stored_inputs().T), parts.columns
+        known = joined([stored], columns), _some_of(joined(blocks, columns))
+        refuse_sparse(columns, np.concatenate(known), absent)
+
+
+def may_cover_for_ever(parts: Parts[SupervisedEngine, Any]) -> bool:
+    return parts.engine.options["evolution"] == "textbook" and breeds(parts.engine.options)
+
+
+def refuse_endless_covering(parts: Parts[SupervisedEngine, Any]) -> None:
+    state = parts.engine.state
+    if state is not None and may_cover_for_ever(parts) and _covers_for_ever(state):
+        raise ValueError(
+            "nearly every row matches no rule, so rules are made and deleted before they can "
+            f"learn. Raise {_wider_covering(state)}, or use the adaptive preset"
+        )
 
 
 def warn_of_rows(parts: Parts[SupervisedEngine, Any]) -> None:
-    state, columns = parts.engine.state, parts.columns
-    if state is None:
-        return
-    time, notices = int(state.totals.time), {}
+    columns, time, notices = parts.columns, _rows_learned(parts), {}
     for name, known in zip(columns.keys, columns.categories, strict=True):
         if len(known) >= MANY_CATEGORIES and (fault := _fault_of(len(known), time)):
             limit = f"Only the first {MAX_CATEGORIES:,} are told apart"
@@ -37,22 +65,24 @@ def warn_of_rows(parts: Parts[SupervisedEngine, Any]) -> None:
     if columns.has_left_out_names:
         notices[_FULL] = (
             f"the rows have brought more names than the limit of {MAX_FEATURES:,} features, "
-            "so further ones are ignored"
+            "so further ones are ignored. If they matter, filter the names or hash them to fewer"
         )
     if time >= parts.next_notice:
         parts.next_notice = max(2 * time, FEWEST_ROWS)
-        if time >= FEWEST_ROWS and _looks_sparse(parts):
-            notices[_SPARSE] = (
-                "these rows look sparse, but an absent key is taken for a missing value. If it "
-                'means 0, as in a bag of words, make the model with absent="zero". '
-                'Otherwise absent="missing" stops this warning'
-            )
-        if _covers_for_ever(state):
-            notices[_COVERING] = (
-                "nearly every row matches no rule, so rules are made and deleted before they can "
-                f"learn. Raise {_wider_covering(state)}, or use the adaptive preset"
-            )
     _warn_once(notices, parts.warned_of)
+
+
+def _some_of(rows: Any) -> Any:
+    if len(rows) <= MOST_ROWS:
+        return rows
+    # Drawn and not evenly spaced, which could fall in step with a periodic stream.
+    places = np.random.default_rng(0).choice(len(rows), MOST_ROWS, replace=False)
+    return rows[places] if isinstance(rows, np.ndarray) else [rows[i] for i in places]
+
+
+def _rows_learned(parts: Parts[SupervisedEngine, Any]) -> int:
+    state = parts.engine.state
+    return 0 if state is None else int(state.totals.time)
 
 
 def _warn_once(notices: dict[Hashable, str], warned_of: set[Hashable]) -> None:
@@ -71,9 +101,9 @@ def _covers_for_ever(state: State) -> bool:
     """Look for a full population whose rules have met only the row that made them."""
     settings = state.settings
     is_full = state.totals.time > state.totals.numerosity >= max(settings.max_rules, FEWEST_RULES)
-    if not (is_full and settings.evolves and settings.evolution == TEXTBOOK):
-        return False
-    return bool(np.mean(state.rules["experience"][live_slots(state)] <= 1) > UNTRIED_SHARE)
+    return bool(
+        is_full and np.mean(state.rules["experience"][live_slots(state)] <= 1) > UNTRIED_SHARE
+    )
 
 
 def _wider_covering(state: State) -> str:
@@ -84,17 +114,3 @@ def _wider_covering(state: State) -> str:
     if symbolic:
         advice.append(f"wildcard_probability above {settings.wildcard_probability:g}")
     return " and ".join(advice)
-
-
-def _looks_sparse(parts: Parts[SupervisedEngine, Any]) -> bool:
-    """Look for numbers that are never 0: two that are 1 or absent, or many that are rare."""
-    state, columns = parts.engine.ready_state, parts.columns
-    if columns.ordered or parts.engine.options["absent"] != "unsaid":
-        return False
-    values = state.window_x[np.array(columns.numeric), : min(state.totals.time, MOST_ROWS)]
-    values = values[~(values == 0).any(axis=1)]
-    present = (~np.isnan(values)).mean(axis=1)
-    is_indicator = (present == (values == 1).mean(axis=1)) & (present > 0)
-    indicators = np.count_nonzero(is_indicator & (present < INDICATOR_SHARE))
-    rare = np.count_nonzero(present < RARE_SHARE)
-    return bool(indicators >= 2 or rare >= max(MANY_RARE, columns.n_known / 2))

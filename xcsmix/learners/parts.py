@@ -6,6 +6,8 @@ import weakref
 from dataclasses import dataclass, field
 from typing import Any, Generic, NoReturn, TypeVar
 
+import numpy as np
+
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.targets import Targets
 from xcsmix.engine.base import Engine
@@ -28,6 +30,13 @@ class Parts(Generic[AnEngine, SomeTargets]):
 
     def __post_init__(self) -> None:
         _living.add(self)
+
+    def stored_inputs(self) -> np.ndarray:
+        """Return a view of the encoded rows that the model keeps, with a row for each feature."""
+        state = self.engine.state
+        if state is None:
+            return np.empty((self.columns.n_features, 0))
+        return state.window_x[:, : state.totals.time]
 
 
 class _Orphaned:

@@ -1,6 +1,6 @@
 """The streaming loop of the regressor and the classifier, which differ only in their targets."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from copy import copy as shallow_copy
 from typing import Any, Self
 
@@ -17,15 +17,14 @@ from xcsmix.engine.delay import engine_for
 from xcsmix.engine.importance import shares_of
 from xcsmix.engine.prediction import Prediction
 from xcsmix.engine.supervised import SupervisedEngine
-from xcsmix.learners import batches
+from xcsmix.learners import batches, notices
 from xcsmix.learners.base import Learner, kind_of, parts_of
 from xcsmix.learners.describing import explain_last, vocabulary_of
 from xcsmix.learners.loading import seeded_model
-from xcsmix.learners.notices import warn_of_rows
 from xcsmix.learners.parts import Parts
 from xcsmix.mixing import Mixer, _resolve
 from xcsmix.parameters.checks import Range, check, require
-from xcsmix.parameters.supervised import PARAMETERS
+from xcsmix.parameters.supervised import PARAMETERS, listed
 from xcsmix.rules.explanation import Explanation
 from xcsmix.rules.reader import Vocabulary
 from xcsmix.rules.sequence import Rules
@@ -94,16 +93,16 @@ class SupervisedLearner(Learner):
             row, columns = parts.columns.encode_row(x, True)
             (target, targets), weight = parts.targets.encode_one(y), encode_weight(weight)
             batches.check_bits(parts, row, columns)
+            state = parts.engine.state
             is_same = columns is parts.columns and targets is parts.targets
-            if not is_same or parts.engine.state is None:
+            if not is_same or state is None or state.totals.time + 1 >= parts.next_notice:
                 columns.refuse_infinite(row)
                 runs = [(row[None], columns)], [(np.array(target, ndmin=2), targets)]
-                batches.learn_runs(parts, *runs, np.array([weight]), self._progress())
-                warn_of_rows(parts)
+                if isinstance(x, Mapping) and notices.is_review_due(parts, 1):
+                    notices.review_keys(parts, [x], runs[0])
+                self._learn_runs(*runs, np.array([weight]), None)
             elif not parts.engine.learn_one(row, target, weight):
                 columns.refuse_infinite(row)
-            elif parts.engine.state.totals.time >= parts.next_notice:
-                warn_of_rows(parts)
 
     def learn_many(
         self, X: Any, y: Any, *, weights: Any = None, callback: Callback | None = None
@@ -114,7 +113,7 @@ class SupervisedLearner(Learner):
         ----------
         X : 2-D array, data frame, list of mappings, or mapping of columns
         y : array
-        weights : array, optional
+        weights : array or number, optional
             How much each row counts. Only their ratios matter.
         callback : callable, optional
             Called as ``callback(model, rows_learned)`` about every 1,000 rows. Returning true
@@ -189,8 +188,9 @@ class SupervisedLearner(Learner):
             if held_out is not None and len(held_out[0]) == 0:
                 raise ValueError("validation needs at least one row")
             fitting.fit(parts.engine, table, passes, held_out, self._progress(callback), threads)
+            notices.refuse_endless_covering(parts)
         with parts.lock:  # a warning that is raised as an error must not undo the fit
-            warn_of_rows(parts)
+            notices.warn_of_rows(parts)
         return self
 
     def fit_mixing(self, X: Any, y: Any) -> Self:
@@ -293,6 +293,21 @@ class SupervisedLearner(Learner):
         with self._parts.lock:
             return explain_last(self._parts, self.predict_one(x), self._rules_in)
 
+    def parameters_in_force(self) -> dict[str, Any]:
+        """Return the value that each parameter has now, also where its default adapts.
+
+        This is a report. To make a like model, pass on `parameters`.
+
+        Examples
+        --------
+        >>> from xcsmix import XCSFRegressor
+        >>> model = XCSFRegressor()
+        >>> model.parameters["max_rules"], model.parameters_in_force()["max_rules"]
+        (None, 5000)
+        """
+        with self._parts.lock:
+            return {**self.parameters, **values_in_force(self._parts.engine, PARAMETERS)}
+
     def predict_one(self, x: Any) -> Any:
         raise NotImplementedError
 
@@ -303,10 +318,22 @@ class SupervisedLearner(Learner):
         parts = self._parts
         with parts.lock:
             unanswered = parts.engine.rows_unanswered
-            runs = batches.encode_runs(parts, X, y, weights)
-            before = batches.learn_runs(parts, *runs, self._progress(callback))
-            warn_of_rows(parts)
+            before = self._learn_runs(*batches.encode_runs(parts, X, y, weights), callback)
             return before, parts.targets, unanswered
+
+    def _learn_runs(
+        self, inputs: list, targets: list, weights: Floats, callback: Callback | None
+    ) -> Floats:
+        parts = self._parts
+        is_watched = notices.may_cover_for_ever(parts) and notices.is_review_due(
+            parts, len(weights)
+        )
+        with batches.undone_on_error(parts, needed=is_watched):
+            before = batches.learn_runs(parts, inputs, targets, weights, self._progress(callback))
+            if is_watched:
+                notices.refuse_endless_covering(parts)
+        notices.warn_of_rows(parts)
+        return before
 
     def _progress(self, callback: Callback | None = None) -> Callable[[int], bool]:
         return lambda rows: callback is not None and bool(callback(self, rows))
@@ -317,7 +344,7 @@ class SupervisedLearner(Learner):
         They are scratch, so the caller holds the lock until it has read them.
         """
         parts = self._parts
-        row = parts.columns.encode_row(x, False)[0]
+        row = parts.columns.encode_row(x, False, parts.stored_inputs)[0]
         outputs = None if parts.engine.state is None else parts.engine.predict_one(row)
         if outputs is None:
             parts.columns.refuse_infinite(row)
@@ -330,7 +357,8 @@ class SupervisedLearner(Learner):
         threads = check("threads", threads, _THREADS)
         parts, mixer = self._parts, None if mixing is None else _resolve(mixing)
         with parts.lock, parts.engine.mixing_by(mixer):
-            rows, targets = parts.columns.encode_rows(X, False)[0][0], parts.targets
+            rows = parts.columns.encode_rows(X, False, parts.stored_inputs)[0][0]
+            targets = parts.targets
             if parts.engine.state is None:
                 means = np.zeros((len(rows), targets.n_outputs))
                 return Prediction(means, np.full_like(means, np.inf), np.ones(len(rows))), targets
@@ -341,9 +369,7 @@ class SupervisedLearner(Learner):
             return twin.predict(rows, spread=spread, threads=threads), targets
 
     def _parameters(self) -> dict[str, Any]:
-        engine = self._parts.engine
-        preset = "adaptive" if engine.options["learns_from_mix"] else "classic"
-        return {"preset": preset} | values_in_force(engine, PARAMETERS)
+        return listed(self._parts.engine.options)
 
     def _vocabulary(self) -> Vocabulary:
         return vocabulary_of(self._parts)

@@ -198,6 +198,19 @@ def choose_options(preset: str, task: Task, given: Mapping[str, Any]) -> dict[st
     return options
 
 
+def listed(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Undo `choose_options`: return the arguments that lead to these options."""
+    preset = "adaptive" if options["evolution"] == "guided" else "classic"
+    usual_start = PRESETS[preset][0]["exploration"]
+    adapts = dict.fromkeys(supervised.left_open(options), True) | {
+        "window": options["grows_window"],
+        "exploration": options["final_exploration"] != options["exploration"] == usual_start,
+        "longest_hold": options["final_hold"] != options["longest_hold"],
+    }
+    values = {name: None if adapts.get(name) else options[name] for name in ALL_PARAMETERS}
+    return {"preset": preset} | values
+
+
 def _defaults(preset: str, task: Task, chosen: Mapping[str, Any]) -> dict[str, Any]:
     obstacle = _against_sharing(preset, task, chosen)
     if task.is_continuous and obstacle:

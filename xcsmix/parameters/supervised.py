@@ -107,7 +107,7 @@ CLASSIC: dict[str, Any] = {
     "doubt": 0.02,
     "overreach_power": 0.0,
     "keeps_regions": False,
-    "absent": "unsaid",  # missing, with a warning if the rows look sparse
+    "absent": "unsaid",  # missing, but rows that look sparse are refused
     "drift": True,
     "delay": 0,
     "calibrates": False,
@@ -219,11 +219,13 @@ def choose(preset: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any
     }
     if preset["one_hot"] and chosen.get("outlier_limit"):
         raise ValueError("outlier_limit is for regression: a label cannot be an outlier")
+    if not preset["chooses_inputs"] and chosen.get("max_inputs") == MAX_FEATURES:
+        del chosen["max_inputs"]  # Its rules read every feature as it is.
     options = {**preset, **chosen}
     options["grows_rules"] &= "max_rules" not in chosen
     if "error_threshold" in chosen:
         options["relative_error_threshold"] = 0.0
-    if "forgetting" in chosen:
+    if chosen.get("forgetting", 1.0) < 1:
         options["tracks_drift"] = options["keeps_regions"] = False
     if options["update"] != "rls":
         # Replay is a least-squares fit, and the adaptive preset's evolution rests on it.
@@ -237,6 +239,25 @@ def choose(preset: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any
     if chosen.get("smooth") and options["evolution"] == "guided":
         options |= _SMOOTH | {"picks_local_model": "local_model" not in chosen}
     return options
+
+
+def left_open(options: Mapping[str, Any]) -> list[str]:
+    """Return the parameters whose default adapts, so that no value could stand for it."""
+    adapts = {
+        "max_rules": options["grows_rules"],
+        "local_model": options["picks_local_model"],
+        "max_inputs": not options["chooses_inputs"],
+        "absent": options["absent"] == "unsaid",
+        "error_threshold": options["relative_error_threshold"] > 0,
+    }
+    return [name for name in adapts if adapts[name]]
+
+
+def listed(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Undo `choose`: return the arguments that lead to these options."""
+    preset = "adaptive" if options["learns_from_mix"] else "classic"
+    values = {name: options[name] for name in PARAMETERS}
+    return {"preset": preset} | values | dict.fromkeys(left_open(options))
 
 
 def for_width(options: dict[str, Any], features: int) -> dict[str, Any]:
