@@ -203,6 +203,23 @@ def test_a_reading_past_the_limit_is_refused(monkeypatch):
     assert saved_bytes(model) == before
 
 
+def test_rows_whose_keys_mostly_find_no_room_are_refused(monkeypatch):
+    monkeypatch.setattr(naming, "MAX_FEATURES", 40)
+    X, model = drawn(400, 5, lambda _: 1), XCSFRegressor(absent="zero", **SMALL)
+    with (
+        pytest.raises(ValueError, match="past the limit"),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        for row, x in enumerate(X):  # noqa: B007 (the refused row)
+            before = saved_bytes(model)
+            model.learn_one(x, 1.0)
+    assert saved_bytes(model) == before
+    with pytest.raises(ValueError, match=f"row {row}: .*hash them"):
+        XCSFRegressor(absent="zero").learn_many(X, np.ones(len(X)))
+    with_a_tail = drawn(50, 5, lambda _: 1)
+    assert len(caught(one_by_one(XCSFRegressor(absent="zero", **SMALL), with_a_tail))) == 1
+
+
 def test_a_vocabulary_past_the_limit_stays_bounded(monkeypatch):
     monkeypatch.setattr(naming, "MAX_FEATURES", 40)
     X = [{f"w{row}": 1, f"v{row}": 1} for row in range(1, 45)]

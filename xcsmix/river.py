@@ -122,7 +122,7 @@ class _Estimator(base.Estimator):
     def _known(self, x: Mapping[Hashable, Any]) -> Mapping[Hashable, Any]:
         """In river, features come and go. So drop the new ones, but for a misspelt old one."""
         columns = parts_of(self.model).columns
-        if x.keys() <= columns.positions.keys():
+        if columns.absent_is_zero or x.keys() <= columns.positions.keys():
             return x
         return {name: value for name, value in x.items() if columns.spelt_like(name)}
 

@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from tests.streams import saved_bytes
-from xcsmix import XCSClassifier, XCSFRegressor
+from xcsmix import XCSClassifier, XCSFRegressor, merge
 
 FRAME = pd.DataFrame(np.random.default_rng(0).uniform(0, 100, (200, 2)), columns=["temp", "load"])
 Y = FRAME["temp"] + FRAME["load"] / 2
@@ -31,7 +31,9 @@ def learned(X, kind=XCSFRegressor, y=Y):
 def test_no_prediction_is_made_with_a_renamed_column(taught, name):
     renamed, message = FRAME.rename(columns={"temp": name}), f"lacks 'temp', and has '{name}'"
     regressor, classifier = learned(FORMS[taught](FRAME)), learned(FRAME, XCSClassifier, Y > 70)
-    for predict in (regressor.predict, regressor.predict_interval, classifier.predict_proba):
+    seeded, brief = XCSFRegressor.from_rules(regressor.rules()), learned(FRAME[:9], y=Y[:9])
+    own = regressor.predict, regressor.predict_interval, regressor.gradient
+    for predict in (*own, classifier.predict_proba, seeded.predict, brief.predict):
         for form in FORMS.values():
             with pytest.raises(ValueError, match=message):
                 predict(form(renamed))
@@ -49,9 +51,25 @@ def test_a_renamed_column_is_not_learned():
         model.learn_many(FRAME.rename(columns={"temp": "heat"}), Y)
     with pytest.raises(ValueError, match="lacks 'temp', and has 'Temp'"):
         model.learn_one({"Temp": 1.0, "load": 1.0}, 1.0)
+    for learn in (model.learn_one, lambda x, y: model.learn_many([x], [y])):
+        with pytest.raises(ValueError, match="lacks 'temp', and has 'heat'"):
+            learn({"heat": 1.0, "load": 1.0}, 1.0)
     assert saved_bytes(model) == before
     with pytest.raises(ValueError, match="row 1 lacks 'temp', and has 'Temp'"):
         XCSFRegressor().learn_many([{"temp": 1.0}, {"Temp": 1.0}], [1.0, 1.0])
+
+
+def test_a_table_is_judged_by_a_few_rows_too():
+    rows, renamed = FRAME[:20].to_dict("records"), FRAME.rename(columns={"temp": "heat"})
+    with pytest.raises(ValueError, match="lacks 'temp', and has 'heat'"):
+        learned(rows, y=Y[:20]).predict(renamed)
+    with pytest.raises(ValueError, match="lacks 'temp', and has 'heat'"):
+        XCSFRegressor().fit(rows, Y[:20], validation=(renamed, Y))
+
+
+def test_shards_that_spell_a_column_in_two_ways_do_not_merge():
+    with pytest.raises(ValueError, match=r"cannot merge.*lacks 'temp', and has 'Temp'"):
+        merge([learned(FRAME), learned(FRAME.rename(columns={"temp": "Temp"}))])
 
 
 @pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)

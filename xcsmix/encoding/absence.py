@@ -24,12 +24,14 @@ def refuse_renamed(
     names: Collection[Hashable],
     what: str,
     stored: Stored | None,
-    is_frame: bool,
+    is_table: bool = False,
+    is_frame: bool = False,
 ) -> None:
     """Refuse an input that brings a new name in place of a feature that it should have.
 
     That is one of the same name but for its spelling, any column of the frames that the model
-    has learned, or one that is in all its `stored` rows.
+    has learned, or one that is in all its `stored` rows. Those say little of a single row
+    while they are few, since a stream's keys come and go.
     """
     strangers = [name for name in names if name not in features.positions]
     if features.absent_is_zero or features.names is None or not strangers:
@@ -43,7 +45,8 @@ def refuse_renamed(
         return
     lacking = sorted(absent, key=features.positions.__getitem__)
     if not (is_frame and features.ordered):
-        lacking = _never_missing(features, lacking, stored())
+        fewest = 0 if is_table or features.ordered else FEWEST_ROWS
+        lacking = _never_missing(features, lacking, stored(), fewest)
     if lacking:
         raise _renamed_error(what, lacking, strangers)
 
@@ -75,10 +78,12 @@ def refuse_sparse(features: Features, rows: np.ndarray, absent: Collection[Hasha
         )
 
 
-def _never_missing(features: Features, keys: list[Hashable], stored: np.ndarray) -> list[Hashable]:
-    if not stored.size:
-        return keys if features.ordered else []
-    if stored.shape[1] < FEWEST_ROWS and not features.ordered:
+def _never_missing(
+    features: Features, keys: list[Hashable], stored: np.ndarray, fewest_rows: int
+) -> list[Hashable]:
+    if not stored.size:  # as in a model made from rules
+        return keys
+    if stored.shape[1] < fewest_rows:
         return []
     places = np.array([features.positions[key] for key in keys])
     for rows in (slice(FEWEST_ROWS), slice(None)):  # The first few rows rule most of them out.

@@ -49,7 +49,7 @@ class Columns(Features):
         if self._all_numeric and (row := self._plain_numbers(x)) is not None:
             return row, self
         if learning and not self.n_known and (named := self._named_by(x)):
-            return named.encode_row(x, True)
+            return named.encode_row(x, True, stored)
         table = read_row(by_field(x, self.names))
         if not learning and not self.n_known:
             if len(table.columns):  # Refuse what learning would, though no feature is known yet.
@@ -58,7 +58,7 @@ class Columns(Features):
         if not learning:
             self._refuse_strangers(table, "x")
         if table.names and not self.positions.keys() >= set(table.names):
-            self._refuse_renamed(table, "x", None if learning else stored)
+            self._refuse_renamed(table, "x", learning, stored)
         return self._encode_cells(table, learning)
 
     def encode_rows(
@@ -71,9 +71,9 @@ class Columns(Features):
         X = self._listed(X)
         is_first_list = learning and not self.n_known and isinstance(X, list | tuple) and X
         if is_first_list and (named := self._named_by(X[0])):
-            return named.encode_rows(X, True)
+            return named.encode_rows(X, True, stored)
         if are_mappings(X):
-            return self._encode_mappings(X, learning, None if learning else stored)
+            return self._encode_mappings(X, learning, stored)
         table = read_table(X)
         if isinstance(table, np.ndarray):
             if table.ndim != 2 and table.shape != (0,):
@@ -86,13 +86,10 @@ class Columns(Features):
         elif table.n_rows:
             if not learning and self.n_known:
                 self._refuse_strangers(table, "X")
-            evidence = None if learning and not table.ordered else stored
-            self._refuse_renamed(table, "X", evidence, is_frame=table.ordered)
+            self._refuse_renamed(table, "X", learning, stored, is_table=True)
         return self._encode_table(table, learning)
 
-    def encode_with_places(
-        self, X: Any, stored: Stored = nothing_stored
-    ) -> tuple[np.ndarray, list[int]]:
+    def encode_with_places(self, X: Any, stored: Stored) -> tuple[np.ndarray, list[int]]:
         """Encode rows to be predicted. Also return the feature in each column of X, or -1."""
         X = list(X) if isinstance(X, Iterator) else X
         rows, listed = self.encode_rows(X, False, stored)[0][0], self._listed(X)
@@ -131,10 +128,14 @@ class Columns(Features):
         return replace(self, names=fields, ordered=True).with_width(len(fields))
 
     def _refuse_renamed(
-        self, table: Table, what: str, stored: Stored | None, is_frame: bool = False
+        self, table: Table, what: str, learning: bool, stored: Stored, is_table: bool = False
     ) -> None:
-        if table.names is not None and not naming.goes_by_position(self, table):
-            refuse_renamed(self, table.names, what, stored, is_frame)
+        if table.names is None or naming.goes_by_position(self, table):
+            return
+        # In a stream of mappings one key may take over from another, and the model follows.
+        has_layout = table.ordered or (self.ordered and self.n_known > 1)
+        evidence = stored if has_layout or not learning else None
+        refuse_renamed(self, table.names, what, evidence, is_table, is_table and table.ordered)
 
     def _refuse_strangers(self, table: Table, what: str) -> None:
         if table.names is not None and not naming.goes_by_position(self, table):
@@ -200,11 +201,11 @@ class Columns(Features):
         return [(encoded, columns)] if columns is first else blocks.split(encoded, first, columns)
 
     def _encode_mappings(
-        self, rows: Sequence[Any], learning: bool, stored: Stored | None
+        self, rows: Sequence[Any], learning: bool, stored: Stored
     ) -> list[tuple[Any, Columns]]:
         keys = keys_of(rows)
         if not learning and not self.n_known:
-            self._encode_mappings(rows, True, None)
+            self._encode_mappings(rows, True, stored)
             return [(np.tile(self.absent_row, (len(rows), 1)), self)]
         table = Table(0, (), keys, ordered=not isinstance(rows[0], Mapping))
         if not learning:
@@ -214,14 +215,14 @@ class Columns(Features):
             for index, row in enumerate(rows):
                 first_rows.setdefault(tuple(row.keys()), index)
             for names, index in first_rows.items():
-                self._refuse_renamed(table._replace(names=names), f"row {index}", stored)
+                self._refuse_renamed(table._replace(names=names), f"row {index}", learning, stored)
         if self._are_dense(rows, keys, learning):
             return self._encode_table(read_mappings(rows, keys), learning)
         encoded, columns = [], self
         for index, row in enumerate(rows):
             cells = read_row(row)
             if learning and not columns.positions.keys() >= set(cells.names or ()):
-                columns._refuse_renamed(cells, f"row {index}", None)
+                refuse_renamed(columns, cells.names or (), f"row {index}", None)
             values, columns = columns._encode_cells(cells, learning, index)
             encoded.append((values, columns))
         return blocks.grouped(encoded)

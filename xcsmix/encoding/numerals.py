@@ -5,6 +5,7 @@ categories pass certain counts, which are higher the more its numerals look like
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
@@ -25,6 +26,7 @@ _NUMERAL = re.compile(
     r"(e[-+]?\d+)?\s?[%$€£]?",
     re.IGNORECASE,
 )
+_UNIT = re.compile(r"\s?°?[^\W\d_][^\s\d]{0,7}$")
 _DATE, _CLOCK = r"\d{1,4}([-/.])\d\d?\2\d{1,4}", r"\d\d?:\d\d[-+:.\dZ ]*([AP]M|UTC)?"
 _TIME = re.compile(f"({_DATE})([T ]{_CLOCK})?|{_CLOCK}")
 _NO_VALUE = re.compile(r"\s*(#?n/?a|nan|null|[-?.]*)\s*", re.IGNORECASE)
@@ -77,9 +79,19 @@ def _count_that_shows_amounts(known: Sequence[str], old: int, has_number: bool) 
 
 def _numerals(categories: Sequence[str]) -> list[str]:
     """Return the numerals, if they are most of the categories. A leading zero marks codes."""
-    numerals = [text.strip() for text in categories if _is_numeral(text)]
+    numerals = [text for text in _without_unit(categories) if _is_numeral(text)]
     are_codes = any(len(text) > 1 and text[0] == "0" and text.isdecimal() for text in numerals)
     return [] if are_codes or len(numerals) < NUMERAL_SHARE * len(categories) else numerals
+
+
+def _without_unit(categories: Sequence[str]) -> list[str]:
+    """Take off a word that most of them end in, as in "12.5 kg"."""
+    texts = [text.strip() for text in categories]
+    units = Counter(found[0] for text in texts if (found := _UNIT.search(text[-_LONGEST_NUMERAL:])))
+    for unit, count in units.most_common(1):
+        if count >= NUMERAL_SHARE * len(texts):
+            return [text.removesuffix(unit) for text in texts]
+    return texts
 
 
 def _is_numeral(text: str) -> bool:
@@ -103,7 +115,8 @@ def _times_fault(example: str, was_learned: bool) -> str:
 
 
 def _amounts_fault(categories: Sequence[str], was_learned: bool) -> str:
-    word = next((text for text in categories if not _is_numeral(text)), None)
+    pairs = zip(categories, _without_unit(categories), strict=True)
+    word = next((text for text, bare in pairs if not _is_numeral(bare)), None)
     beside = "" if word is None else f" beside the text {word[:60]!r}"
     return (
         f"numbers such as {categories[-1][:60]!r}{beside} would each be a category. If they are "

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from xcsmix._limits import MAX_CATEGORIES, MAX_OUTPUTS
 from xcsmix.core.data.state import MISSING_BIN, SAVED
 from xcsmix.core.population.growth import grown
+from xcsmix.encoding.absence import refuse_renamed
 from xcsmix.encoding.columns import OTHER, Columns
 from xcsmix.encoding.inputs import refuse_too_many_features
 from xcsmix.encoding.targets import Classes, Targets
@@ -28,6 +30,9 @@ def joint_columns(all_columns: Sequence[Columns]) -> Columns:
             is_sparse = first.absent_is_zero or not (first.names and other.names)
             fits = is_sparse or not first.positions.keys().isdisjoint(other.names)
         require(fits, f"one has the features {first.keys!r:.200}, another {other.keys!r:.200}")
+    for one, other in combinations(all_columns, 2):
+        # Shards may have features of their own, so only the spelling shows a renamed one.
+        refuse_renamed(one, other.known_keys, "one", None)
     keys = _union([columns.known_keys for columns in all_columns])
     refuse_too_many_features(len(keys))
     numeric, categories = [], []

@@ -121,11 +121,10 @@ class Learner:
 
     @property
     def parameters(self) -> Mapping[str, Any]:
-        """A read-only mapping from each of the constructor's parameters to the value in force.
+        """A read-only mapping from each of the constructor's parameters to its value.
 
-        That includes what the preset chose, what has grown, and `error_threshold` in the target's
-        units. A value that depends on rows is None until there are some. It is a report, and not
-        a recipe for a twin: to pass `forgetting` or `error_threshold` turns their adaptation off.
+        That includes what the preset chose. A default that adapts is None, so passing the mapping
+        to the constructor makes a like model. `parameters_in_force` says what those have come to.
 
         Examples
         --------

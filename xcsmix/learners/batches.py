@@ -14,7 +14,7 @@ from xcsmix.encoding.inputs import are_mappings
 from xcsmix.encoding.targets import Classes, Targets
 from xcsmix.encoding.weights import encode_weights
 from xcsmix.engine.supervised import CHUNK, SupervisedEngine
-from xcsmix.learners.notices import is_review_due, review_keys
+from xcsmix.learners.notices import is_review_due, review_keys, review_vocabulary
 from xcsmix.learners.parts import Parts
 
 TableParts = Parts[SupervisedEngine, Any]
@@ -32,7 +32,7 @@ def as_options_say(columns: Columns, options: dict[str, Any]) -> Columns:
 def start_afresh(parts: TableParts) -> None:
     parts.engine.forget()
     parts.columns, parts.next_notice = new_columns(parts.engine.options), 0
-    parts.targets = type(parts.targets)()
+    parts.targets, parts.left_out_share = type(parts.targets)(), 0.0
 
 
 def encode_runs(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[list, list, Floats]:
@@ -47,9 +47,12 @@ def encode_runs(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[list, 
     for block, columns in inputs:
         check_bits(parts, block, columns, first_row)
         first_row += len(block)
+    weights = encode_weights(weights, first_row)
     if are_mappings(X) and is_review_due(parts, first_row):
         review_keys(parts, X, inputs)
-    return inputs, targets, encode_weights(weights, first_row)
+    if are_mappings(X) and inputs[-1][1].has_left_out_names:
+        review_vocabulary(parts, X, inputs[-1][1])
+    return inputs, targets, weights
 
 
 def encode_table(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[Floats, Floats, Floats]:

@@ -13,6 +13,7 @@ from xcsmix._warn import warn
 from xcsmix.core.data.state import State
 from xcsmix.encoding.absence import FEWEST_ROWS, refuse_sparse
 from xcsmix.encoding.blocks import joined
+from xcsmix.encoding.columns import Columns
 from xcsmix.engine.packing import live_slots
 from xcsmix.engine.supervised import SupervisedEngine
 from xcsmix.learners.parts import Parts
@@ -21,6 +22,7 @@ from xcsmix.parameters.supervised import breeds
 MANY_CATEGORIES = 300
 ID_SHARE = 0.9
 MOST_ROWS = 1000  # are drawn from the window, and from a batch
+MOST_LEFT_OUT, LATEST_ROWS = 0.5, 100
 
 UNTRIED_SHARE, FEWEST_RULES = 0.9, 100
 FEATURES_PER_SPAN = 10  # of cover_radius, with which a new rule matches a few rows in a hundred
@@ -43,6 +45,23 @@ def review_keys(parts: Parts[SupervisedEngine, Any], rows: Sequence[Any], blocks
         refuse_sparse(columns, np.concatenate(known), absent)
 
 
+def review_vocabulary(
+    parts: Parts[SupervisedEngine, Any], rows: Sequence[Any], columns: Columns
+) -> None:
+    """Refuse sparse rows once most of their keys find no room. A tail of rare ones may go."""
+    share = parts.left_out_share
+    for index, row in enumerate(rows):
+        left_out = sum(key not in columns.positions for key in row.keys())  # noqa: SIM118 (a Series)
+        share += (left_out / max(len(row), 1) - share) / LATEST_ROWS
+        if share > MOST_LEFT_OUT:
+            raise ValueError(
+                f"row {index}: most keys of the latest rows are past the limit of "
+                f"{MAX_FEATURES:,} features, and would be ignored. Filter the names or hash them "
+                "to fewer, for a new model"
+            )
+    parts.left_out_share = share
+
+
 def may_cover_for_ever(parts: Parts[SupervisedEngine, Any]) -> bool:
     return parts.engine.options["evolution"] == "textbook" and breeds(parts.engine.options)
 
@@ -60,8 +79,7 @@ def warn_of_rows(parts: Parts[SupervisedEngine, Any]) -> None:
     columns, time, notices = parts.columns, _rows_learned(parts), {}
     for name, known in zip(columns.keys, columns.categories, strict=True):
         if len(known) >= MANY_CATEGORIES and (fault := _fault_of(len(known), time)):
-            limit = f"Only the first {MAX_CATEGORIES:,} are told apart"
-            notices[name] = f"column {name!r} {fault}. {limit}"
+            notices[name] = f"column {name!r} {fault}"
     if columns.has_left_out_names:
         notices[_FULL] = (
             f"the rows have brought more names than the limit of {MAX_FEATURES:,} features, "
@@ -93,8 +111,15 @@ def _warn_once(notices: dict[Hashable, str], warned_of: set[Hashable]) -> None:
 
 def _fault_of(categories: int, rows: int) -> str | None:
     if categories > ID_SHARE * rows:
-        return "has a new value in nearly every row, like an id, and so teaches nothing"
-    return "has too many categories" if categories == MAX_CATEGORIES else None
+        return (
+            "has a new value in nearly every row, like an id, and so teaches nothing. Leave it out"
+        )
+    if categories == MAX_CATEGORIES:
+        return (
+            f"has too many categories. Only the first {MAX_CATEGORIES:,} are told apart, so "
+            "group the rare ones"
+        )
+    return None
 
 
 def _covers_for_ever(state: State) -> bool:

@@ -26,6 +26,7 @@ class Parts(Generic[AnEngine, SomeTargets]):
     notes: dict[str, Any] = field(default_factory=dict)  # the command's, saved with the model
     warned_of: set[Any] = field(default_factory=set)  # see `notices`
     next_notice: int = 0  # the row at which to look at the rows again
+    left_out_share: float = 0.0  # of the latest rows' keys, for lack of room
     lock: Any = field(default_factory=threading.RLock)
 
     def __post_init__(self) -> None:

@@ -90,9 +90,11 @@ class SupervisedLearner(Learner):
         """
         parts = self._parts
         with parts.lock:
-            row, columns = parts.columns.encode_row(x, True)
+            row, columns = parts.columns.encode_row(x, True, parts.stored_inputs)
             (target, targets), weight = parts.targets.encode_one(y), encode_weight(weight)
             batches.check_bits(parts, row, columns)
+            if columns.has_left_out_names and isinstance(x, Mapping):
+                notices.review_vocabulary(parts, [x], columns)
             state = parts.engine.state
             is_same = columns is parts.columns and targets is parts.targets
             if not is_same or state is None or state.totals.time + 1 >= parts.next_notice:
