@@ -10,9 +10,11 @@ import numpy as np
 from xcsmix.core.data.records import Floats
 from xcsmix.encoding.blocks import joined
 from xcsmix.encoding.columns import Columns
+from xcsmix.encoding.inputs import are_mappings
 from xcsmix.encoding.targets import Classes, Targets
 from xcsmix.encoding.weights import encode_weights
 from xcsmix.engine.supervised import CHUNK, SupervisedEngine
+from xcsmix.learners.notices import is_review_due, review_keys, review_vocabulary
 from xcsmix.learners.parts import Parts
 from xcsmix.rules.public.provenance import Provenance
 
@@ -31,18 +33,27 @@ def as_options_say(columns: Columns, options: dict[str, Any]) -> Columns:
 def start_afresh(parts: TableParts) -> None:
     parts.engine.forget()
     parts.columns, parts.next_notice = new_columns(parts.engine.options), 0
-    parts.targets = type(parts.targets)()
+    parts.targets, parts.left_out_share = type(parts.targets)(), 0.0
 
 
 def encode_runs(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[list, list, Floats]:
     """Check a batch, and return the runs of its inputs, those of its targets, and its weights."""
-    inputs, targets = parts.columns.encode_rows(X, True), parts.targets.encode_many(y)
+    X = list(X) if isinstance(X, Iterator) else X
+    inputs, targets = (
+        parts.columns.encode_rows(X, True, parts.stored_inputs),
+        parts.targets.encode_many(y),
+    )
     _check_lengths(*(sum(len(block) for block, _ in runs) for runs in (inputs, targets)))
     first_row = 0
     for block, columns in inputs:
         check_bits(parts, block, columns, first_row)
         first_row += len(block)
-    return inputs, targets, encode_weights(weights, first_row)
+    weights = encode_weights(weights, first_row)
+    if are_mappings(X) and is_review_due(parts, first_row):
+        review_keys(parts, X, inputs)
+    if are_mappings(X) and inputs[-1][1].has_left_out_names:
+        review_vocabulary(parts, X, inputs[-1][1])
+    return inputs, targets, weights
 
 
 def encode_table(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[Floats, Floats, Floats]:
@@ -63,7 +74,8 @@ def encode_table(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[Float
 
 def encode_known(parts: TableParts, X: Any, y: Any) -> tuple[Floats, Floats]:
     """Encode rows to be scored, not learned."""
-    rows, Y = parts.columns.encode_rows(X, False)[0][0], parts.targets.encode_known(y)
+    rows = parts.columns.encode_rows(X, False, parts.stored_inputs)[0][0]
+    Y = parts.targets.encode_known(y)
     _check_lengths(len(rows), len(Y))
     return rows, Y
 
@@ -109,13 +121,13 @@ def learn_runs(
 def undone_on_error(parts: TableParts, needed: bool = True) -> Iterator[None]:
     """Put the model back if the block raises. Ctrl-C is no error: it keeps what was learned."""
     checkpoint = parts.engine.checkpoint() if needed else None
-    columns, targets, provenance = parts.columns, parts.targets, parts.provenance
+    before = parts.columns, parts.targets, parts.provenance, parts.next_notice
     try:
         yield
     except Exception:
         if checkpoint is not None:
             parts.engine.restore(checkpoint)
-            parts.columns, parts.targets, parts.provenance = columns, targets, provenance
+            parts.columns, parts.targets, parts.provenance, parts.next_notice = before
         raise
 
 
