@@ -6,9 +6,12 @@ import weakref
 from dataclasses import dataclass, field
 from typing import Any, Generic, NoReturn, TypeVar
 
+import numpy as np
+
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.targets import Targets
 from xcsmix.engine.base import Engine
+from xcsmix.rules.public.provenance import Provenance
 
 AnEngine = TypeVar("AnEngine", bound=Engine)
 SomeTargets = TypeVar("SomeTargets", bound=Targets)
@@ -22,12 +25,21 @@ class Parts(Generic[AnEngine, SomeTargets]):
     columns: Columns
     targets: SomeTargets
     notes: dict[str, Any] = field(default_factory=dict)  # the command's, saved with the model
+    provenance: Provenance = field(default_factory=Provenance)
     warned_of: set[Any] = field(default_factory=set)  # see `notices`
     next_notice: int = 0  # the row at which to look at the rows again
+    left_out_share: float = 0.0  # of the latest rows' keys, for lack of room
     lock: Any = field(default_factory=threading.RLock)
 
     def __post_init__(self) -> None:
         _living.add(self)
+
+    def stored_inputs(self) -> np.ndarray:
+        """Return a view of the encoded rows that the model keeps, with a row for each feature."""
+        state = self.engine.state
+        if state is None:
+            return np.empty((self.columns.n_features, 0))
+        return state.window_x[:, : state.totals.time]
 
 
 class _Orphaned:
