@@ -99,8 +99,8 @@ def soak(rows: int) -> None:
             errors.append(rmse(model.learn_many(X, y), y))
             elapsed += time.process_time() - began
         state = parts_of(model).engine.state
-        live = state.rules["numerosity"] > 0
-        values = [errors, state.weights[live], state.factor[live], *state.rules[live].tolist()]
+        live = state.population.rules["numerosity"] > 0
+        values = [errors, state.population.weights[live], state.population.factor[live], *state.population.rules[live].tolist()]
         is_finite = all(np.isfinite(array).all() for array in values)
         rate = f"{rows // 5 / elapsed:,.0f}"
         return [

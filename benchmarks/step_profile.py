@@ -41,7 +41,7 @@ def _timed_steps(state, X, Y, ticks):
         matched = clock()
         predict(state, X[row], True)
         predicted = clock()
-        members += state.work.n_members
+        members += state.population.n_members
         update(state, X[row], Y[row])
         updated = clock()
         evolve(state, X[row])
@@ -75,7 +75,7 @@ def profile(name, problem, preset, flop_rate, byte_rate):
     terms = X.shape[1] + 1
     # A rule projects and updates its triangle, and reads and writes it, its weights and its record.
     flops = 3 * terms**2 + 16 * terms
-    size = 8 * (terms * (terms + 1) + 5 * terms) + 2 * parts_of(model).engine.state.rules.itemsize
+    size = 8 * (terms * (terms + 1) + 5 * terms) + 2 * parts_of(model).engine.state.population.rules.itemsize
     floor = members[0] * max(flops / flop_rate, size / byte_rate)
     shares = [f"{share:.0%}" for share in ticks / ticks.sum()]
     return (

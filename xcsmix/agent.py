@@ -364,7 +364,7 @@ class XCSAgent(Learner):
         coding, state = engine.options["action_coding"], engine.state
         inputs, advocated = (0, actions.count) if coding == "advocated" else (actions.n_inputs, 1)
         require(
-            np.array_equal(state.symbol_count, [*observations.symbol_count, *[0] * inputs])
+            np.array_equal(state.stream.symbol_count, [*observations.symbol_count, *[0] * inputs])
             and (state.sizes.outputs, state.sizes.actions) == (1, advocated)
             and engine.options["action_inputs"] == inputs
             and (coding == "continuous") == actions.is_continuous,

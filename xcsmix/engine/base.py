@@ -14,7 +14,7 @@ from xcsmix.core.prediction.mix import UnusableWeightsError
 from xcsmix.engine.packing import live_slots, pack_state, unpack_state, usefulness
 from xcsmix.mixing import Mixer, _names
 from xcsmix.parameters.checks import check_seed, require
-from xcsmix.parameters.supervised import to_settings
+from xcsmix.parameters.supervised import for_core
 from xcsmix.storage.model_file import Arrays, Header
 
 
@@ -54,19 +54,19 @@ class Engine:
         if self.state is None:
             return np.zeros(0, np.int64)
         slots = live_slots(self.state)
-        merits = usefulness(self.state.rules[slots], self.state.totals.time)
+        merits = usefulness(self.state.population.rules[slots], self.state.stream.time)
         return slots[np.argsort(-merits, kind="stable")]
 
     def last_match_set(self) -> MatchSet:
         """Copy the set that a kernel has just mixed."""
         state = self.ready_state
-        members = slice(state.work.n_members)
+        members = slice(state.population.n_members)
         return MatchSet(
-            state.members[members].copy(),
-            state.mixing_weight[members].copy(),
-            state.prediction[members].copy(),
-            state.mixed.copy(),
-            bool(state.work.is_fallback),
+            state.population.members[members].copy(),
+            state.population.mixing_weight[members].copy(),
+            state.population.prediction[members].copy(),
+            state.population.mixed.copy(),
+            bool(state.population.is_fallback),
         )
 
     def use_mixer(self, mixer: Mixer) -> None:
@@ -80,12 +80,12 @@ class Engine:
         options, state = self.options | {"is_held": is_held}, self.ready_state
         self.mixer.check_options(options)
         self.options = options
-        state.arrays["settings"][...] = to_settings(options)
+        state.arrays["settings"][...] = for_core(options)
         needs_still_rules = set(_names(evolves=False)) - set(_names(evolves=True))
         if not is_held and self.memory_owner in needs_still_rules:
             # Its fit is to the rules as they are now, and must not come back at the next hold.
             self.memory_owner = None
-            self.adopt(allocation.with_mixer_memory(state, 0, 0))
+            self.adopt(state.with_mixer_memory(0, 0))
 
     def refuse_if_held(self, call: str) -> None:
         fault = f"{call} would replace the rules that are being held: set evolving = True first"
@@ -122,7 +122,7 @@ class Engine:
     def checkpoint(self) -> Self:
         """Return a copy of the engine as it now is, which `restore` may be given once."""
         twin = copy.copy(self)
-        twin.state = self.state and allocation.snapshot(self.state)
+        twin.state = self.state and self.state.copy()
         return twin
 
     def restore(self, checkpoint: Self) -> None:
@@ -152,7 +152,7 @@ class Engine:
         engine = cls(header["options"], mixer, header["seed"])
         engine.memory_owner = header["memory_owner"]
         if header["sizes"] is not None:
-            settings, sizes = to_settings(engine.options), Sizes(**header["sizes"])
+            settings, sizes = for_core(engine.options), Sizes(**header["sizes"])
             engine.adopt(unpack_state(arrays, settings, sizes, cls.overdraft))
         return engine
 
@@ -161,6 +161,6 @@ class Engine:
         memory, sizes = mixer.memory_size(state), state.sizes
         is_own = self.memory_owner == mixer.name
         if any(memory) and not (is_own and memory == (sizes.mixer_width, sizes.mixer_shared)):
-            state = allocation.with_mixer_memory(state, *memory)
+            state = state.with_mixer_memory(*memory)
         mixer.install(state)
         return state

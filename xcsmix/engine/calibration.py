@@ -54,9 +54,9 @@ def quantiles(state: State | None, prediction: Prediction, levels: Floats) -> Fl
             offsets, _own_deviations(state, prediction), prediction.gap_spreads, levels
         )
     found = prediction.means[..., None] + offsets
-    if state is None or state.totals.is_legacy or state.totals.time < FEWEST_ROWS:
+    if state is None or state.totals.is_legacy or state.stream.time < FEWEST_ROWS:
         return found
-    return np.maximum(found, np.where(state.least_target >= 0, 0.0, -np.inf)[:, None])
+    return np.maximum(found, np.where(state.stream.least_target >= 0, 0.0, -np.inf)[:, None])
 
 
 def _own_deviations(state: State | None, prediction: Prediction) -> Floats:
@@ -65,7 +65,7 @@ def _own_deviations(state: State | None, prediction: Prediction) -> Floats:
     Rules that were selected for a low variance understate it, and small ones overstate their
     leverage. A fixed population has neither bias, so it keeps the plain formula.
     """
-    if state is None or not state.settings.evolves:
+    if state is None or not state.population.settings.evolves:
         return prediction.spreads
     scales = _scales(state, prediction, lambda errors, _: np.array([_deviation(errors.surprises)]))
     return prediction.spreads * scales[..., 0]
@@ -87,11 +87,11 @@ def _scales(
     nearness, by_output = prediction.nearness[:, None], []
     for output, spreads in enumerate(prediction.spreads.T):
         present = _latest(
-            state, state.window_surprise, state.window_spread, output, state.settings.delay
+            state, state.stream.window_residual, state.stream.window_spread, output, state.order.delay
         )
         scales = measure(present, spreads) + np.zeros_like(nearness)
         if (nearness < 1).any():
-            past = _latest(state, state.rehearsed_surprise, state.rehearsed_spread, output, 0)
+            past = _latest(state, state.rehearsal.residual, state.rehearsal.spread, output, 0)
             if len(past.surprises) >= FEWEST_ROWS:
                 scales += (1 - nearness) * (REHEARSAL_OPTIMISM * measure(past, spreads) - scales)
         by_output.append(scales)
@@ -100,11 +100,11 @@ def _scales(
 
 def _latest(state: State, surprises: Floats, spreads: Floats, output: int, delay: int) -> _Errors:
     """The latest fifth of the stream, since a younger model erred differently."""
-    time, window = int(state.totals.time), state.sizes.window
+    time, window = int(state.stream.time), state.sizes.window
     wanted = max(min(time // 5, MOST_ROWS), 2 * FEWEST_ROWS, DELAYS_SAMPLED * delay)
     places = (time - 1 - np.arange(min(wanted, time, window))) % window
     places = places[~np.isnan(surprises[output, places])]
-    run = 1 + delay * state.totals.is_tracking
+    run = 1 + delay * state.findings.has_runs
     # So few independent errors understate the next, as a sample's deviation does in Student's t.
     widening = 1 + min(2 * (run - 1) / max(len(places), 1), 1)
     return _Errors(widening * surprises[output, places], spreads[output, places], run)
@@ -134,8 +134,8 @@ def _by_spread(state: State, levels: Floats, errors: _Errors, spreads: Floats) -
 
 def _freedom(state: State) -> float:
     """Return the degrees of freedom behind a spread. Choosing the rules uses up about half."""
-    rows = state.rules["experience"][state.rules["numerosity"] > 0].max(initial=0)
-    return max(rows / 2 - 1 if state.settings.evolves else rows - state.weights.shape[2], 1)
+    rows = state.population.rules["experience"][state.population.rules["numerosity"] > 0].max(initial=0)
+    return max(rows / 2 - 1 if state.population.settings.evolves else rows - state.population.weights.shape[2], 1)
 
 
 def _quantiles(surprises: Floats, levels: Floats) -> Floats:

@@ -18,18 +18,18 @@ def statistics_of(engine: Engine) -> dict[str, Any]:
     found: dict[str, Any] = {
         name: int(getattr(state.totals, name)) if state else 0 for name in EVENTS
     }
-    copies = int(state.totals.numerosity) if state else rules
+    copies = int(state.population.numerosity) if state else rules
     found |= {"macro_rules": rules, "micro_rules": copies}
-    held = min(int(state.totals.time), state.sizes.window) if state else 0
+    held = min(int(state.stream.time), state.sizes.window) if state else 0
     if state is None or not (held and rules):
         return found | {"match_set_size": math.nan, "generality": math.nan}
     # Drawn and not evenly spaced, which could fall in step with a periodic stream.
     places = np.random.default_rng(0).permutation(held)[:MOST_ROWS].astype(np.int64)
-    counts = np.zeros(len(state.rules), np.int64)
+    counts = np.zeros(len(state.population.rules), np.int64)
     count_matches(state, places, counts)
     return found | {
         "match_set_size": float(counts.sum() / len(places)),
-        "generality": float(counts @ state.rules["numerosity"] / (copies * len(places))),
+        "generality": float(counts @ state.population.rules["numerosity"] / (copies * len(places))),
     }
 
 
@@ -38,12 +38,12 @@ def values_in_force(engine: Engine, names: Iterable[str]) -> dict[str, Any]:
     options, state = dict(engine.options), engine.state
     if options["absent"] == "unsaid":
         options["absent"] = "missing"
-    if state is not None and state.totals.limit_lifted:
+    if state is not None and state.outliers.is_lifted:
         options["outlier_limit"] = 0.0
     if state is None and options["picks_local_model"]:
         options["local_model"] = None
     if share := options["relative_error_threshold"]:
         options["error_threshold"] = None
         if state is not None and engine.n_rules:
-            options["error_threshold"] = share * math.sqrt(state.totals.target_variance)
+            options["error_threshold"] = share * math.sqrt(state.stream.pooled_variance)
     return {name: options[name] for name in names}

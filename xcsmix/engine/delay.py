@@ -50,7 +50,7 @@ class DelayedEngine(SupervisedEngine):
         before = np.empty_like(Y)
         for row, (x, y, weight) in enumerate(zip(X, Y, weights, strict=True)):
             # A class that only the pending rows have is not known yet.
-            means = self.answering.ready_state.target_mean
+            means = self.answering.ready_state.stream.target_mean
             is_known = means > 0 if self.options["one_hot"] else True
             self.learn_one(x, y, weight)
             before[row] = self.pending[-1].forecast[ANSWER] * is_known
@@ -64,7 +64,7 @@ class DelayedEngine(SupervisedEngine):
             self.behind = behind
         if self.behind.predict_one(x) is None:
             return False
-        forecast = self.behind.ready_state.forecast.copy()
+        forecast = self.behind.ready_state.corrections.forecast.copy()
         if self.options["one_hot"]:
             forecast[SPREAD] = 0.0  # classes have none, and stale scratch must not be saved
         row = _Row(x.copy(), np.array(y, float).ravel(), weight, forecast)
@@ -149,16 +149,16 @@ def engine_for(options: dict[str, Any]) -> type[SupervisedEngine]:
 def _learn_with_forecast(engine: SupervisedEngine, row: _Row) -> None:
     state = engine.ready_state
     try:
-        state.given_forecast[:], state.work.is_forecast_given = row.forecast, True
+        state.corrections.given_forecast[:], state.corrections.is_forecast_given = row.forecast, True
         SupervisedEngine.learn_one(engine, row.x, row.y, row.weight)
     finally:
-        state.work.is_forecast_given = False
+        state.corrections.is_forecast_given = False
 
 
 def _widened(row: _Row, before: State, after: State) -> _Row:
     x, outputs = np.empty(after.sizes.features), after.sizes.outputs - len(row.y)
     x[: len(row.x)] = row.x
-    fresh, values = fresh_features(before, after.symbol_count)
+    fresh, values = fresh_features(before, after.stream.symbol_count)
     x[fresh] = values
     forecast = np.pad(row.forecast, ((0, 0), (0, outputs)))
     return _Row(x, np.pad(row.y, (0, outputs)), row.weight, forecast)
@@ -167,7 +167,7 @@ def _widened(row: _Row, before: State, after: State) -> _Row:
 def _read_rows(arrays: Arrays, engine: SupervisedEngine) -> deque[_Row]:
     state, rows = engine.ready_state, np.size(arrays["weight"])
     require_within("the number of delayed rows", rows, 1, engine.options["delay"])
-    shapes = (state.reusable_x.shape, state.mixed.shape, (), state.forecast.shape)
+    shapes = (state.population.reusable_x.shape, state.population.mixed.shape, (), state.corrections.forecast.shape)
     X, Y, weights, forecasts = (
         typed(arrays, name, np.float64, (rows, *shape)).copy()
         for name, shape in zip(_Row._fields, shapes, strict=True)

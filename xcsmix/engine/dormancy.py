@@ -36,27 +36,26 @@ Dormant = tuple[State, ...]  # oldest first; they are never changed
 
 def with_past_of(dormant: Dormant, state: State) -> Dormant:
     """Add a copy of the model without the rows since its errors began to rise."""
-    if not (state.settings.keeps_regions and _has_settled(state)):  # unlearning needs replay
+    if not (state.findings.keeps_regions and _has_settled(state)):  # unlearning needs replay
         return dormant
-    past = allocation.snapshot(state)
-    unlearn_since(past, past.totals.last_calm + 1)
-    past.totals.excess_loss, past.totals.recent_loss = 0.0, past.totals.typical_loss
-    past.totals.last_calm = past.totals.time
-    past.filter_weights[:] = past.blend_sums[:] = 0.0  # they have been chasing the change
+    past = state.copy()
+    unlearn_since(past, past.cusum.last_calm + 1)
+    past.cusum.excess_loss, past.cusum.recent_loss = 0.0, past.findings.typical_loss
+    past.cusum.last_calm = past.stream.time
+    past.kalman.weights[:] = past.kalman.blend_sums[:] = 0.0  # they have been chasing the change
     return (*dormant, past)[-MOST_DORMANT:]
 
 
 def without_last_alarm(dormant: Dormant, state: State) -> Dormant:
-    return tuple(past for past in dormant if past.totals.time != state.totals.last_alarm)
+    return tuple(past for past in dormant if past.stream.time != state.findings.last_alarm)
 
 
 def rows_on_trial(state: State) -> tuple[Floats, Floats, Floats]:
     """Return the latest rows since the rise began, with their targets and weights."""
-    totals = state.totals
-    start = totals.last_calm if _has_settled(state) else totals.changed_at
-    places = np.arange(max(start + 1, totals.time - LATEST_ROWS, 0), totals.time) % LATEST_ROWS
-    X, Y = (latest[:, places].T.copy() for latest in (state.latest_x, state.latest_y))
-    return X, Y, state.latest_weight[places]
+    start = state.cusum.last_calm if _has_settled(state) else state.findings.changed_at
+    places = np.arange(max(start + 1, state.stream.time - LATEST_ROWS, 0), state.stream.time) % LATEST_ROWS
+    X, Y = (latest[:, places].T.copy() for latest in (state.order.latest_x, state.order.latest_y))
+    return X, Y, state.order.latest_weight[places]
 
 
 class Waking(NamedTuple):
@@ -77,14 +76,14 @@ def wake(dormant: Dormant, present: State, X: Floats, Y: Floats) -> Waking | Non
     if len(X) < FEWEST_TRIAL_ROWS:
         return None
     sizes, trials = present.sizes, []
-    pasts = [grown(p, present.symbol_count, sizes.outputs, sizes.categories) for p in dormant]
+    pasts = [grown(p, present.stream.symbol_count, sizes.outputs, sizes.categories) for p in dormant]
     for place, past in enumerate(pasts):
         for gaps in _possible_gaps(past, present, X):
-            losses = _losses(past, X - gaps, Y, present.output_weight)
-            if rows := _rows_as_of_old(losses, past.totals.typical_loss):
+            losses = _losses(past, X - gaps, Y, present.stream.output_weight)
+            if rows := _rows_as_of_old(losses, past.findings.typical_loss):
                 trials.append(_Trial(losses[-rows:].mean(), rows, place, gaps))
     best = min(trials, key=lambda trial: trial.loss, default=None)
-    if best is None or BETTER_BY * best.loss >= present.totals.recent_loss:
+    if best is None or BETTER_BY * best.loss >= present.cusum.recent_loss:
         return None
     others = dormant[: best.place] + dormant[best.place + 1 :]
     return Waking(_moved(pasts[best.place], best.gaps), best.rows, others)
@@ -92,9 +91,9 @@ def wake(dormant: Dormant, present: State, X: Floats, Y: Floats) -> Waking | Non
 
 def _possible_gaps(past: State, present: State, X: Floats) -> list[Floats]:
     """If a feature tells the time, a concept may take up where it left off, or have gone on."""
-    rises, falls = present.steps[:, RISES], present.steps[:, FALLS]
-    is_clock = ((rises == 0) != (falls == 0)) & (present.symbol_count == 0)
-    last = past.latest_x[:, (past.totals.time - 1) % LATEST_ROWS]
+    rises, falls = present.order.steps[:, RISES], present.order.steps[:, FALLS]
+    is_clock = ((rises == 0) != (falls == 0)) & (present.stream.symbol_count == 0)
+    last = past.order.latest_x[:, (past.stream.time - 1) % LATEST_ROWS]
     gaps = np.where(is_clock, np.nan_to_num(X[0] - last), 0.0)
     return [np.zeros_like(gaps), gaps][: 1 + int(gaps.any())]
 
@@ -112,17 +111,17 @@ def _rows_as_of_old(losses: Floats, typical: float) -> int:
 
 def _moved(past: State, gaps: Floats) -> State:
     """Return a copy in which each feature's values are greater by its gap."""
-    state = allocation.snapshot(past)
-    for array in (state.lower, state.upper, state.lowest, state.highest, state.x_at_change):
+    state = past.copy()
+    for array in (state.population.lower, state.population.upper, state.stream.lowest, state.stream.highest, state.findings.x_at_change):
         array += gaps
-    for array in (state.window_x, state.latest_x, state.bin_edges):
+    for array in (state.stream.window_x, state.order.latest_x, state.stream.bin_edges):
         array += gaps[:, None]
-    filtered = state.filter_frame[:, 2:, CENTRE]  # the first two terms are no features
-    for array in (state.ellipsoid_centre, state.summary_frame[:, MEAN], filtered):
+    filtered = state.kalman.frame[:, 2:, CENTRE]  # the first two terms are no features
+    for array in (state.ellipsoid_centre, state.linear.frame[:, MEAN], filtered):
         array += gaps[: array.shape[-1]]
-    state.centre[:] += np.where(state.source >= 0, gaps[np.maximum(state.source, 0)], 0.0)
-    state.wave_phases[:] -= state.wave_directions @ gaps
-    rebuild_tables(state)
+    state.population.centre[:] += np.where(state.population.source >= 0, gaps[np.maximum(state.population.source, 0)], 0.0)
+    state.fourier.phases[:] -= state.fourier.directions @ gaps
+    state.rebuild()
     return state
 
 
@@ -153,16 +152,16 @@ def _can_grow(past: State, present: State) -> bool:
     return (
         (was.actions, was.window) == (now.actions, now.window)
         and all(getattr(was, n) <= getattr(now, n) for n in ("features", "outputs", "categories"))
-        and bool((past.symbol_count <= present.symbol_count[: was.features]).all())
+        and bool((past.stream.symbol_count <= present.stream.symbol_count[: was.features]).all())
     )
 
 
 def _has_settled(state: State) -> bool:
-    return state.totals.last_calm - state.totals.changed_at >= FEWEST_ROWS
+    return state.cusum.last_calm - state.findings.changed_at >= FEWEST_ROWS
 
 
 def _losses(past: State, X: Floats, Y: Floats, output_weight: Floats) -> Floats:
-    view, means = allocation.with_own_scratch(past), np.empty_like(Y)
+    view, means = past.with_own_scratch(), np.empty_like(Y)
     _resolve("precision").install(view)
     predict_rows(view, X, means, means[:0])
     return (means - Y) ** 2 @ output_weight

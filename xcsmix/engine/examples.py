@@ -24,12 +24,12 @@ SYMBOLS = np.arange(BINS, dtype=np.uint64)
 
 def places_in_force(state: State) -> Integers:
     """Return where the window holds rows that no change has outdated."""
-    return np.flatnonzero(state.window_weight[: state.totals.time] > 0)
+    return np.flatnonzero(state.stream.window_weight[: state.stream.time] > 0)
 
 
 def knows_more_than_it_holds(state: State) -> bool:
     """Return whether the rules have learned far more rows than the window has, as when seeded."""
-    held, learned = len(places_in_force(state)), state.rules["experience"][live_slots(state)]
+    held, learned = len(places_in_force(state)), state.population.rules["experience"][live_slots(state)]
     return held == 0 or bool(held < FEW_ROWS and learned.max(initial=0) > 2 * held)
 
 
@@ -37,8 +37,8 @@ def lasting_view(state: State, *, with_effects: bool = True) -> State:
     """Return the model without the fast layer, which speaks only of the present, to predict by."""
     own = {name: state.arrays[name].copy() for name in ("totals", "effect_sums")}
     view = allocation.with_own_scratch(State(state.arrays | own))
-    view.totals.is_tracking = False
-    view.effect_sums[:, PRODUCT] *= with_effects
+    view.findings.has_runs = False
+    view.effects.sums[:, PRODUCT] *= with_effects
     return view
 
 
@@ -48,21 +48,21 @@ def lasting_answers(state: State, X: Floats, *, with_effects: bool = True) -> Fl
 
 def summaries_of(state: State, X: Floats) -> Floats:
     """Return what `summarise` makes of each row: nothing, if rules read all the features."""
-    if not len(state.summary):
+    if not len(state.stream.extra):
         return X[:, :0]
-    means, inverse_units = state.summary_frame.T
-    limits = REACH + REACH_SPANS * state.span * inverse_units
+    means, inverse_units = state.linear.frame.T
+    limits = REACH + REACH_SPANS * state.stream.span * inverse_units
     terms = np.nan_to_num((X - means) * inverse_units).clip(-limits, limits)
-    return state.summary_level + terms @ state.summary_weights.T
+    return state.linear.level + terms @ state.linear.weights.T
 
 
 def trusted_effects(arrays: Mapping[str, np.ndarray]) -> Floats:
     """Return what `add_effects` adds for each symbolic feature, category and output."""
-    squares = arrays["effect_sums"][:, [SQUARE]]
-    between = np.clip(arrays["effect_sums"][:, [PRODUCT]], 0, squares)
-    evidence = arrays["effect_counts"] * between
+    squares = arrays["effects.sums"][:, [SQUARE]]
+    between = np.clip(arrays["effects.sums"][:, [PRODUCT]], 0, squares)
+    evidence = arrays["effects.counts"] * between
     trust = evidence / np.maximum(evidence + squares - between, 1e-300)
-    return trust[..., None] * arrays["effects"]
+    return trust[..., None] * arrays["effects.means"]
 
 
 def symbols_of(values: Floats) -> Integers:
@@ -81,7 +81,7 @@ def set_of(members: Integers) -> np.uint64:
 def between_rows(state: State, X: Floats, count: int, random: np.random.Generator) -> Floats:
     """Return inputs that each mix a row with a near one, feature by feature."""
     X = X[random.permutation(len(X))[:MOST_ANCHORS]]
-    nearest = _neighbours(X, state.symbol_count > 0)
+    nearest = _neighbours(X, state.stream.symbol_count > 0)
     anchors = np.arange(count) % len(X)
     own = X[anchors]
     other = X[nearest[anchors, random.integers(nearest.shape[1], size=count)]]
@@ -90,7 +90,7 @@ def between_rows(state: State, X: Floats, count: int, random: np.random.Generato
     steps = random.uniform(-0.25, 0.75, (count, 1)) + random.normal(0, SCATTER, own.shape)
     between = own + steps * (other - own)
     between = np.clip(between, np.fmin.reduce(X), np.fmax.reduce(X))
-    is_smooth = has_many_values & (state.symbol_count == 0)
+    is_smooth = has_many_values & (state.stream.symbol_count == 0)
     probes = np.where(is_smooth & ~np.isnan(between), between, mixed)
     checked = np.flatnonzero(~has_many_values)[:MOST_CHECKED]
     return np.where(_has_strange_pair(mixed[:, checked], X[:, checked])[:, None], own, probes)
@@ -121,15 +121,15 @@ def _neighbours(X: Floats, is_symbolic: np.ndarray) -> Integers:
 def within_rules(state: State, count: int, random: np.random.Generator) -> Floats:
     """Return inputs drawn evenly from the conditions of the more useful rules."""
     slots = live_slots(state)
-    merits = usefulness(state.rules[slots], state.totals.time) + 1e-300
+    merits = usefulness(state.population.rules[slots], state.stream.time) + 1e-300
     slots = random.choice(slots, count, p=merits / merits.sum())
-    is_known = state.lowest <= state.highest
-    low = np.where(is_known, state.lowest, state.bin_edges[:, 0])
-    high = np.where(is_known, state.highest, state.bin_edges[:, -1])
-    lower, upper = (np.clip(bounds[slots], low, high) for bounds in (state.lower, state.upper))
+    is_known = state.stream.lowest <= state.stream.highest
+    low = np.where(is_known, state.stream.lowest, state.stream.bin_edges[:, 0])
+    high = np.where(is_known, state.stream.highest, state.stream.bin_edges[:, -1])
+    lower, upper = (np.clip(bounds[slots], low, high) for bounds in (state.population.lower, state.population.upper))
     X = lower + random.random(lower.shape) * (upper - lower)
-    for j in state.symbolic_features:
-        is_allowed = members_of(state.allowed[slots, j] & state.symbols_seen[j])
+    for j in state.stream.symbolic_features:
+        is_allowed = members_of(state.population.allowed[slots, j] & state.stream.symbols_seen[j])
         symbols = (is_allowed * random.random(is_allowed.shape)).argmax(axis=1)
         X[:, j] = np.where(symbols == MISSING_BIN, np.nan, symbols)
     return X

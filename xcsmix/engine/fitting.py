@@ -75,14 +75,14 @@ class _Fitting:
         sample = np.random.default_rng(0).permutation(len(self.X))[:TRIAL_ROWS]
         trial = self.engine.checkpoint()
         trial.use_mixer(_resolve("precision"))
-        trial.ready_state.totals.limit_lifted = True
+        trial.ready_state.outliers.is_lifted = True
         before = trial.learn_at_once(self.X[sample], self.Y[sample], self.weights[sample])
         said, truth = (values - usual.mean(axis=0) for values in (before, self.Y[sample]))
         where = is_wild[sample]
         stands_out = abs(said) > np.quantile(abs(said) * ~where, ORDINARY, axis=0)
         shares = np.clip((said * stands_out)[where] / truth[where], 0, 1)[where.sum() // 2 :]
         is_foreseen = shares.sum() > FORESEEN_SHARE * len(shares)
-        self.engine.ready_state.totals.limit_lifted = bool(is_foreseen)
+        self.engine.ready_state.outliers.is_lifted = bool(is_foreseen)
 
     def run(self, passes: int | None) -> None:
         options, rows = self.engine.options, len(self.X)
@@ -117,7 +117,7 @@ class _Fitting:
 
     def _measure_bias(self, rows: np.ndarray) -> None:
         """Take the bias from the whole table, since the held-back rows have few large targets."""
-        sums = self.engine.ready_state.tail_sums.T
+        sums = self.engine.ready_state.tails.sums.T
         if np.all(sums[tails.NET_MISSES] ** 2 <= tails.DOUBTED_LEAD**2 * (sums[tails.MISSES] + 1)):
             return
         sums[tails.RESIDUAL], sums[tails.RECENT_LEVEL] = 0.0, sums[tails.LEVEL]
@@ -160,7 +160,7 @@ class _Fitting:
                 return island.predict(X).means
 
         means = np.mean(self._on_islands(predict), axis=0)
-        return float(np.sum((means - Y) ** 2 * self.engine.ready_state.output_weight))
+        return float(np.sum((means - Y) ** 2 * self.engine.ready_state.stream.output_weight))
 
     def _learn(self, *orders: np.ndarray) -> None:
         """Teach each island the rows in its own order."""

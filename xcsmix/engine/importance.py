@@ -27,7 +27,7 @@ def shares_of(state: State) -> Floats:
         X = examples.within_rules(state, count, random)
     else:
         places = random.permutation(examples.places_in_force(state))
-        X = state.window_x[:, np.resize(places, count)].T.copy()
+        X = state.stream.window_x[:, np.resize(places, count)].T.copy()
     donors = random.permutation(count), random.permutation(count)
     moves, units = np.zeros(features), units_of(state)
     for j in range(features):

@@ -14,7 +14,7 @@ from xcsmix.core.population import allocation
 from xcsmix.core.population.slots import rebuild_tables
 from xcsmix.engine.packing import PER_ROW, PER_RULE, live_slots
 from xcsmix.engine.supervised import SupervisedEngine
-from xcsmix.parameters.supervised import ADAPTIVE, to_settings
+from xcsmix.parameters.supervised import ADAPTIVE, for_core
 
 ISLANDS = 2
 LEAST_SHARED_BUDGET = 2000  # rules; a smaller budget is better spent on one population
@@ -35,8 +35,8 @@ def split(
     sizes = state.sizes._replace(window=window)
     for island in islands:
         seed = int(seeds.integers(2**63))
-        fresh = allocation.new_state(to_settings(options), sizes, state.symbol_count, seed)
-        fresh.totals.limit_lifted = state.totals.limit_lifted
+        fresh = State.new(for_core(options), sizes, state.stream.symbol_count, seed)
+        fresh.outliers.is_lifted = state.outliers.is_lifted
         island.options = options
         island.adopt(fresh)
     return islands
@@ -45,7 +45,7 @@ def split(
 def _budget_for(state: State, rows: int) -> int:
     usual = ADAPTIVE["max_rules"]
     wanted = min(max(rows // ROWS_PER_RULE, usual), MOST_RULES)
-    return max(ISLANDS * min(wanted, _affordable(state, PER_RULE, len(state.rules))), usual)
+    return max(ISLANDS * min(wanted, _affordable(state, PER_RULE, len(state.population.rules))), usual)
 
 
 def _affordable(state: State, names: tuple[str, ...], held: int) -> int:
@@ -59,18 +59,18 @@ def pool(islands: list[SupervisedEngine], options: dict[str, Any]) -> None:
     if options["grows_rules"]:
         options = options | {"max_rules": engine.options["max_rules"] * len(islands)}
     sizes = first.sizes._replace(window=options["window"])
-    pooled = allocation.new_state(to_settings(options), sizes, first.symbol_count, seed=0)
+    pooled = State.new(for_core(options), sizes, first.stream.symbol_count, seed=0)
     for name in SAVED.keys() - {*PER_RULE, *PER_ROW}:
         pooled.arrays[name][...] = first.arrays[name]
     _gather_rules(pooled, [island.ready_state for island in islands])
     _keep_latest_rows(pooled, first)
-    rebuild_tables(pooled)
+    pooled.rebuild()
     engine.options = options
     engine.adopt(pooled)
 
 
 def _gather_rules(pooled: State, states: list[State]) -> None:
-    end, rules, totals = 0, pooled.rules, pooled.arrays["totals"]
+    end, rules, totals = 0, pooled.population.rules, pooled.arrays["totals"]
     for state in states:
         slots = live_slots(state)
         start, end = end, end + len(slots)
@@ -85,11 +85,11 @@ def _gather_rules(pooled: State, states: list[State]) -> None:
 
 
 def _keep_latest_rows(pooled: State, state: State) -> None:
-    time, room = state.totals.time, pooled.sizes.window
+    time, room = state.stream.time, pooled.sizes.window
     places = np.arange(min(time, state.sizes.window))
     if len(places) > room:
-        places = np.roll(np.argsort(state.window_time[places])[-room:], time)
+        places = np.roll(np.argsort(state.stream.window_time[places])[-room:], time)
     for name in PER_ROW:
         pooled.arrays[name][..., : len(places)] = state.arrays[name][..., places]
-    pooled.totals.next_place = 0
-    pooled.totals.wave_backlog = min(state.totals.wave_backlog, room)
+    pooled.retention.next_place = 0
+    pooled.fourier.backlog = min(state.fourier.backlog, room)

@@ -23,33 +23,33 @@ class Losses(NamedTuple):
 
 def units_of(state: State) -> Floats:
     """Return the unit of each output: 1 for a class, and otherwise about its deviation."""
-    if state.settings.one_hot:
+    if state.population.settings.one_hot:
         return np.ones(state.sizes.outputs)
-    least = 1e-12 * abs(state.target_mean) + 1e-140
-    return np.maximum(np.sqrt(state.totals.target_variance / state.output_weight), least)
+    least = 1e-12 * abs(state.stream.target_mean) + 1e-140
+    return np.maximum(np.sqrt(state.stream.pooled_variance / state.stream.output_weight), least)
 
 
 def pooled_unit(state: State) -> float:
     """Return what a loss of 1 is to the core."""
-    return float(units_of(state)[0] ** 2 * state.output_weight[0])
+    return float(units_of(state)[0] ** 2 * state.stream.output_weight[0])
 
 
 def population_losses(state: State) -> Losses:
-    totals, units, places = state.totals, units_of(state), places_in_force(state)
-    of_classes = state.settings.one_hot and totals.time > 0
-    new = (totals.uncapped_loss if of_classes else totals.typical_loss) / pooled_unit(state)
-    latest = np.arange(max(totals.time - JUDGED_ROWS, totals.time * 4 // 5), totals.time)
-    misses = (state.window_surprise * state.window_spread)[:, latest % state.sizes.window].T
+    units, places = units_of(state), places_in_force(state)
+    of_classes = state.population.settings.one_hot and state.stream.time > 0
+    new = (state.findings.uncapped_loss if of_classes else state.findings.typical_loss) / pooled_unit(state)
+    latest = np.arange(max(state.stream.time - JUDGED_ROWS, state.stream.time * 4 // 5), state.stream.time)
+    misses = (state.stream.window_residual * state.stream.window_spread)[:, latest % state.sizes.window].T
     misses = misses[np.isfinite(misses).all(axis=1)]
-    if misses.size >= FEWEST_ERRORS and not totals.is_tracking:
+    if misses.size >= FEWEST_ERRORS and not state.findings.has_runs:
         # A wild target is in these errors, but was pulled in before it was stored.
         new = min(np.mean((misses / units) ** 2, axis=0).sum(), 2 * new or np.inf)
     if knows_more_than_it_holds(state):
-        variances = state.rules["variance"][live_slots(state)]
+        variances = state.population.rules["variance"][live_slots(state)]
         new = new or np.median(np.maximum(variances, 0)) / pooled_unit(state)
         return Losses(float(new), float(new))
     places = np.random.default_rng(0).permutation(places)[:JUDGED_ROWS]
-    answers = lasting_answers(state, state.window_x[:, places].T, with_effects=False)
-    squares = (((answers - state.window_y[:, places].T) / units) ** 2).sum(axis=1)
-    learned = float(np.average(squares, weights=state.window_weight[places]))
+    answers = lasting_answers(state, state.stream.window_x[:, places].T, with_effects=False)
+    squares = (((answers - state.stream.window_y[:, places].T) / units) ** 2).sum(axis=1)
+    learned = float(np.average(squares, weights=state.stream.window_weight[places]))
     return Losses(learned, float(max(new, learned)))

@@ -16,7 +16,7 @@ from xcsmix.core.stream.outliers import FIRST_ROWS
 from xcsmix.engine.packing import PER_ROW, PER_RULE, PROFILES, WAVES, unpack_state, usefulness
 from xcsmix.engine.supervised import SupervisedEngine
 from xcsmix.parameters.checks import require
-from xcsmix.parameters.supervised import to_settings
+from xcsmix.parameters.supervised import for_core
 from xcsmix.storage.model_file import Arrays
 
 # A side of a shard's range is a border if this share of some other shard's rows lies past it.
@@ -113,7 +113,7 @@ def _interleaved_rows(shards: list[Arrays], limit: int) -> Arrays:
     """Return up to `limit` of the windows' latest rows, oldest first, as if from one stream."""
     ages = []
     for shard in shards:
-        time = max(int(shard["totals"]["time"]), 1)
+        time = max(int(shard["time"]), 1)
         ages.append((time - 0.5 - shard["window_time"]) / time)
     order = np.argsort(np.concatenate(ages), kind="stable")[:limit][::-1]
     return {
@@ -122,13 +122,13 @@ def _interleaved_rows(shards: list[Arrays], limit: int) -> Arrays:
 
 
 def _total_time(shards: list[Arrays]) -> int:
-    return sum(int(shard["totals"]["time"]) for shard in shards)
+    return sum(int(shard["time"]) for shard in shards)
 
 
 def _pooled(shards: list[Arrays], window: Arrays, rows_to_come: int = 0) -> Arrays:
     """Return all the shards' rules on one clock, which stands before the `rows_to_come`."""
     time = _total_time(shards) - rows_to_come
-    turns = max(int(shard["totals"]["turns"]) for shard in shards)
+    turns = max(int(shard["turns"]) for shard in shards)
     for shard in shards:
         rules, totals = shard["rules"], shard["totals"]
         for name in ("born", "first_row", "last_row"):
@@ -199,7 +199,7 @@ def _joint_summary(shards: list[Arrays], mean: Callable[[np.ndarray], np.ndarray
 
 
 def _keep_most_useful(pooled: Arrays, max_rules: int) -> None:
-    merits = usefulness(pooled["rules"], int(pooled["totals"]["time"]))
+    merits = usefulness(pooled["rules"], int(pooled["time"]))
     kept = np.sort(np.argsort(-merits, kind="stable")[:max_rules])
     pooled |= {name: pooled[name][kept] for name in PER_RULE}
     copies = pooled["rules"]["numerosity"]
@@ -213,6 +213,6 @@ def _install(engine: SupervisedEngine, pooled: Arrays, max_rules: int) -> None:
     for name in ("numerosity", "fitness"):
         pooled["totals"][name] = pooled["rules"][name].sum()
     sizes = Sizes(len(pooled["span"]), len(pooled["target_mean"]), window=engine.options["window"])
-    sizes = sizes._replace(categories=pooled["effects"].shape[1])
+    sizes = sizes._replace(categories=pooled["effects.means"].shape[1])
     engine.forget()
-    engine.adopt(unpack_state(pooled, to_settings(engine.options), sizes))
+    engine.adopt(unpack_state(pooled, for_core(engine.options), sizes))

@@ -41,7 +41,7 @@ _SIZES = {
 
 
 def live_slots(state: State) -> np.ndarray:
-    return np.flatnonzero(state.rules["numerosity"])
+    return np.flatnonzero(state.population.rules["numerosity"])
 
 
 def generality(rules: np.ndarray, time: int) -> np.ndarray:
@@ -58,7 +58,7 @@ def pack_state(state: State, slots: np.ndarray | None = None) -> Arrays:
     """Copy the saved arrays, with the rules in `slots`: by default, all."""
     slots = live_slots(state) if slots is None else slots
     packed = {
-        name: state.arrays[name][_used_part(name, slots, state.totals.time)].copy()
+        name: state.arrays[name][_used_part(name, slots, state.stream.time)].copy()
         for name in SAVED
     }
     # These are never read, and may still hold what the slot's last rule left.
@@ -89,10 +89,10 @@ def unpack_state(
         for name, field in SAVED.items()
     }
     _check_population(arrays, sizes, int(settings["max_rules"]), overdraft)
-    state = allocation.new_state(settings, sizes, arrays["symbol_count"], seed=0)
+    state = State.new(settings, sizes, arrays["symbol_count"], seed=0)
     for name, array in arrays.items():
         state.arrays[name][_used_part(name, slots, int(totals["time"]))] = array
-    rebuild_tables(state)
+    state.rebuild()
     return state
 
 
@@ -123,7 +123,7 @@ def _check_population(arrays: Arrays, sizes: Sizes, budget: int, overdraft: int)
     require(rules["numerosity"].sum() == totals["numerosity"], "the numerosities do not add up")
     require_within("an action", rules["action"], 0, sizes.actions - 1)
     require_within("an action", arrays["window_action"], 0, sizes.actions - 1)
-    require_within("an input", arrays["source"], -len(arrays["summary_level"]), sizes.features - 1)
+    require_within("an input", arrays["source"], -len(arrays["linear.level"]), sizes.features - 1)
     require_within("a deletion vote", rules["vote"], 1, MAX_VOTE + 1)
     require_within("a set size", rules["set_size"], 0, 1e12)
     require_within("a fitness", rules["fitness"], 0, 1e12)
@@ -146,7 +146,7 @@ def _check_population(arrays: Arrays, sizes: Sizes, budget: int, overdraft: int)
     require_within("a place in the window", totals["wave_backlog"], 0, sizes.window)
     for name in ("slope_prior", "count"):
         require_within(f"a rule's {name}", rules[name], 0, _LARGEST_VALUE)
-    require(not np.isnan(arrays["tail_sums"]).any(), "a value of tail_sums is not a number")
+    require(not np.isnan(arrays["tails.sums"]).any(), "a value of tail_sums is not a number")
     for name in _IN_PREDICTIONS:
         require_within(f"a value of {name}", arrays[name], -_LARGEST_VALUE, _LARGEST_VALUE)
 

@@ -34,7 +34,7 @@ def predict_batch(state: State, X: Floats, spread: bool, threads: int = 1) -> Pr
     if threads == 1:
         predict_parts(state)
     else:
-        first, *views = (allocation.with_own_scratch(state) for _ in range(threads))
+        first, *views = (state.with_own_scratch() for _ in range(threads))
         with ThreadPoolExecutor(threads) as pool:
             others = [pool.submit(predict_parts, view) for view in views]
             try:

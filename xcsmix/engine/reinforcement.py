@@ -25,7 +25,7 @@ from xcsmix.engine.packing import typed
 from xcsmix.mixing import Mixer
 from xcsmix.parameters.agent import check_stored_options
 from xcsmix.parameters.checks import require, require_within
-from xcsmix.parameters.supervised import to_settings
+from xcsmix.parameters.supervised import for_core
 from xcsmix.storage.model_file import Arrays, Header
 
 
@@ -52,7 +52,7 @@ class AgentEngine(Engine):
             raise ValueError(f"max_rules must be at least {actions}, one an action")
         engine = cls(options, mixer, seed)
         sizes = Sizes(len(symbols), actions=actions, window=options["window"])
-        engine.adopt(allocation.new_state(to_settings(options), sizes, symbols, engine.seed))
+        engine.adopt(State.new(for_core(options), sizes, symbols, engine.seed))
         engine.transitions = new_transitions(engine.state, options)
         return engine
 
@@ -138,17 +138,17 @@ class AgentEngine(Engine):
         for name, part in self._stored_steps().items():
             part[...] = typed(arrays, name, part.dtype, part.shape)
         require_within("the count of steps", transitions.progress.steps, 0, 2**60)
-        require_within("a frequency", transitions.frequency[: state.totals.time], 1e-100, 1e9)
+        require_within("a frequency", transitions.frequency[: state.stream.time], 1e-100, 1e9)
         progress = transitions.progress
         require_within("an action", progress.held_action, 0, len(transitions.q_values) - 1)
-        require_within("the sweep", progress.swept_to, 0, state.totals.time)
-        require_within("the refitted rule", progress.refitted, 0, len(state.rules) - 1)
+        require_within("the sweep", progress.swept_to, 0, state.stream.time)
+        require_within("the refitted rule", progress.refitted, 0, len(state.population.rules) - 1)
         require_within("a share", [progress.refits_owed, progress.recurrence], 0, 1)
         link_all_steps(state, transitions)
 
     def _stored_steps(self) -> Arrays:
         """Return views of the part of the transitions that is saved."""
-        filled = slice(self.state.totals.time)
+        filled = slice(self.state.stream.time)
         arrays = self.transitions.arrays
         return {
             name: arrays[name][filled if "window" in field.axes else ...]

@@ -26,7 +26,7 @@ from xcsmix.engine.prediction import Prediction, predict_batch, writable
 from xcsmix.mixing import Mixer
 from xcsmix.parameters.checks import require
 from xcsmix.parameters.stored import check_options
-from xcsmix.parameters.supervised import for_width, to_settings
+from xcsmix.parameters.supervised import for_width, for_core
 from xcsmix.storage.model_file import Arrays, Header
 
 CHUNK = 1000  # rows between chances to stop: a running kernel ignores Ctrl-C
@@ -47,7 +47,7 @@ class SupervisedEngine(Engine):
 
     @property
     def has_learned(self) -> bool:
-        return self.state is not None and self.state.totals.time > 0
+        return self.state is not None and self.state.stream.time > 0
 
     @property
     def answering(self) -> "SupervisedEngine":
@@ -78,7 +78,7 @@ class SupervisedEngine(Engine):
         if state is None:
             twin.options = options = for_width(self.options, len(symbols))
             sizes = Sizes(len(symbols), outputs, window=options["window"], categories=room)
-            larger = allocation.new_state(to_settings(options), sizes, symbols, self.seed)
+            larger = State.new(for_core(options), sizes, symbols, self.seed)
             if "boxes" in options:
                 lower, upper = np.array(options["boxes"])
                 allocation.place_boxes(larger, lower, upper, first)
@@ -106,7 +106,7 @@ class SupervisedEngine(Engine):
             try:
                 count, signal = learn_rows(state, X[part], Y[part], weights[part], before[part])
             except UnusableWeightsError as error:
-                row = None if first_row is None else first_row + done + state.work.row
+                row = None if first_row is None else first_row + done + state.population.row
                 raise self.mixer_error(error, row) from None
             require(count, "a stored row has an infinite feature")  # the user's were checked
             done += count
@@ -116,9 +116,9 @@ class SupervisedEngine(Engine):
     def learn_one(self, x: Floats, y: Floats | float, weight: float = 1.0) -> bool:
         """Learn a row, unless it has an infinite feature. Return whether it was learned."""
         state: Any = self.state
-        state.lone_x[0], state.lone_y[0], state.lone_weight[0] = x, y, weight
+        state.population.lone_x[0], state.population.lone_y[0], state.population.lone_weight[0] = x, y, weight
         count, signal = self._run_lone(
-            learn_rows, state, state.lone_y, state.lone_weight, state.lone_mean
+            learn_rows, state, state.population.lone_y, state.population.lone_weight, state.population.lone_mean
         )
         if signal != NO_SIGNAL:
             self._act_on(signal)
@@ -135,12 +135,12 @@ class SupervisedEngine(Engine):
         Their targets have had the effects taken off, and their errors are no fair test.
         """
         state = self.ready_state
-        counts, state.effect_counts[:] = state.effect_counts.copy(), 0.0
+        counts, state.effects.counts[:] = state.effects.counts.copy(), 0.0
         try:
             with _switched_off(state, "calibrates"):
-                self.learn_at_once(X, Y, weights * state.totals.mean_weight)
+                self.learn_at_once(X, Y, weights * state.stream.mean_weight)
         finally:
-            state.effect_counts[:] = counts
+            state.effects.counts[:] = counts
 
     def revisit(self, rows: int) -> None:
         """Evolve in the niches of random rows of the window."""
@@ -150,9 +150,9 @@ class SupervisedEngine(Engine):
     def predict_one(self, x: Floats) -> Floats | None:
         """Return the mixed outputs, which are scratch, or None if a feature is infinite."""
         state: Any = self.state
-        state.lone_x[0] = x
-        is_finite = self._run_lone(predict_rows, state, state.lone_mean, state.no_spreads)
-        return state.lone_mean[0] if is_finite else None
+        state.population.lone_x[0] = x
+        is_finite = self._run_lone(predict_rows, state, state.population.lone_mean, state.population.no_spreads)
+        return state.population.lone_mean[0] if is_finite else None
 
     def predict(self, X: Floats, *, spread: bool = False, threads: int = 1) -> Prediction:
         """Predict a batch. Call it within `mixing_by`."""
@@ -174,7 +174,7 @@ class SupervisedEngine(Engine):
 
     def fit_mixer(self, X: Floats, Y: Floats) -> None:
         self.mixer.fit(self.ready_state, writable(X), Y)
-        self.ready_state.work.is_reusable = False
+        self.ready_state.population.is_reusable = False
 
     def compact(self, max_rules: int | None, dates: Collection[int]) -> None:
         """Work on a copy, so that an error or Ctrl-C leaves the model as it was."""
@@ -188,7 +188,7 @@ class SupervisedEngine(Engine):
         state = self.state
         if state is not None and not self.options["evolves"]:
             slots = live_slots(state)
-            boxes = [state.lower[slots].tolist(), state.upper[slots].tolist()]
+            boxes = [state.population.lower[slots].tolist(), state.population.upper[slots].tolist()]
             self.options = self.options | {"boxes": boxes}
 
     def restore(self, checkpoint: Self) -> None:
@@ -204,7 +204,7 @@ class SupervisedEngine(Engine):
     def from_parts(cls, header: Header, arrays: Arrays, mixer: Mixer) -> Self:
         check_options(header["options"])
         engine = super().from_parts(header, arrays, mixer)
-        settings = to_settings(engine.options | {"is_held": False})  # none wakes during a hold
+        settings = for_core(engine.options | {"is_held": False})  # none wakes during a hold
         engine.dormant = dormancy.unpack(header["dormant"], arrays, settings, engine.state)
         return engine
 
@@ -236,22 +236,22 @@ class SupervisedEngine(Engine):
             self.adopt(waking.state)
             SupervisedEngine.learn_at_once(self, *(a[-waking.rows :] for a in (X, Y, weights)))
         elif signal == ALARM and start_new_concept(state):
-            state.filter_weights[:] = state.blend_sums[:] = 0.0  # they have been chasing the shift
+            state.kalman.weights[:] = state.kalman.blend_sums[:] = 0.0  # they have been chasing the shift
 
     def _run_lone(self, step: Callable[..., Any], state: State, *arrays: Floats) -> Any:
         if step not in _direct:
-            _direct[step] = jit.direct(step, state, state.lone_x, *arrays)
+            _direct[step] = jit.direct(step, state, state.population.lone_x, *arrays)
         try:
-            return _direct[step](state, state.lone_x, *arrays)
+            return _direct[step](state, state.population.lone_x, *arrays)
         except UnusableWeightsError as error:
             raise self.mixer_error(error) from None
 
 
 @contextmanager
 def _switched_off(state: State, setting: str) -> Iterator[None]:
-    was_on = getattr(state.settings, setting)
-    setattr(state.settings, setting, False)
+    was_on = getattr(state.population.settings, setting)
+    setattr(state.population.settings, setting, False)
     try:
         yield
     finally:
-        setattr(state.settings, setting, was_on)
+        setattr(state.population.settings, setting, was_on)

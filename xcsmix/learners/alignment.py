@@ -99,7 +99,7 @@ def _places(own: Sequence[Hashable], joint: Sequence[Hashable]) -> np.ndarray:
 
 def _reorder(packed: Arrays, features: np.ndarray, outputs: np.ndarray) -> None:
     inputs = features
-    if len(packed["summary_level"]):  # rules choose their inputs, which may stay where they are
+    if len(packed["linear.level"]):  # rules choose their inputs, which may stay where they are
         inputs = np.arange(packed["source"].shape[1])
     terms = _term_order(inputs, packed["weights"].shape[2])
     orders = dict.fromkeys(("features", "summarised", "axes"), features)
@@ -147,13 +147,13 @@ def _recode(packed: Arrays, j: int, own: Sequence[str], joint: Sequence[str]) ->
         own_sets = packed["source"] == j if name == "indicator" else (..., j)
         bits = (packed[name][own_sets][..., None] >> symbols) & np.uint64(1)
         packed[name][own_sets] = (bits << np.arange(len(symbols), dtype=np.uint64)).sum(axis=-1)
-    for values in (packed["window_x"][j], packed["latest_x"][j]):
+    for values in (packed["window_x"][j], packed["order.latest_x"][j]):
         is_present = ~np.isnan(values)
         values[is_present] = np.r_[_codes(own, joint), MAX_CATEGORIES][
             np.minimum(values[is_present], len(own)).astype(int)
         ]
     column = np.count_nonzero(packed["symbol_count"][:j])
-    for table in (packed["effects"][column], packed["effect_counts"][column]):
+    for table in (packed["effects.means"][column], packed["effects.counts"][column]):
         if len(table):
             unseen = np.zeros_like(table[:1])
             table[: len(joint)] = np.r_[table, unseen][np.minimum(own_codes, len(table))]

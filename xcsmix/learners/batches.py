@@ -137,7 +137,7 @@ def counting_repeats(parts: TableParts, rows: int) -> Iterator[None]:
     try:
         yield
     finally:
-        parts.provenance = Provenance(max(int(parts.engine.ready_state.totals.time) - rows, 0))
+        parts.provenance = Provenance(max(int(parts.engine.ready_state.stream.time) - rows, 0))
 
 
 def _shape_for(parts: TableParts, columns: Columns, targets: Targets, first: Floats) -> None:

@@ -28,9 +28,9 @@ def explain_last(
 ) -> Explanation:
     """Explain the `prediction` that `predict_one` has just made."""
     state, targets = parts.engine.state, parts.targets
-    if state is None or not state.work.n_members:
+    if state is None or not state.population.n_members:
         return explain_set(None, rules_in, prediction)
-    found, answer = parts.engine.last_match_set(), state.lone_mean[0].copy()
+    found, answer = parts.engine.last_match_set(), state.population.lone_mean[0].copy()
     has_classes = isinstance(targets, Classes)
     shown = targets.sorted_order if has_classes else slice(None) if targets.shape else 0
     if has_classes and targets.spare:

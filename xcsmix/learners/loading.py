@@ -13,7 +13,7 @@ from xcsmix.learners.base import KINDS, Learner, kind_of, parts_of
 from xcsmix.mixing import Mixer, _resolve
 from xcsmix.parameters.checks import Range, check, check_seed, require
 from xcsmix.parameters.stored import check_options
-from xcsmix.parameters.supervised import choose, to_settings
+from xcsmix.parameters.supervised import choose, for_core
 from xcsmix.rules.document import parse_document, seeded_arrays
 from xcsmix.rules.public.evidence import provenance_of_seed
 from xcsmix.rules.public.provenance import Provenance
@@ -90,7 +90,7 @@ def seeded_model(
                 "categories", document["scales"]["categories"], Range(int, 0, MAX_CATEGORIES)
             )
             sizes = Sizes(columns.n_features, outputs, window=options["window"], categories=room)
-            arrays = seeded_arrays(document, to_settings(options), sizes, columns, seed)
+            arrays = seeded_arrays(document, for_core(options), sizes, columns, seed)
             arrays["totals"]["limit_lifted"] &= parameters.get("outlier_limit") is None
             header["sizes"] = sizes._asdict()
         model = _build(learner, document["version"], header, arrays, mixer)

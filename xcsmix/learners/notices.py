@@ -100,7 +100,7 @@ def _some_of(rows: Any) -> Any:
 
 def _rows_learned(parts: Parts[SupervisedEngine, Any]) -> int:
     state = parts.engine.state
-    return 0 if state is None else int(state.totals.time)
+    return 0 if state is None else int(state.stream.time)
 
 
 def _warn_once(notices: dict[Hashable, str], warned_of: set[Hashable]) -> None:
@@ -124,15 +124,15 @@ def _fault_of(categories: int, rows: int) -> str | None:
 
 def _covers_for_ever(state: State) -> bool:
     """Look for a full population whose rules have met only the row that made them."""
-    settings = state.settings
-    is_full = state.totals.time > state.totals.numerosity >= max(settings.max_rules, FEWEST_RULES)
+    settings = state.population.settings
+    is_full = state.stream.time > state.population.numerosity >= max(settings.max_rules, FEWEST_RULES)
     return bool(
-        is_full and np.mean(state.rules["experience"][live_slots(state)] <= 1) > UNTRIED_SHARE
+        is_full and np.mean(state.population.rules["experience"][live_slots(state)] <= 1) > UNTRIED_SHARE
     )
 
 
 def _wider_covering(state: State) -> str:
-    symbolic, settings, advice = len(state.symbolic_features), state.settings, []
+    symbolic, settings, advice = len(state.stream.symbolic_features), state.population.settings, []
     if numeric := state.sizes.features - symbolic:
         radius = max(2 * settings.cover_radius, numeric / FEATURES_PER_SPAN)
         advice.append(f"cover_radius to about {radius:.2g}")

@@ -39,7 +39,7 @@ class Parts(Generic[AnEngine, SomeTargets]):
         state = self.engine.state
         if state is None:
             return np.empty((self.columns.n_features, 0))
-        return state.window_x[:, : state.totals.time]
+        return state.stream.window_x[:, : state.stream.time]
 
 
 class _Orphaned:

@@ -98,7 +98,7 @@ class SupervisedLearner(Learner):
                 notices.review_vocabulary(parts, [x], columns)
             state = parts.engine.state
             is_same = columns is parts.columns and targets is parts.targets
-            if not is_same or state is None or state.totals.time + 1 >= parts.next_notice:
+            if not is_same or state is None or state.stream.time + 1 >= parts.next_notice:
                 columns.refuse_infinite(row)
                 runs = [(row[None], columns)], [(np.array(target, ndmin=2), targets)]
                 if isinstance(x, Mapping) and notices.is_review_due(parts, 1):

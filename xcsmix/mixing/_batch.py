@@ -21,12 +21,12 @@ def match_sets(state: State, X: Floats, rows: Iterable[int]) -> Iterator[tuple[i
     for row in rows:
         predict_rows(state, X[row : row + 1], mixed, no_spreads)
         if not work["is_fallback"]:
-            yield row, state.members[: work["n_members"]]
+            yield row, state.population.members[: work["n_members"]]
 
 
 def forget(state: State) -> None:
-    state.mixer_state[:] = 0.0
-    state.mixer_shared[:] = 0.0
+    state.population.mixer_state[:] = 0.0
+    state.population.mixer_shared[:] = 0.0
 
 
 def teach(state: State, X: Floats, Y: Floats, rows: Iterable[int]) -> None:

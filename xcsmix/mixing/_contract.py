@@ -98,11 +98,11 @@ class Mixer:
         return self._addresses
 
     def install(self, state: State) -> None:
-        state.mixer.weigh, state.mixer.learn = self.addresses()
-        state.mixer.learns, state.mixer.averages = self._learn is not None, self._averages
-        state.mixer.needs_leverage = self._needs_leverage
-        state.mixer.needs_precision = self._needs_precision
-        state.work.is_reusable = False
+        state.population.mixer.weigh, state.population.mixer.learn = self.addresses()
+        state.population.mixer.learns, state.population.mixer.averages = self._learn is not None, self._averages
+        state.population.mixer.needs_leverage = self._needs_leverage
+        state.population.mixer.needs_precision = self._needs_precision
+        state.population.is_reusable = False
 
     def _address(self, function: Any, learns: bool) -> int:
         compiled, address = self._compile(function, learns)

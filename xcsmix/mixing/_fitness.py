@@ -18,17 +18,17 @@ class Fitness(Mixer):
 
         κ comes from its mean absolute error. A rule that matches no row keeps its fitness.
         """
-        counts, errors, shares, accuracies = np.zeros((4, len(state.rules)))
+        counts, errors, shares, accuracies = np.zeros((4, len(state.population.rules)))
         for row, members in match_sets(state, X, range(len(X))):
             counts[members] += 1
-            squares = (Y[row] - state.prediction[: len(members)]) ** 2
-            errors[members] += np.sqrt(squares @ state.output_weight)
+            squares = (Y[row] - state.population.prediction[: len(members)]) ** 2
+            errors[members] += np.sqrt(squares @ state.stream.output_weight)
         _weigh_accuracies(state, errors / np.maximum(counts, 1), accuracies)
         for _, members in match_sets(state, X, range(len(X))):
             shares[members] += accuracies[members] / accuracies[members].sum()
-        rules, matched = state.rules, counts > 0
+        rules, matched = state.population.rules, counts > 0
         rules["fitness"][matched] = shares[matched] / counts[matched]
-        state.totals.fitness = rules["fitness"][rules["numerosity"] > 0].sum()
+        state.population.fitness = rules["fitness"][rules["numerosity"] > 0].sum()
         _refresh_votes(state)
 
 
@@ -36,12 +36,12 @@ class Fitness(Mixer):
 def _weigh_accuracies(state: State, errors: Floats, accuracies: Floats) -> None:
     threshold = error_threshold(state)
     for k in range(len(errors)):
-        accuracies[k] = accuracy(state, errors[k], threshold) * state.rules[k].numerosity
+        accuracies[k] = accuracy(state, errors[k], threshold) * state.population.rules[k].numerosity
 
 
 @entry
 def _refresh_votes(state: State) -> None:
-    for k in range(len(state.rules)):
+    for k in range(len(state.population.rules)):
         refresh_vote(state, k)
 
 

@@ -61,13 +61,13 @@ def fit_gate(state: State, X: Floats, Y: Floats) -> None:
     matches = gather_matches(state, X, Y)
     if matches is None:
         return
-    mixture = evaluate(matches, np.zeros((len(state.rules), matches.terms.shape[1])))
+    mixture = evaluate(matches, np.zeros((len(state.population.rules), matches.terms.shape[1])))
     for _ in range(ROUNDS):
         before, mixture = mixture, _improve(matches, mixture)
-        if before.cost - mixture.cost <= TOLERANCE * before.cost:
+        if before.population.cost - mixture.cost <= TOLERANCE * before.population.cost:
             break
     slopes, _, _ = _parts(state)
-    state.mixer_state[:, _expertise.INTERCEPT] = mixture.vectors[:, 0]
+    state.population.mixer_state[:, _expertise.INTERCEPT] = mixture.vectors[:, 0]
     slopes[:] = mixture.vectors[:, 1:]
 
 
@@ -78,8 +78,8 @@ def gather_matches(state: State, X: Floats, Y: Floats) -> Matches | None:
     for row, members in match_sets(state, X, np.random.default_rng(0).permutation(len(X)).tolist()):
         rows.append(row)
         rules.append(members.copy())
-        shares.append(state.mixing_weight[: len(members)].copy())
-        residuals.append(Y[row] - state.prediction[: len(members)])
+        shares.append(state.population.mixing_weight[: len(members)].copy())
+        residuals.append(Y[row] - state.population.prediction[: len(members)])
         room -= len(members)
         if room <= 0:
             break
@@ -89,25 +89,25 @@ def gather_matches(state: State, X: Floats, Y: Floats) -> Matches | None:
     starts, group = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(rows)), sizes)
     rule, share = np.concatenate(rules), np.concatenate(shares)
     residual = np.concatenate(residuals) * np.sqrt(
-        state.output_weight / state.totals.target_variance
+        state.stream.output_weight / state.stream.pooled_variance
     )
     errors = np.add.reduceat(share[:, None] * residual, starts)
     residual /= np.sqrt(max(np.sum(errors**2) / len(rows), 1e-12))
     terms = _frame(state, X, np.array(rows)[group], rule)
-    ridge = 1.0 / (EVOLVED_PRIOR_VARIANCE if state.settings.evolves else PRIOR_VARIANCE)
+    ridge = 1.0 / (EVOLVED_PRIOR_VARIANCE if state.population.settings.evolves else PRIOR_VARIANCE)
     return Matches(starts, group, rule, terms, np.log(np.maximum(share, 1e-300)), residual, ridge)
 
 
 def _parts(state: State) -> list[Floats]:
     """Return every slot's slopes, centre and spread."""
-    return np.hsplit(state.mixer_state[:, _expertise.SLOPES :], 3)
+    return np.hsplit(state.population.mixer_state[:, _expertise.SLOPES :], 3)
 
 
 def _frame(state: State, X: Floats, row: Integers, rule: Integers) -> Floats:
     """Set each rule's frame from the inputs that it matches, and return (1, z) for each match."""
-    slots, limit = len(state.rules), _expertise.FEATURE_LIMIT
+    slots, limit = len(state.population.rules), _expertise.FEATURE_LIMIT
     counts = np.bincount(rule, minlength=slots)
-    state.mixer_state[:, _expertise.COUNT] = np.minimum(counts, _expertise.FRAME_MEMORY)
+    state.population.mixer_state[:, _expertise.COUNT] = np.minimum(counts, _expertise.FRAME_MEMORY)
     _, centres, spreads = _parts(state)
     terms = np.ones((len(rule), 1 + X.shape[1]))
     for j in range(X.shape[1]):

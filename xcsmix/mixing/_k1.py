@@ -106,4 +106,4 @@ class K1(Mixer):
         self._corrector.compile()
 
     def install(self, state: State) -> None:
-        Mixer.install(self._corrector if state.settings.evolves else self, state)
+        Mixer.install(self._corrector if state.population.settings.evolves else self, state)

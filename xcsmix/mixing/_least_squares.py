@@ -126,10 +126,10 @@ class LeastSquares(Mixer):
             )
 
     def _count_bases(self, state: State) -> int:
-        return state.weights.shape[2] if self._uses_features else 1
+        return state.population.weights.shape[2] if self._uses_features else 1
 
     def memory_size(self, state: State) -> tuple[int, int]:
-        slots = 1 + int(np.flatnonzero(state.rules["numerosity"]).max(initial=0))
+        slots = 1 + int(np.flatnonzero(state.population.rules["numerosity"]).max(initial=0))
         n = slots * self._count_bases(state)
         if n > MAX_COEFFICIENTS:
             raise ValueError(
@@ -145,14 +145,14 @@ class LeastSquares(Mixer):
         Given boxes get the exact solution. Among evolved rules that would give near twins huge
         weights that cancel, until an input falls between their edges. So they get a ridge.
         """
-        memory = state.mixer_shared.reshape(-1, math.isqrt(len(state.mixer_shared)))
+        memory = state.population.mixer_shared.reshape(-1, math.isqrt(len(state.population.mixer_shared)))
         n = memory.shape[1] - 1
         system, matches = self._reduce(state, X, Y, n)
         # Overlapping rules make columns dependent. Equal norms let one tolerance find which.
         norms = np.hypot.reduce(system[:, :n], axis=0)
         units = np.where(norms > 0, norms, 1.0)
         sizes = np.diag(norms / np.sqrt(np.maximum(matches, 1)))  # of a column's typical entry
-        if state.settings.evolves:
+        if state.population.settings.evolves:
             system = np.vstack([system, np.column_stack([EVOLVED_ROOT_RIDGE * sizes, np.zeros(n)])])
         solution = np.linalg.lstsq(system[:, :n] / units, system[:, n], RANK_TOLERANCE)[0]
         coefficients = np.where(norms > 0, solution / units, 0.0)
@@ -170,14 +170,14 @@ class LeastSquares(Mixer):
         n_bases, outputs = self._count_bases(state), Y.shape[1]
         system: Floats = np.zeros((1, n + 1))
         matches = np.zeros(n // n_bases)
-        scale, size = np.sqrt(state.output_weight)[:, None], max(BLOCK_ROWS // outputs, 1)
+        scale, size = np.sqrt(state.stream.output_weight)[:, None], max(BLOCK_ROWS // outputs, 1)
         for start in range(0, len(X), size):
             targets = Y[start : start + size]
             design = np.zeros((len(targets), n // n_bases, outputs, n_bases))
             for row, members in match_sets(state, X[start:], range(len(targets))):
                 count = len(members)
-                terms = state.terms[:count, None, :n_bases]
-                design[row, members] = state.prediction[:count, :, None] * terms
+                terms = state.population.terms[:count, None, :n_bases]
+                design[row, members] = state.population.prediction[:count, :, None] * terms
                 matches[members] += 1
             by_output = design.swapaxes(1, 2).reshape(len(targets), outputs, n)
             block = (np.dstack([by_output, targets]) * scale).reshape(-1, n + 1)

@@ -273,7 +273,7 @@ def breeds(options: Mapping[str, Any]) -> bool:
     return bool(options["evolves"] and not options["is_held"])
 
 
-def to_settings(options: Mapping[str, Any]) -> np.ndarray:
+def for_core(options: Mapping[str, Any]) -> np.ndarray:
     """Return the core's record of `options`."""
     values = {
         **options,

@@ -56,8 +56,8 @@ _CLOCKS = {"born": "time", "first_row": "time", "last_row": "time", "last_ga": "
 
 def describe_scales(reader: RuleReader) -> dict[str, Any]:
     scales = {name: _listed(reader.arrays[name]) for name in _SCALES}
-    has_profiles = reader.arrays["profile_sums"][:, BETWEEN].any()
-    has_waves = reader.arrays["wave_sums"][:, SHARE].any()
+    has_profiles = reader.arrays["additive.sums"][:, BETWEEN].any()
+    has_waves = reader.arrays["fourier.sums"][:, SHARE].any()
     for names, counts in ((PROFILES, has_profiles), (_WAVES, has_waves)):  # or they are only bulk
         scales |= {name: _listed(reader.arrays[name]) if counts else None for name in names}
     totals = reader.arrays["totals"]
@@ -76,7 +76,7 @@ def describe_scales(reader: RuleReader) -> dict[str, Any]:
 def _room_for_effects(reader: RuleReader) -> int:
     """Leave out the empty room that rare categories took."""
     named = max(map(len, reader.vocabulary.columns.categories))
-    return min(reader.arrays["effects"].shape[1], 1 << max(named - 1, 0).bit_length())
+    return min(reader.arrays["effects.means"].shape[1], 1 << max(named - 1, 0).bit_length())
 
 
 def _listed(array: np.ndarray) -> Any:
@@ -137,7 +137,7 @@ def seeded_arrays(
     """Return a packed state that has seen no row and holds the document's rules."""
     scales, rules = document["scales"], document["rules"]
     symbols = np.array(scales["symbol_count"], np.int64).reshape(sizes.features)
-    packed = pack_state(allocation.new_state(settings, sizes, symbols, seed))
+    packed = pack_state(State.new(settings, sizes, symbols, seed))
     packed |= {name: _unlisted(scales[name], packed[name]) for name in _SCALES + PROFILES + _WAVES}
     packed |= {name: SAVED[name].blank((len(rules), *packed[name].shape[1:])) for name in PER_RULE}
     packed["slots"] = np.arange(len(rules), dtype=np.int64)

@@ -44,11 +44,11 @@ def formula_text(reader: RuleReader, i: int) -> str:
 
 def summary_text(reader: RuleReader, output: int) -> str:
     """Return the equation of the linear model that rules may read in place of many features."""
-    means, inverse_units = reader.arrays["summary_frame"].T.tolist()
-    weights = [reader.arrays["summary_level"].item(output)]
+    means, inverse_units = reader.arrays["linear.frame"].T.tolist()
+    weights = [reader.arrays["linear.level"].item(output)]
     terms: list[list[_Variable]] = [[]]
     for j in np.flatnonzero(inverse_units).tolist():
-        slope = reader.arrays["summary_weights"].item(output, j) * inverse_units[j]
+        slope = reader.arrays["linear.weights"].item(output, j) * inverse_units[j]
         unit, radius = unit_of(reader, j), 2 / inverse_units[j]
         is_shifted = reader.has_had_gaps(j) or reader.is_date(j) or abs(means[j]) > FAR * radius
         origin = reader.short_value(j, means[j], 0.01 * radius) if is_shifted else 0.0

@@ -40,7 +40,7 @@ class RuleReader:
     def __init__(self, arrays: Arrays, options: dict[str, Any], vocabulary: Vocabulary) -> None:
         self.arrays, self.options, self.vocabulary = arrays, options, vocabulary
         self.keys = vocabulary.columns.keys
-        self.generality = generality(arrays["rules"], int(arrays["totals"]["time"]))
+        self.generality = generality(arrays["rules"], int(arrays["time"]))
 
     @property
     def holds_rows(self) -> bool:

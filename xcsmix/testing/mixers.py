@@ -109,7 +109,7 @@ def _try_in_an_agent(mixer: Mixer) -> None:
 
 def _expect_finite(model: Any, predictions: np.ndarray) -> None:
     state = parts_of(model).engine.ready_state
-    learned = state.mixer_state[state.rules["numerosity"] > 0]
+    learned = state.population.mixer_state[state.population.rules["numerosity"] > 0]
     expect(np.isfinite(learned).all(), "rules.state came to hold NaN or infinity")
     expect(np.isfinite(predictions).all(), "a prediction was NaN or infinite")
 

@@ -10,10 +10,10 @@ from xcsmix.engine.agent_compaction.rewriting import rewrite_rules
 
 
 def compact_rules(state: State, transitions: Transitions) -> None:
-    if not state.totals.time:
+    if not state.stream.time:
         return
-    scale = float(np.sqrt(state.totals.target_variance))
-    tolerance = state.settings.error_threshold + state.settings.relative_error_threshold * scale
-    is_symbolic = state.symbol_count.all() and state.settings.degree == CONSTANT
+    scale = float(np.sqrt(state.stream.pooled_variance))
+    tolerance = state.population.settings.error_threshold + state.population.settings.relative_error_threshold * scale
+    is_symbolic = state.stream.symbol_count.all() and state.population.settings.degree == CONSTANT
     if not (is_symbolic and rewrite_rules(state, transitions, tolerance)):
         prune_rules(state, transitions, tolerance, scale)

@@ -67,8 +67,8 @@ class Subset:
 def prune_rules(state: State, transitions: Transitions, tolerance: float, scale: float) -> None:
     """For each action, add rules greedily, and then drop those that later ones made needless."""
     observations = _stored_observations(state, transitions)
-    is_kept = np.zeros(len(state.rules), bool)
-    for action in np.unique(state.rules["action"][state.rules["numerosity"] > 0]).tolist():
+    is_kept = np.zeros(len(state.population.rules), bool)
+    for action in np.unique(state.population.rules["action"][state.population.rules["numerosity"] > 0]).tolist():
         matches, values = _survey(state, transitions, observations, action)
         is_kept[_choose(matches, values, tolerance, scale)] = True
     keep_rules(state, is_kept)
@@ -86,7 +86,7 @@ def _choose(matches: Matches, values: Floats, tolerance: float, scale: float) ->
 
 def _stored_observations(state: State, transitions: Transitions) -> Floats:
     observed = state.sizes.features - len(transitions.inputs)
-    stored = np.unique(state.window_x[:observed, : state.totals.time].T, axis=0)
+    stored = np.unique(state.stream.window_x[:observed, : state.stream.time].T, axis=0)
     # A table must be kept whole: its other rows say nothing of one that is left out.
     is_table = transitions.progress.recurrence > TABULAR_RECURRENCE
     return stored if is_table else stored[:: len(stored) // (MOST_OBSERVATIONS + 1) + 1]
@@ -102,10 +102,10 @@ def _survey(
         transitions.observation[: len(observation)] = observation
         for action in _probes(state, transitions, advocated):
             values.append(form_action_set(state, transitions, action))
-            members = slice(state.work.n_members)
+            members = slice(state.population.n_members)
             # Even a rule that has no say now decides once it is left alone.
-            weights = np.maximum(np.abs(state.mixing_weight[members]), 1e-100)
-            slots, predictions = state.members[members].copy(), state.prediction[members, 0].copy()
+            weights = np.maximum(np.abs(state.population.mixing_weight[members]), 1e-100)
+            slots, predictions = state.population.members[members].copy(), state.population.prediction[members, 0].copy()
             entries.append((np.full(len(slots), len(values) - 1), slots, weights, predictions))
     return Matches(*map(np.concatenate, zip(*entries, strict=True))), np.array(values)
 

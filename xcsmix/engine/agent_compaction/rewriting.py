@@ -56,8 +56,8 @@ def _drafts_for(
     """Return an action's rules, with a default rule if they leave any input out."""
     is_allowed = ~np.isnan(table.q_values[:, action])
     own = Demands._make(column[is_allowed, action] for column in demands)
-    is_hint = (state.rules["numerosity"] > 0) & (state.rules["action"] == action)
-    hints = np.where(table.is_tested, state.allowed[is_hint], ALL_SYMBOLS)
+    is_hint = (state.population.rules["numerosity"] > 0) & (state.population.rules["action"] == action)
+    hints = np.where(table.is_tested, state.population.allowed[is_hint], ALL_SYMBOLS)
     patches = Coverer(table.symbols[is_allowed], own, hints).cover(most)
     if patches is None:
         return None
@@ -68,27 +68,27 @@ def _drafts_for(
         value = np.clip(mean, own.low[rows].max(), own.high[rows].min())
         drafts.append(Draft(action, patch.condition, value))
     conditions = [draft.condition for draft in drafts]
-    if drafts and not holds_everything(conditions, state.symbol_count.tolist()):
+    if drafts and not holds_everything(conditions, state.stream.symbol_count.tolist()):
         drafts.append(Draft(action, {}, own.best.mean(), is_default=True))
     return drafts
 
 
 def _install(state: State, drafts: list[Draft], tolerance: float) -> None:
     """Give each rule the statistics of one that has learned all the stored steps it matches."""
-    keep_rules(state, np.zeros(len(state.rules), bool))
-    steps, unit = slice(state.totals.time), state.totals.target_variance
-    symbols, actions = state.window_x[:, steps].astype(np.uint64), state.window_action[steps]
+    keep_rules(state, np.zeros(len(state.population.rules), bool))
+    steps, unit = slice(state.stream.time), state.stream.pooled_variance
+    symbols, actions = state.stream.window_x[:, steps].astype(np.uint64), state.stream.window_action[steps]
     for k, draft in enumerate(drafts):
-        state.allowed[k], matches = ALL_SYMBOLS, actions == draft.action
+        state.population.allowed[k], matches = ALL_SYMBOLS, actions == draft.action
         for j, allowed in draft.condition.items():
-            state.allowed[k, j] = allowed
-            matches &= state.allowed[k, j] >> symbols[j] & np.uint64(1) > 0
-        state.weights[k] = draft.value
+            state.population.allowed[k, j] = allowed
+            matches &= state.population.allowed[k, j] >> symbols[j] & np.uint64(1) > 0
+        state.population.weights[k] = draft.value
         enrol(state, k, draft.action, DEFAULT_FITNESS if draft.is_default else 1.0)
-        rule, count = state.rules[k], max(int(matches.sum()), 1)
+        rule, count = state.population.rules[k], max(int(matches.sum()), 1)
         rule.error = np.sqrt(unit) if draft.is_default else ACCURATE_ERROR * tolerance
-        rule.experience, rule.first_row = count, state.totals.time - len(actions)
+        rule.experience, rule.first_row = count, state.stream.time - len(actions)
         rule.count = rule.squared_count = rule.recent_count = EVIDENCE
-        rule.variance = state.variance[k] = rule.error**2
-        state.cost[k] = rule.recent_squares = rule.count * rule.variance
+        rule.variance = state.population.variance[k] = rule.error**2
+        state.population.cost[k] = rule.recent_squares = rule.count * rule.variance
         rule.recent_prior = 0.0

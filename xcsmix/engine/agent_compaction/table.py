@@ -27,10 +27,10 @@ class Table(NamedTuple):
 
 def table_of(state: State, transitions: Transitions, tolerance: float) -> Table:
     """Merge the observations that differ only in features which make no difference."""
-    steps = slice(state.totals.time)
-    symbols, row = np.unique(state.window_x[:, steps].T.astype(int), axis=0, return_inverse=True)
+    steps = slice(state.stream.time)
+    symbols, row = np.unique(state.stream.window_x[:, steps].T.astype(int), axis=0, return_inverse=True)
     q_values = q_values_at(state, transitions, symbols)
-    action, target = state.window_action[steps], state.window_y[0, steps]
+    action, target = state.stream.window_action[steps], state.stream.window_y[0, steps]
     is_tested = np.ones(symbols.shape[1], bool)
     if transitions.progress.recurrence <= TABULAR_RECURRENCE:  # in a table, every exception counts
         is_tested = _telling_features(

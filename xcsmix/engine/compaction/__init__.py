@@ -27,19 +27,19 @@ TOO_MUCH = 0.15  # added to the loss, which is 7% of an RMSE: such a partition i
 
 def compacted(state: State, max_rules: int | None, dates: Collection[int]) -> State:
     """Return a copy with few rules. The bounds of the features in `dates` fall on round times."""
-    whole, count = allocation.snapshot(state), len(live_slots(state))
+    whole, count = state.copy(), len(live_slots(state))
     sample, before = draw_sample(whole, dates, max_rules), population_losses(whole).new
     search = Search(sample, Borders(whole), before)
     most = max(int(KEPT_SHARE * count), min(count, SMALL_POPULATION), 1)
     if max_rules is None:
         regions = search.smallest(most)
     else:
-        regions = search.best(min(max_rules, int(whole.settings.max_rules)))
-    leaves, short = [region.leaf for region in regions], allocation.snapshot(state)
+        regions = search.best(min(max_rules, int(whole.population.settings.max_rules)))
+    leaves, short = [region.leaf for region in regions], state.copy()
     after = expected_loss(sample, leaves, before)
     install(short, sample, regions, before, after)
     recalibrate(short, sample, leaves, after)
-    can_thin = whole.settings.evolves and whole.mixer.averages and sample.has_enough_rows
+    can_thin = whole.population.settings.evolves and whole.population.mixer.averages and sample.has_enough_rows
     if max_rules is not None or not can_thin or after <= before + EXACT:
         return short
     probes = draw_probes(whole)
@@ -47,6 +47,6 @@ def compacted(state: State, max_rules: int | None, dates: Collection[int]) -> St
     # Its own estimate is too low, and the distance too high, as it counts the population's errors.
     if (distance + after - before) / 2 <= TOO_MUCH * before:
         return short
-    thinned = allocation.snapshot(state)
+    thinned = state.copy()
     thin(thinned, probes, add_default(thinned, sample, search.best(1)[0], before), before, most)
     return thinned if distance_between(whole, thinned, probes) < distance / 2 else short

@@ -22,11 +22,11 @@ QUANTILES = np.linspace(0, 1, 17)[1:-1]
 class Borders:
     def __init__(self, state: State) -> None:
         slots = live_slots(state)
-        merits = usefulness(state.rules[slots], state.totals.time)
+        merits = usefulness(state.population.rules[slots], state.stream.time)
         best = np.argsort(-merits, kind="stable")[:MOST_RULES]
-        self.merits = state.rules["fitness"][slots[best]]
-        self.lower, self.upper = state.lower[slots[best]].T, state.upper[slots[best]].T
-        self.allowed = state.allowed[slots[best]].T
+        self.merits = state.population.rules["fitness"][slots[best]]
+        self.lower, self.upper = state.population.lower[slots[best]].T, state.population.upper[slots[best]].T
+        self.allowed = state.population.allowed[slots[best]].T
 
     def agreed_cut(self, sample: Sample, rows: Integers, _: Formula) -> list[Cut]:
         """Return the cut, if any, that has the most rules wholly on each side of it."""

@@ -27,8 +27,8 @@ def install(
     state: State, sample: Sample, regions: list[Region], population: float, loss: float
 ) -> None:
     """`population` and `loss` are the old and the new model's losses."""
-    _clear(state, np.ones(len(state.rules), bool))
-    state.mixer_shared[:] = 0.0
+    _clear(state, np.ones(len(state.population.rules), bool))
+    state.population.mixer_shared[:] = 0.0
     for k, region in enumerate(regions):
         _write_rule(state, k, sample, region, population, loss)
     _recount(state)
@@ -36,11 +36,11 @@ def install(
 
 def add_default(state: State, sample: Sample, region: Region, population: float) -> int:
     """Install a rule that is to count only where the others do not, and return its slot."""
-    is_free = state.rules["numerosity"] == 0
+    is_free = state.population.rules["numerosity"] == 0
     _clear(state, is_free)
     k = int(is_free.argmax())
     _write_rule(state, k, sample, region, population, population)
-    state.rules[k].fitness = DEFAULT_FITNESS
+    state.population.rules[k].fitness = DEFAULT_FITNESS
     _recount(state)
     return k
 
@@ -53,32 +53,32 @@ def keep_only(state: State, is_kept: Flags) -> None:
 def _clear(state: State, slots: Flags) -> None:
     for name in PER_RULE:
         state.arrays[name][slots] = SAVED[name].blank(state.arrays[name].shape[1:])
-    state.source[slots] = np.arange(state.source.shape[1])
+    state.population.source[slots] = np.arange(state.population.source.shape[1])
 
 
 def _recount(state: State) -> None:
-    totals, rules = state.totals, state.rules
-    totals.numerosity, totals.fitness = rules["numerosity"].sum(), rules["fitness"].sum()
-    totals.newborn_lead = REGROWTH_LEAD
-    rebuild_tables(state)
+    rules = state.population.rules
+    state.population.numerosity, state.population.fitness = rules["numerosity"].sum(), rules["fitness"].sum()
+    state.ga_rate.newborn_gain = REGROWTH_LEAD
+    state.rebuild()
 
 
 def _write_rule(
     state: State, k: int, sample: Sample, region: Region, population: float, loss: float
 ) -> None:
-    state.lower[k], state.upper[k], state.allowed[k] = region.condition(state.symbol_count > 0)
+    state.population.lower[k], state.population.upper[k], state.population.allowed[k] = region.condition(state.stream.symbol_count > 0)
     own = leaf_loss(sample, region.leaf, population)
     rows = len(sample.real(region.leaf.rows))
     own = (rows * own + PRIOR_ROWS * loss / len(own)) / (rows + PRIOR_ROWS)
     _write_statistics(state, k, sample, region, own * sample.unit**2)
     _write_model(state, k, sample, region)
-    state.symbols_seen[sample.has_gaps[: sample.features]] |= MISSING
+    state.stream.symbols_seen[sample.has_gaps[: sample.features]] |= MISSING
 
 
 def _write_statistics(
     state: State, k: int, sample: Sample, region: Region, variances: Floats
 ) -> None:
-    rule, totals, settings, leaf = state.rules[k], state.totals, state.settings, region.leaf
+    rule, settings, leaf = state.population.rules[k], state.population.settings, region.leaf
     real = sample.real(leaf.rows)
     rows = real if sample.has_enough_rows and len(real) else leaf.rows
     everyone = sample.real(sample.all_rows) if rows is real else sample.all_rows
@@ -87,22 +87,22 @@ def _write_statistics(
     rule.vote = int(VOTE_UNIT) + 1
     rule.forgetting, rule.slope_prior = settings.forgetting, settings.slope_prior
     rule.experience = max(round(weights.sum()), 1) if rows is not real else len(rows)
-    rule.born, rule.last_ga = totals.time, totals.turns
-    times = state.window_time[sample.places[real]]
-    rule.last_row = times.max() if len(times) else totals.time
+    rule.born, rule.last_ga = state.stream.time, state.population.turns
+    times = state.stream.window_time[sample.places[real]]
+    rule.last_row = times.max() if len(times) else state.stream.time
     age = round((rule.experience + 1) * len(everyone) / len(rows)) - 1
-    rule.first_row = totals.time - age
+    rule.first_row = state.stream.time - age
     rule.count, rule.squared_count = weights.sum(), float(weights @ weights)
     rule.ridge = 1 / settings.slope_prior
-    rule.variance = float(state.output_weight @ variances)
+    rule.variance = float(state.stream.output_weight @ variances)
     misses = (answers_of(sample, leaf, rows) - sample.Y[rows]) * sample.unit
-    sizes = np.sqrt(misses**2 @ state.output_weight * optimism(sample, leaf))
+    sizes = np.sqrt(misses**2 @ state.stream.output_weight * optimism(sample, leaf))
     rule.error = np.average(sizes, weights=weights)
     rule.recent_prior = settings.variance_decay**rule.count
     rule.recent_count = (1 - rule.recent_prior) / (1 - settings.variance_decay)
     rule.recent_squares = rule.recent_count * rule.variance
-    freedom = rule.count - state.weights.shape[2] * rule.squared_count / rule.count
-    state.variance[k], state.cost[k] = variances, variances * max(freedom, 1.0)
+    freedom = rule.count - state.population.weights.shape[2] * rule.squared_count / rule.count
+    state.population.variance[k], state.population.cost[k] = variances, variances * max(freedom, 1.0)
 
 
 def _write_model(state: State, k: int, sample: Sample, region: Region) -> None:
@@ -114,37 +114,37 @@ def _write_model(state: State, k: int, sample: Sample, region: Region) -> None:
     )
     features = [term.feature for term in framed]
     lines = _lines_to_read(state, features)
-    state.source[k] = np.where(lines < sample.features, lines, ~(lines - sample.features))
+    state.population.source[k] = np.where(lines < sample.features, lines, ~(lines - sample.features))
     inputs = lines.searchsorted(features).tolist()
     for i, term in zip(inputs, framed, strict=True):
-        state.centre[k, i], state.inverse_scale[k, i] = term.middle, 1 / term.scale
-        state.indicator[k, i] = term.symbols or 0
+        state.population.centre[k, i], state.population.inverse_scale[k, i] = term.middle, 1 / term.scale
+        state.population.indicator[k, i] = term.symbols or 0
     places = _places(state, inputs)
     weights = _reframed(formula.weights, formula.terms, framed) * sample.unit[:, None]
     weights[:, 0] += sample.origin
-    state.weights[k][:, places] = state.prior_weights[k][:, places] = weights
-    every = np.arange(state.weights.shape[2])
-    state.factor[k, every * (every + 3) // 2] = state.settings.slope_prior
+    state.population.weights[k][:, places] = state.population.prior_weights[k][:, places] = weights
+    every = np.arange(state.population.weights.shape[2])
+    state.population.factor[k, every * (every + 3) // 2] = state.population.settings.slope_prior
     column, row = np.tril_indices(len(places))
     # The probes only repeat what the rows said, so they must not make the rule surer.
-    row_weights = sample.weights[rows] * (state.rules[k].count / sample.weights[rows].sum())
-    factor = _factor(design_of(framed, sample, rows), row_weights, state.rules[k].ridge)
-    state.factor[k, places[column] * (places[column] + 1) // 2 + places[row]] = factor[row, column]
+    row_weights = sample.weights[rows] * (state.population.rules[k].count / sample.weights[rows].sum())
+    factor = _factor(design_of(framed, sample, rows), row_weights, state.population.rules[k].ridge)
+    state.population.factor[k, places[column] * (places[column] + 1) // 2 + places[row]] = factor[row, column]
 
 
 def _lines_to_read(state: State, features: list[int]) -> Integers:
     """Fill a rule's spare inputs with the features that its children are likeliest to need."""
-    merits = np.zeros(state.sizes.features + len(state.summary))
-    merits[: len(state.relevance)] = state.relevance
+    merits = np.zeros(state.sizes.features + len(state.stream.extra))
+    merits[: len(state.relevance.excess)] = state.relevance.excess
     merits[features] = np.inf
-    return np.sort(np.argsort(-merits, kind="stable")[: state.source.shape[1]])
+    return np.sort(np.argsort(-merits, kind="stable")[: state.population.source.shape[1]])
 
 
 def _places(state: State, inputs: list[int]) -> Integers:
     """Return where the columns of a formula stand among a rule's terms."""
     places = [0, *(1 + i for i in inputs)]
-    if state.settings.degree == QUADRATIC:
-        start = 1 + state.source.shape[1]
+    if state.population.settings.degree == QUADRATIC:
+        start = 1 + state.population.source.shape[1]
         places += [start + b * (b + 1) // 2 + a for b in inputs for a in inputs if a <= b]
     return np.array(places)
 
@@ -157,14 +157,14 @@ def _framed(state: State, sample: Sample, region: Region, term: Term, weight: fl
     """
     if term.symbols is not None or not sample.can_clamp:
         return term
-    j, limit = term.feature, state.settings.feature_limit
+    j, limit = term.feature, state.population.settings.feature_limit
     values = sample.X[j, region.leaf.rows]
     if j >= sample.features:  # a summary is clamped already
         return term._replace(scale=SUMMARY_REACH * float(np.ptp(sample.X[j])) / limit)
     own = np.array([np.nanmin(values), np.nanmax(values)])
     known = [
-        min(state.lowest[j], np.nanmin(sample.X[j])),
-        max(state.highest[j], np.nanmax(sample.X[j])),
+        min(state.stream.lowest[j], np.nanmin(sample.X[j])),
+        max(state.stream.highest[j], np.nanmax(sample.X[j])),
     ]
     reach = np.clip(known, region.lower[j], region.upper[j])
     width, slack, ends = reach[1] - reach[0], 0.3 * term.scale, []

@@ -21,10 +21,9 @@ _STARTED_AFRESH = ("tail_sums", "filter_weights", "blend_sums", "sharpness", *PR
 
 
 def recalibrate(state: State, sample: Sample, leaves: list[Node], loss: float) -> None:
-    totals = state.totals
-    totals.is_legacy = False
-    totals.typical_loss = totals.recent_loss = totals.uncapped_loss = loss * pooled_unit(state)
-    totals.excess_loss, totals.last_calm = 0.0, totals.time  # the new errors show no change
+    state.totals.is_legacy = False
+    state.findings.typical_loss = state.cusum.recent_loss = state.findings.uncapped_loss = loss * pooled_unit(state)
+    state.cusum.excess_loss, state.cusum.last_calm = 0.0, state.stream.time  # the new errors show no change
     for name in _STARTED_AFRESH:
         state.arrays[name][...] = 0.0
     real = sample.real(sample.all_rows)
@@ -37,44 +36,44 @@ def recalibrate(state: State, sample: Sample, leaves: list[Node], loss: float) -
     if not sample.one_hot:
         inflated = misses * np.sqrt(optimisms)[:, None] * sample.unit
         _record_errors(state, sample.places[real], inflated[real], sample.has_enough_rows)
-    elif state.settings.calibrates:
-        state.sharpness[:2] = _sharpness(state, sample, answers, optimisms)
+    elif state.population.settings.calibrates:
+        state.calibration.theta[:2] = _sharpness(state, sample, answers, optimisms)
 
 
 def _settle_effects(state: State, sample: Sample, misses: Floats, loss: float) -> None:
     """A classifier's effects are what its rules miss, so new rules need new ones."""
     real = sample.real(sample.all_rows)
     weights, misses, room = sample.weights[real], misses[real], state.sizes.categories
-    for column, j in enumerate(state.symbolic_features if room else ()):
-        codes = np.nan_to_num(state.window_x[j, sample.places[real]], nan=room)
-        codes, counts = np.minimum(codes, room).astype(np.int64), state.effect_counts[column]
+    for column, j in enumerate(state.stream.symbolic_features if room else ()):
+        codes = np.nan_to_num(state.stream.window_x[j, sample.places[real]], nan=room)
+        codes, counts = np.minimum(codes, room).astype(np.int64), state.effects.counts[column]
         if sample.one_hot and counts.any():
             totals = np.bincount(codes, weights, room + 1)[:room]
             sums = np.array([np.bincount(codes, weights * m, room + 1)[:room] for m in misses.T]).T
-            np.divide(sums, totals[:, None], out=state.effects[column], where=totals[:, None] > 0)
+            np.divide(sums, totals[:, None], out=state.effects.means[column], where=totals[:, None] > 0)
         effects = trusted_effects(state.arrays)[column] / sample.unit
         if counts @ (effects**2).sum(axis=1) <= IDLE_EFFECTS * loss * counts.sum():
-            state.effect_sums[column, PRODUCT] = 0.0
+            state.effects.sums[column, PRODUCT] = 0.0
         elif sample.one_hot:
             misses = misses - np.r_[effects, 0 * effects[:1]][codes]
 
 
 def _record_errors(state: State, places: np.ndarray, misses: Floats, are_enough: bool) -> None:
     """Give the intervals these errors, as those of the latest rows and of rehearsed ones."""
-    state.window_surprise[:] = state.rehearsed_surprise[:] = np.nan
+    state.stream.window_residual[:] = state.rehearsal.residual[:] = np.nan
     if not are_enough:
         return
-    X = np.ascontiguousarray(state.window_x[:, places].T)
+    X = np.ascontiguousarray(state.stream.window_x[:, places].T)
     spreads = np.empty((len(X), state.sizes.outputs + 1))
     predict_rows(state, X, np.empty(misses.shape), spreads)
     spreads = spreads[:, :-1]
     surprises = np.divide(misses, spreads, out=np.full_like(misses, np.nan), where=spreads > 0)
-    latest = (state.totals.time - 1 - np.arange(len(X))) % state.sizes.window
-    newest_first = np.argsort(-state.window_time[places])
-    state.window_surprise[:, latest] = surprises[newest_first].T.clip(-1e9, 1e9)
-    state.window_spread[:, latest] = spreads[newest_first].T
-    state.rehearsed_surprise[:, latest] = surprises.T.clip(-1e9, 1e9)
-    state.rehearsed_spread[:, latest] = spreads.T
+    latest = (state.stream.time - 1 - np.arange(len(X))) % state.sizes.window
+    newest_first = np.argsort(-state.stream.window_time[places])
+    state.stream.window_residual[:, latest] = surprises[newest_first].T.clip(-1e9, 1e9)
+    state.stream.window_spread[:, latest] = spreads[newest_first].T
+    state.rehearsal.residual[:, latest] = surprises.T.clip(-1e9, 1e9)
+    state.rehearsal.spread[:, latest] = spreads.T
 
 
 def _sharpness(state: State, sample: Sample, answers: Floats, optimisms: Floats) -> Floats:
@@ -90,7 +89,7 @@ def _sharpness(state: State, sample: Sample, answers: Floats, optimisms: Floats)
 def best_sharpness(state: State, answers: Floats, Y: Floats, weights: Floats) -> Floats:
     """Return the θ of least log loss among those that keep the order of the classes."""
     classes = answers.shape[1]
-    floor = state.settings.doubt / classes
+    floor = state.population.settings.doubt / classes
     shares = np.maximum(answers, floor)
     shares = np.maximum(shares / shares.sum(axis=1, keepdims=True) - floor, 0)
     logs = np.log(shares + LEAST_SHARE / classes)

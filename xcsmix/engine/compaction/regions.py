@@ -50,11 +50,11 @@ def _within(region: Region) -> Iterator[Region]:
         for side in region.leaf.sides
     )
     if cut.symbols is None:
-        first.upper[j] = min(cut.threshold, region.upper[j])
+        first.population.upper[j] = min(cut.threshold, region.upper[j])
         second.lower[j] = max(np.nextafter(cut.threshold, np.inf), region.lower[j])
         (second if cut.gaps_go_first else first).allowed[j] &= ~MISSING
     else:
-        first.allowed[j] &= cut.symbols
+        first.population.allowed[j] &= cut.symbols
         second.allowed[j] &= ~cut.symbols
     yield from _within(first)
     yield from _within(second)

@@ -36,9 +36,9 @@ class _Votes(NamedTuple):
 
 
 def draw_probes(state: State) -> Floats:
-    values = state.sizes.outputs * state.rules["set_size"].max() + state.sizes.features
+    values = state.sizes.outputs * state.population.rules["set_size"].max() + state.sizes.features
     count = int(np.clip(MOST_VALUES / values, FEWEST_PROBES, MOST_PROBES))
-    rows = state.window_x[:, examples.places_in_force(state)].T
+    rows = state.stream.window_x[:, examples.places_in_force(state)].T
     return examples.between_rows(state, rows, count, np.random.default_rng(1))
 
 
@@ -50,15 +50,15 @@ def distance_between(whole: State, short: State, probes: Floats) -> float:
 def thin(state: State, probes: Floats, default: int, loss: float, most: int) -> None:
     """Keep at most `most` rules. The one in slot `default` matches everything, and stays."""
     view = examples.lasting_view(state)
-    is_kept, distance = _pick(_votes(view, probes), len(state.rules), default, NEAR * loss, most)
+    is_kept, distance = _pick(_votes(view, probes), len(state.population.rules), default, NEAR * loss, most)
     probes = probes[:CALIBRATING_PROBES]
     before = predict_batch(view, probes, spread=True)
     keep_only(state, is_kept)
-    if state.settings.one_hot and state.settings.calibrates:
-        state.sharpness[:] = 0.0
+    if state.population.settings.one_hot and state.population.settings.calibrates:
+        state.calibration.theta[:] = 0.0
         answers, weights = examples.lasting_answers(state, probes), np.ones(len(probes))
-        state.sharpness[:2] = best_sharpness(state, answers, before.means, weights)
-    elif not state.settings.one_hot:
+        state.calibration.theta[:2] = best_sharpness(state, answers, before.means, weights)
+    elif not state.population.settings.one_hot:
         after = predict_batch(examples.lasting_view(state), probes, spread=True)
         growth = 1 + PROBES_OPTIMISM * distance / (loss or 1.0)
         _rescale_errors(state, before.spreads, after.spreads, growth)
@@ -67,11 +67,11 @@ def thin(state: State, probes: Floats, default: int, loss: float, most: int) -> 
 def _votes(state: State, probes: Floats) -> _Votes:
     found, units = [], units_of(state)
     for place, probe in enumerate(probes):
-        predict_rows(state, probe[None].copy(), state.lone_mean, state.no_spreads)
-        size = state.work.n_members
-        weights = state.mixing_weight[:size] + LEAST_WEIGHT
-        pulls = weights[:, None] * (state.prediction[:size] - state.mixed) / units
-        found.append((np.full(size, place), state.members[:size].copy(), weights, pulls))
+        predict_rows(state, probe[None].copy(), state.population.lone_mean, state.population.no_spreads)
+        size = state.population.n_members
+        weights = state.population.mixing_weight[:size] + LEAST_WEIGHT
+        pulls = weights[:, None] * (state.population.prediction[:size] - state.population.mixed) / units
+        found.append((np.full(size, place), state.population.members[:size].copy(), weights, pulls))
     return _Votes(*map(np.concatenate, zip(*found, strict=True)))
 
 
@@ -97,7 +97,7 @@ def _pick(votes: _Votes, slots: int, first: int, goal: float, most: int) -> tupl
 def _rescale_errors(state: State, before: Floats, after: Floats, growth: float) -> None:
     """Fewer rules disagree less, so their spreads shrink, though their errors have grown."""
     shrinkage = np.median((after + 1e-300) / (before + 1e-300), axis=0)
-    state.tail_sums[:, RECENT_SPREAD] *= shrinkage
+    state.tails.sums[:, RECENT_SPREAD] *= shrinkage
     for kind in ("window", "rehearsed"):
         state.arrays[f"{kind}_spread"][...] *= shrinkage[:, None]
         state.arrays[f"{kind}_surprise"][...] *= np.sqrt(growth) / shrinkage[:, None]

@@ -22,7 +22,7 @@ def public_copy(private: RuleReader, provenance: Provenance, chosen: np.ndarray)
     """Return the rules `chosen` of a whole population, in that order."""
     whole, options, vocabulary = private.arrays, private.options, private.vocabulary
     arrays = {name: whole[name][chosen if name in PER_RULE else ...].copy() for name in EXPORTED}
-    if provenance.is_public and not whole["totals"]["time"]:
+    if provenance.is_public and not whole["time"]:
         arrays["is_withheld"] = arrays["rules"]["count"] == 0
         return RuleReader(arrays, options, vocabulary)
     evidence = Evidence(private, provenance)

@@ -14,7 +14,7 @@ CENTRE_SHARE = 0.5  # of an ellipsoid's radius: the coarsest step to which its c
 def blur_conditions(arrays: Arrays, evidence: Evidence) -> None:
     """A compact rule's bounds are round already, and a fixed box is the user's own."""
     is_evolved = ~arrays["rules"]["is_compact"] & evidence.options["evolves"]
-    if arrays["to_ball"].size:
+    if arrays["ellipsoids.to_ball"].size:
         _move_ellipsoids(arrays, evidence)
         return
     for j in np.flatnonzero(evidence.is_number).tolist():
@@ -43,7 +43,7 @@ def off_rows(evidence: Evidence, j: int, values: Floats, side: int) -> Floats:
 
 def _move_ellipsoids(arrays: Arrays, evidence: Evidence) -> None:
     """One that covering made, and that has yet to be turned, is centred on a row."""
-    centres, matrices = arrays["ellipsoid_centre"], arrays["to_ball"]
+    centres, matrices = arrays["ellipsoids.centre"], arrays["ellipsoids.to_ball"]
     steepest = abs(matrices).max(axis=1)
     is_upright = np.count_nonzero(matrices, axis=1) == 1
     for j in range(centres.shape[1]):

@@ -124,7 +124,7 @@ class Evidence:
         rows = np.zeros(len(self.columns.categories[j]))
         held = self.arrays["window_weight"]
         if np.isin(held, (0, 1)).all():  # a weight leaves its mark on the unit of all later ones
-            counts = self.arrays["effect_counts"][np.count_nonzero(~self.is_number[:j])]
+            counts = self.arrays["effects.counts"][np.count_nonzero(~self.is_number[:j])]
             rows[: len(counts)] = counts[: len(rows)]
         allowed = members_of(self.arrays["allowed"][:, j])
         named = allowed[:, : min(len(rows), OTHER)]
@@ -136,7 +136,7 @@ class Evidence:
     def _without_copies(self, places: Integers) -> Integers:
         """Equal rows are one row if a number all but identifies it, and otherwise coincidence."""
         lines = self.arrays["window_x"][:, places]
-        if not self.arrays["effects"].any():  # or they are taken off the stored targets
+        if not self.arrays["effects.means"].any():  # or they are taken off the stored targets
             lines = np.r_[lines, self.arrays["window_y"][:, places]]
         rows = np.ascontiguousarray(lines.T).view(f"V{8 * len(lines)}").ravel()
         distinct = np.unique(rows, return_index=True)[1]
@@ -170,9 +170,9 @@ class Evidence:
                 matches &= np.where(np.isnan(values), is_open | (allowed == OR_MISSING), is_inside)
             else:
                 matches &= (allowed >> symbols_of(values).astype(np.uint64)) & np.uint64(1) > 0
-        if arrays["to_ball"].size:
-            offsets = np.nan_to_num(X - arrays["ellipsoid_centre"][rules, :, None])
-            matches &= ((arrays["to_ball"][rules] @ offsets) ** 2).sum(axis=1) <= 1
+        if arrays["ellipsoids.to_ball"].size:
+            offsets = np.nan_to_num(X - arrays["ellipsoids.centre"][rules, :, None])
+            matches &= ((arrays["ellipsoids.to_ball"][rules] @ offsets) ** 2).sum(axis=1) <= 1
         return matches
 
 

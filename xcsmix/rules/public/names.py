@@ -56,7 +56,7 @@ def _pool_categories(arrays: Arrays, evidence: Evidence, j: int) -> tuple[str, .
         pooled = rows[OTHER:].sum() - sum(rows[code] for code in codes if code >= OTHER)
         _mute_indicators(arrays, evidence, j, ~MISSING if pooled >= FEWEST_ROWS else named)
     column = np.count_nonzero(arrays["symbol_count"][:j])
-    for table in (arrays["effects"][column], arrays["effect_counts"][column]):
+    for table in (arrays["effects.means"][column], arrays["effects.counts"][column]):
         if len(table):
             table[: len(codes)], table[len(codes) :] = table[codes], 0
     arrays["bin_edges"][j] = 0
@@ -84,7 +84,7 @@ def _drop_classes(arrays: Arrays, evidence: Evidence, vocabulary: Vocabulary) ->
     if not labels or (is_common := evidence.common_classes(labels)).all():
         return vocabulary
     # Where rules choose their inputs, the number of those follows from the number of outputs.
-    fewest = MOST_SHARES + 1 if len(arrays["summary_level"]) else 1
+    fewest = MOST_SHARES + 1 if len(arrays["linear.level"]) else 1
     common = int(is_common.sum())
     kept = np.argsort(~is_common, kind="stable")[: max(common, fewest)]
     sources = arrays["source"]

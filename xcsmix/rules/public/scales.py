@@ -18,7 +18,7 @@ def blur_scales(arrays: Arrays, evidence: Evidence) -> None:
     _blur_targets(arrays, evidence)
     _blur_summary(arrays, evidence)
     _drop_thin_means(arrays, evidence)
-    _drop_largest_misses(arrays["tail_sums"])
+    _drop_largest_misses(arrays["tails.sums"])
 
 
 def _blur_features(arrays: Arrays, evidence: Evidence) -> None:
@@ -26,7 +26,7 @@ def _blur_features(arrays: Arrays, evidence: Evidence) -> None:
         (low, high), edges = evidence.ranges[:, j].tolist(), arrays["bin_edges"][j]
         if arrays["lowest"][j] <= arrays["highest"][j]:  # the classic preset keeps none
             arrays["lowest"][j], arrays["highest"][j] = low, high
-        for spans in (arrays["span"], arrays["wave_spans"]):
+        for spans in (arrays["span"], arrays["fourier.spans"]):
             span = min(spans.item(j), max(high - low, 0))
             spans[j] = rounded(span, span / 10)
         edges[:] = _round_edges(evidence, j, edges.clip(low, high)) if low <= high else 0
@@ -71,12 +71,12 @@ def _drop_thin_means(arrays: Arrays, evidence: Evidence) -> None:
     """Keep the mean of a category or a bin only if no row has over a fifth of its weight."""
     needed = FEWEST_ROWS * evidence.passes
     for column, j in enumerate(np.flatnonzero(~evidence.is_number)):
-        counts, codes = arrays["effect_counts"][column], evidence.X[j]
+        counts, codes = arrays["effects.counts"][column], evidence.X[j]
         heaviest, has_effect = np.zeros(len(counts)), codes < len(counts)
         np.maximum.at(heaviest, codes[has_effect].astype(int), evidence.weights[has_effect])
         is_thin = counts < needed * np.where(heaviest > 0, heaviest, 1)
-        arrays["effects"][column, is_thin] = counts[is_thin] = 0
-    for means, counts in zip(arrays["profiles"], arrays["profile_counts"], strict=True):
+        arrays["effects.means"][column, is_thin] = counts[is_thin] = 0
+    for means, counts in zip(arrays["additive.means"], arrays["additive.counts"], strict=True):
         _pool_neighbours(means, counts, needed * evidence.weights.max(initial=1))
 
 
