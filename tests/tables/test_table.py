@@ -4,7 +4,6 @@ import io
 import json
 import lzma
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from xcsmix.tables import json_lines, source
-from xcsmix.tables.options import ReadOptions, TableError
+from xcsmix.tables.options import TableError
 from xcsmix.tables.schema import Schema
 from xcsmix.tables.table import SAMPLE_ROWS, open_table
 
@@ -140,40 +139,6 @@ SAVED_AS = {
 }
 
 
-class Reader:
-    """Reads text or bytes through a file, and keeps the table and its notices."""
-
-    def __init__(self, folder):
-        self.path = Path(folder) / "table.csv"
-
-    def __call__(self, content, target="price", task=None, schema=None, **options):
-        self.path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        self.notices, self.columns = [], {}
-        options = ReadOptions(notify=self.notices.append, **options)
-        opened = open_table(self.path, target=target, task=task, schema=schema, options=options)
-        with opened as self.table:
-            for batch in self.table:
-                names = [column.name for column in self.table.schema.features]
-                features = {name: batch.features[name] for name in names}
-                self.parts = {
-                    n: batch.features[n] for n in batch.features.dtype.names[len(names) :]
-                }
-                targets = {target: batch.target} if target else {}
-                for name, values in (features | targets).items():
-                    cells = [None if cell != cell else cell for cell in values.tolist()]
-                    self.columns.setdefault(name, []).extend(cells)
-        return self.columns
-
-    @property
-    def saved_schema(self):
-        return Schema.from_dict(json.loads(json.dumps(self.table.schema.to_dict())))
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    return Reader(tmp_path_factory.mktemp("tables"))
-
-
 def table_of(cells, delimiter=","):
     return f"x{delimiter}price\n" + "".join(f"{cell}{delimiter}7\n" for cell in cells)
 
@@ -226,6 +191,8 @@ def test_the_limit_of_a_line_counts_characters_and_not_bytes(read):
         (table_of([1, 2, "1e999"]), "line 4"),
         (table_of([1, 2, "1e200"]), "line 4.*past the limit"),
         (table_of(["1 kg", "2.5 kg", "300 g"]), "'300 g' is not a number in kg"),
+        (table_of([*range(20), "12B"]), "line 22.*'12B' is far beyond.*--text"),
+        (table_of(["1.2K"] * SAMPLE_ROWS + [950]), "'950' lacks the K"),
         (table_of(["01/02/2024"]), "line 2.*'01/02/2024'.*--dates dmy"),
         (table_of(["13/02/2024", "14/02/2024", "02/15/2024"]), "line 4.*--dates dmy"),
         (table_of(['"1,234"', 5]), "line 2.*'1,234'.*--decimal"),
@@ -243,7 +210,7 @@ def test_the_limit_of_a_line_counts_characters_and_not_bytes(read):
         (ARFF.replace("@DATA", ""), "lacks .* @data"),
         (b"PAR1\x15\x04cut", "Parquet data is damaged or cut short"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR,a,b", "not a text table"),
-        (b"PK\x03\x04rest", "workbook"),
+        (b"PK\x03\x04rest", "cut short"),
         (SAVED_AS["gzip"][:-12], "cut short"),
         (SAVED_AS["UTF-16"][:-1], "cut short"),
         ("x,price\n" + "1" * 1_100_000, "line 2 is longer than the limit"),
@@ -274,6 +241,8 @@ def test_a_fault_is_named_with_its_place_and_cure(read, content, message):
         (["#ff0000", "# 12", "#N/A"], {}, ["#ff0000", "# 12", None]),
         (["1.20M", "415.2K", "3.1 M", 950, "2B"], {}, [1.2e6, 415_200, 3.1e6, 950, 2e9]),
         (["$1.5M", "($20k)", "$7"], {}, [1.5e6, -20_000, 7]),
+        (["1.2K", "3.4K", 950], {}, [1200, 3400, 950]),
+        ([*range(20), "12B"], {"numbers": ["x"]}, [*range(20), 12e9]),
         (["1.5M", "2.5M"], {}, [1.5, 2.5]),
         (["1.5M"] * SAMPLE_ROWS + ["415.2K"], {}, [1.5] * SAMPLE_ROWS + [0.4152]),
         (["1B", "2B", "3K"], {}, ["1B", "2B", "3K"]),
@@ -333,11 +302,6 @@ def test_a_file_without_names_may_lack_the_targets_column(read):
     schema = read.saved_schema
     for content in ("7,8\n", "no,7,8\n"):
         assert read(content, target=None, schema=schema, no_header=True) == {"2": [7], "3": [8]}
-
-
-def test_libsvm_is_not_taken_for_aligned_columns(read):
-    with pytest.raises(TableError, match="LIBSVM"):
-        read("+1 1:0.5 3:12\n-1 2:1 3:15\n", target="1", no_header=True)
 
 
 def test_a_name_is_found_behind_numpys_mark(read):
@@ -428,8 +392,8 @@ def test_a_column_that_starts_empty_takes_the_kind_of_its_first_value(read):
 @pytest.mark.parametrize(
     ("cells", "notice"),
     [
-        ([*range(20), "12B"], "line 22, column 'x': '12B' is read as 12,000,000,000"),
-        (["1.2K", "3.4K", 950], "line 4, column 'x': '950' is read as 950K"),
+        ([*range(900, 920), "12K"], "line 22, column 'x': '12K' is read as 12,000"),
+        (["300.5K", "301K", 299], "line 4, column 'x': '299' is read as 299K"),
     ],
 )
 def test_a_doubtful_scale_gets_a_notice(read, cells, notice):

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import datetime
 
+from xcsmix.tables.java_dates import DatePattern
 from xcsmix.tables.lines import Lines
 from xcsmix.tables.names import tidy
 from xcsmix.tables.options import ReadOptions, TableError, quoted
@@ -14,18 +13,13 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{|[a-z]+)(.*)", re.IGNORECASE)
 _CELL = re.compile(rf"""\s*({_QUOTED}|(?:[^,'"][^,]*)?)\s*(?:,|$)""")
 _WORD = re.compile(rf"{_QUOTED}|[^\s,]+")
-_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%]|(?<=\S)%)*+")
-_WEIGHT = re.compile(r",\s*\{\s*[\d.]+\s*\}$")
+_BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
+_WEIGHT = re.compile(r"\{\s*[-+]?[\d.]+(?:[eE][-+]?\d+)?\s*\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _KINDS = {
     **dict.fromkeys(["numeric", "real", "integer"], "number"),
     **dict.fromkeys(["{", "string"], "text"),
     "date": "date",
-}
-# Java's letters for the parts of a date, and Python's.
-_DATE_PART = re.compile(r"'[^']*'|([a-zA-Z])\1*")
-_DATE_CODES = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A"} | {
-    letter: f"%{code}" for letter, code in zip("yMdDHhmsSaEZXz", "YmdjHIMSfpazzZ", strict=True)
 }
 
 
@@ -53,7 +47,7 @@ class _Attributes:
         self.names: list[str] = []
         self.declared: list[Declared] = []
         self._absent: list[str] = []  # What a sparse row means by leaving a cell out.
-        self._date_layouts: dict[int, str] = {}
+        self._date_patterns: dict[int, DatePattern] = {}
         self._notify = notify
         self._told_of_weights = False
 
@@ -65,36 +59,42 @@ class _Attributes:
                 "a date or a list of {values}"
             )
         kind, rest = _KINDS[match[2].lower()], match[3].strip()
-        values = _CELL.findall(rest.removesuffix("}")) if match[2] == "{" else []
-        categories = [tidy(_unquoted(value.strip())) for value in values if value]
-        if kind == "date" and rest:
-            self._date_layouts[len(self.names)] = _DATE_PART.sub(_date_code, _unquoted(rest))
+        categories, pattern = [], None
+        if match[2] == "{":
+            categories = _listed_values(rest, line)
+        elif kind == "date" and rest:
+            pattern = self._date_patterns[len(self.names)] = DatePattern(_unquoted(rest))
         self.names.append(tidy(_unquoted(match[1])))
-        self.declared.append(Declared(kind, [value for value in categories if value != "?"]))
+        describe_misfit = pattern.describe_misfit if pattern else None
+        self.declared.append(Declared(kind, {*categories} - {"?"}, describe_misfit=describe_misfit))
         self._absent.append("0" if kind == "number" else categories[0] if categories else "")
         check_width(self.names)
 
     def split(self, text: str, line: int) -> list[str] | None:
         if not (text := _without_comment(text)):
             return None
-        if text.endswith("}") and (weight := _WEIGHT.search(text)):
-            text = text[: weight.start()]
+        if text.endswith("}") and (weight := _WEIGHT.search(text, 1)):
+            text = text[: weight.start()].rstrip().removesuffix(",").rstrip()
             if not self._told_of_weights:
                 self._told_of_weights = True
                 self._notify(f"line {line} ends in a weight; such weights are left out")
         cells = self._sparse(text) if text.startswith("{") else self._dense(text)
-        for place, layout in self._date_layouts.items():
-            with suppress(ValueError, re.error):  # The column's reader judges what is left.
-                cells[place] = datetime.strptime(cells[place].strip(), layout).isoformat()
+        for place, pattern in self._date_patterns.items():
+            cells[place] = pattern.to_iso(cells[place])
         return cells
 
     def _dense(self, text: str) -> list[str]:
         width = len(self.names)
         text = text.replace("<null>", "?")  # KEEL's
-        if "," not in text and width > 1:
-            cells = list(map(_unquoted, _WORD.findall(text)))
+        has_quotes = "'" in text or '"' in text
+        if has_quotes:
+            cells = list(map(_closed, _WORD.findall(text)))
         else:
-            cells = _cells(text) if "'" in text or '"' in text else text.split(",")
+            cells = text.replace(",", " ").split()
+        if len(cells) == width:
+            return cells
+        if "," in text or width == 1:  # KEEL parts cells at commas alone, and quotes no spaces.
+            cells = _cells(text) if has_quotes else text.split(",")
         if len(cells) < width or "".join(cells[width:]).strip():  # MOA ends rows with a comma.
             raise ValueError(f"has {len(cells)} cells where {width} attributes are declared")
         return cells[:width]
@@ -108,6 +108,21 @@ class _Attributes:
         for place, value in zip(places, values, strict=True):
             cells[int(place)] = _unquoted(value)
         return cells
+
+
+def _listed_values(text: str, line: int) -> list[str]:
+    """Return the values as Weka parts them, and then as KEEL does."""
+    listed, brace, _ = text.rpartition("}")
+    if not brace:
+        raise TableError(f"line {line}: the list of values has no }}; a value with % needs quotes")
+    values = _WORD.findall(listed) + _CELL.findall(listed)
+    return [tidy(_unquoted(value.strip())) for value in values if value]
+
+
+def _closed(word: str) -> str:
+    if word[0] in "'\"" and (len(word) == 1 or word[-1] != word[0]):
+        raise ValueError("has a quote that is not closed")
+    return _unquoted(word)
 
 
 def _cells(text: str) -> list[str]:
@@ -128,8 +143,6 @@ def _without_comment(text: str) -> str:
 def _unquoted(word: str) -> str:
     if len(word) < 2 or word[0] not in "'\"" or word[-1] != word[0]:
         return word
+    if "\\" not in word:
+        return word[1:-1]
     return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), word[1:-1])
-
-
-def _date_code(part: re.Match[str]) -> str:
-    return _DATE_CODES.get(part[0]) or _DATE_CODES.get(part[1], part[0].strip("'"))

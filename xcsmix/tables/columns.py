@@ -3,16 +3,18 @@
 import copy
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from xcsmix._limits import MAX_FEATURES, MAX_OUTPUTS
 from xcsmix.tables.calendar import part_name, parts_shown, split_part_name
 from xcsmix.tables.cells import ColumnReader
+from xcsmix.tables.date_order import order_shown_by_rows
 from xcsmix.tables.dates import parse_date
-from xcsmix.tables.names import find_column, find_places, require_column
+from xcsmix.tables.missing_codes import find_codes
+from xcsmix.tables.names import find_column, find_places, require_column, tidy
 from xcsmix.tables.options import ReadOptions, TableError, quoted
-from xcsmix.tables.recognition import recognise_task, vote_on_notation
+from xcsmix.tables.recognition import count_numbers, recognise_task, vote_on_notation
 from xcsmix.tables.rows import Header
 from xcsmix.tables.schema import NOTATIONS, Column, Schema
 
@@ -21,17 +23,17 @@ _VOTES_TO_DIFFER = 3
 
 
 def new_schema(header: Header, target: str, options: ReadOptions) -> Schema:
-    """List the columns to learn from. Their kinds are still open, but for those given as text."""
+    """List the columns to learn from. Their kinds are still open, but for those that are given."""
     names = header.names
     target_place = require_column(target, names, "to take as the target")
     ignored = find_places(options.ignore, names, "to ignore")
-    text = find_places(options.text, names, "to read as text")
+    kinds = _given_kinds(names, options)
     if target_place in ignored:
         raise TableError(f"{quoted(names[target_place])} is the target, so it cannot be ignored")
     if options.weight:
         ignored.add(require_column(options.weight, names, "to take as the weight"))
     columns = {
-        place: Column(name, "text" if place in text else "empty")
+        place: Column(name, kinds.get(place, "empty"))
         for place, name in enumerate(names)
         if name and place not in ignored
     }
@@ -51,8 +53,16 @@ def new_schema(header: Header, target: str, options: ReadOptions) -> Schema:
     )
 
 
+def _given_kinds(names: Sequence[str], options: ReadOptions) -> dict[int, str]:
+    text = find_places(options.text, names, "to read as text")
+    numbers = find_places(options.numbers, names, "to read as numbers")
+    for place in text & numbers:
+        raise TableError(f"{quoted(names[place])} cannot be both text and numbers")
+    return dict.fromkeys(text, "text") | dict.fromkeys(numbers, "numeric")
+
+
 def carried_schema(
-    schema: Schema, header: Header, target: str | None, options: ReadOptions
+    schema: Schema, header: Header, target: str | None, keep: Sequence[str], options: ReadOptions
 ) -> Schema:
     """Copy a model's schema for another file, whose columns must still mean the same."""
     schema = copy.deepcopy(schema)
@@ -64,10 +74,18 @@ def carried_schema(
     features = {find_column(column.name, header.names): column for column in schema.features}
     for place in find_places(options.ignore, header.names, "to ignore") & features.keys():
         raise TableError(f"the model uses {quoted(header.names[place])}, so it cannot be ignored")
-    for place in find_places(options.text, header.names, "to read as text") & features.keys():
-        if features[place].kind not in ("text", "empty"):
-            raise TableError(f"the model learned {quoted(header.names[place])} as numbers")
-        features[place].kind = "text"
+    for place, kind in _given_kinds(header.names, options).items():
+        if (column := features.get(place)) is None:
+            continue
+        if column.kind == "empty":
+            column.kind = kind
+        elif (kind == "text") != (column.kind == "text"):
+            learned = "text" if column.kind == "text" else "numbers"
+            raise TableError(f"the model learned {quoted(header.names[place])} as {learned}")
+        elif column.codes or column.kind == "date":
+            raise TableError(f"the model keeps its reading of {quoted(header.names[place])}")
+    if header.assumed:
+        _check_assumed(schema, header, [*options.ignore, *keep], options)
     if header.delimiter != schema.delimiter:
         # Another program wrote this file, so the old decimal mark says nothing about it.
         schema.delimiter = header.delimiter
@@ -75,6 +93,22 @@ def carried_schema(
             if column and column.kind == "number":
                 column.notation = None
     return schema
+
+
+def _check_assumed(
+    schema: Schema, header: Header, named: Sequence[str], options: ReadOptions
+) -> None:
+    """A key that no row has may be missing so far, unless another may have taken its place."""
+    learned = [column.name for column in [*schema.features, schema.target] if column]
+    known = {find_column(name, header.names) for name in [*learned, *schema.ignored]}
+    known |= find_places(named, header.names, "to leave out")
+    for name in header.assumed:
+        for place in (place for place in range(len(header.names)) if place not in known):
+            raise TableError(
+                f"the first rows lack the key {quoted(name)}, and the model does not know their "
+                f"{quoted(header.names[place])}; rename that, or give it to --ignore"
+            )
+        options.notify(f"the first rows have no key {quoted(name)}, so it counts as missing")
 
 
 def without_target(header: Header, schema: Schema, options: ReadOptions) -> Header:
@@ -130,27 +164,40 @@ def make_readers(
     if len(set(places)) < len(places):
         name = header.names[Counter(places).most_common(1)[0][0]]
         raise TableError(f"column {quoted(name)} answers to two of the model's columns")
-    return [
+    readers = [
         ColumnReader(column, place, header, options)
         for column, place in zip(columns, places, strict=True)
     ]
+    given = _given_kinds(header.names, options)
+    for reader in readers:
+        reader.is_as_given = reader.place in given
+    return readers
 
 
 def settle_columns(
     readers: Sequence[ColumnReader], sample: list[list[str]], options: ReadOptions
-) -> None:
+) -> list[Counter[str]]:
     """Decide each open kind, and each decimal mark and order of dates that the sample shows.
 
     An order of dates that a model remembers stands: a cell that contradicts it is reported.
+    Return the counts of each column's values.
     """
-    own_votes = []
+    own_votes, all_counts = [], []
     votes_by_kind: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for reader in readers:
-        cells = [row[reader.place] for row in sample]
-        if reader.column.kind in ("empty", "numeric"):
-            reader.recognise(cells)
-        own_votes.append(vote_on_notation(dict.fromkeys(cells), reader.column))
-        votes_by_kind[reader.column.kind] += own_votes[-1]
+        column, cells = reader.column, [row[reader.place] for row in sample]
+        all_counts.append(counts := reader.count_values(cells))
+        if column.kind in ("empty", "numeric"):
+            reader.recognise(cells, counts)
+        if column.kind == "number":
+            reader.note_scale(counts)
+        votes = vote_on_notation(counts, column)
+        is_open = column.kind == "date" and not (votes or column.notation or options.dates)
+        if is_open and (order := order_shown_by_rows([c for c in map(tidy, cells) if c in counts])):
+            votes[order] = _VOTES_TO_DIFFER
+            options.notify(f"the rows of {quoted(column.name)} run as with --dates {order}")
+        own_votes.append(votes)
+        votes_by_kind[column.kind] += votes
     for reader, votes in zip(readers, own_votes, strict=True):
         column = reader.column
         given = options.dates if column.kind == "date" else options.decimal
@@ -160,6 +207,36 @@ def settle_columns(
             column.notation = given
         elif votes and not (column.kind == "date" and column.notation):
             column.notation = votes.most_common(1)[0][0]
+    return all_counts
+
+
+def settle_codes(counts: Mapping[ColumnReader, Counter[str]], options: ReadOptions) -> None:
+    """Find the codes for missing values: in each column alone, then with those of the others."""
+    values = {
+        reader: count_numbers(cells, reader.column)
+        for reader, cells in counts.items()
+        if reader.column.kind == "number" and not reader.is_as_given
+    }
+    for reader, each in values.items():
+        for code in reader.missing_numbers:
+            each.pop(code, None)
+        reader.column.codes = find_codes(each, reader.is_target, ())
+    known = {code for reader in values for code in reader.column.codes}
+    for reader, each in values.items():
+        column = reader.column
+        if known and not column.codes:
+            column.codes = find_codes(each, reader.is_target, known)
+        name = quoted(column.name)
+        for code in column.codes:
+            options.notify(
+                f"{code:.15g} recurs far from the other values of {name}, so it counts as "
+                f"missing; --numbers {name} keeps it"
+            )
+        for value in find_codes(each, False, ()) if reader.is_target and not column.codes else ():
+            options.notify(
+                f"{value:.15g} recurs far from the other values of {name}, and is learned; "
+                f"if it means no value, give --missing={value:.15g}"
+            )
 
 
 def split_ignored(options: ReadOptions, header: Header) -> tuple[ReadOptions, set[str]]:
@@ -177,17 +254,16 @@ def split_ignored(options: ReadOptions, header: Header) -> tuple[ReadOptions, se
 
 
 def offer_date_parts(
-    readers: Sequence[ColumnReader], sample: list[list[str]], taken: set[str], options: ReadOptions
+    counts: Mapping[ColumnReader, Counter[str]], taken: set[str], options: ReadOptions
 ) -> None:
     """Give each date its hour, weekday and day of the year, unless their names are `taken`."""
-    room = MAX_FEATURES - len(readers)
-    for reader in readers:
+    room = MAX_FEATURES - len(counts)
+    for reader, cells in counts.items():
         column = reader.column
         if column.kind != "date":
             continue
-        cells = reader.count_values([row[reader.place] for row in sample])
         moments = (parse_date(cell, column.notation or "dmy") for cell in cells)
-        has_times = any(re.search(r":|\dT\d", cell) for cell in cells)
+        has_times = any(re.search(r":|\dT\d|^\d{8}.| \d\d?\.\d\d", cell) for cell in cells)
         shown = parts_shown([moment for moment in moments if moment is not None], has_times)
         column.parts = [part for part in shown if part_name(part, column.name) not in taken][:room]
         room -= len(column.parts)
@@ -197,7 +273,13 @@ def offer_date_parts(
 
 def settle_task(schema: Schema, target: Column, counts: Counter[str], task: str | None) -> None:
     """Take the task as given, or recognise it from the counts of the sampled targets."""
-    schema.task = task or recognise_task(counts, target)
+    task = task or recognise_task(counts, target)
+    if task is None:
+        raise TableError(
+            f"{quoted(target.name)} holds whole numbers that grow rarer as they rise; give "
+            "--task regression if they are counts, or --task classification if they are classes"
+        )
+    schema.task = task
     if schema.task == "regression" and target.kind in ("text", "empty"):
         target.kind = "number"  # So that the first word is reported with its line.
     elif schema.task == "classification" and target.kind in ("date", "time", "boolean"):

@@ -11,34 +11,44 @@ import numpy as np
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 _MONTH_NAMES = "january february march april may june july august september october november"
-_MONTHS = {
+MONTHS = {
     spelling: number
     for number, name in enumerate([*_MONTH_NAMES.split(), "december"], start=1)
     for spelling in (name, name[:3], name[:4])
 }
 _EPOCH = datetime(1970, 1, 1)
-_ISO = re.compile(r"\d{4}-\d\d-\d\d|\d{8}T|\d{4}-W\d\d")
+# ISO 8601 would take the minutes of 18.30 for a fraction.
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?!.\d\d\.)|\d{8}(?:$|[T:_ ]\d|-\d{6}$)|\d{4}-W\d\d")
+_DIGITS = re.compile(r"(?P<day>\d{8}|\d{6})(?:[T:_ ]?(?P<time>\d\d(?::?\d\d){0,2}))?", re.ASCII)
+_DOTTED_DATE = re.compile(r"\d+\.\d+\.\d")
 _QUARTER_OR_MONTH = re.compile(r"(?P<year>\d{4})[- ]?(?:Q(?P<quarter>[1-4])|M(?P<month>\d\d))")
 _QUARTER_FIRST = re.compile(r"^(Q[1-4])[- /](\d{4})$")
 _YEAR_LAST = re.compile(r"^(\w{3} \w{3}) +(\d\d?) (\d\d:\S+(?: \S+)?) (\d{4})$")  # C's ctime
-_TIME = r"(?P<hour>\d{1,2}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?"
+_TIME = r"(?P<hour>\d{1,2})(?P<gap>[:.])(?P<minute>[0-5]\d)"
+_TIME += r"(?:(?P=gap)(?P<second>[0-5]\d(?:[.,]\d+)?))?"
 _TIME += r"\s?(?P<half>[ap]m)?"
 _CLOCK = re.compile(_TIME, re.ASCII | re.IGNORECASE)
 _DATE = re.compile(
     r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<first>\d{1,4}|[a-z]{3,9})(?P<mark>[-/. ]) ?(?P<second_part>\d{1,4}|[a-z]{3,9})"
     r"(?:(?:(?P=mark)|, ) ?(?P<third>\d{1,4}))?"
-    rf"(?:(?:t|,? +|:)(?P<time>{_TIME}) ?(?:z|utc|gmt|(?P<zone>[-+]\d\d:?\d\d))?)?",
+    rf"(?:(?:t|,? +|:)(?P<time>{_TIME}) ?(?:z|utc|gmt)?(?P<zone>[-+]\d\d:?\d\d)?)?",
     re.ASCII | re.IGNORECASE,
 )
 
 
 def parse_time(cell: str) -> float | None:
-    """Read 13:30, 13:30:05 or 1:30 pm as seconds after midnight, or return None."""
+    """Read 13:30, 13.30.05 or 1:30 pm as seconds after midnight, or return None."""
     match = _CLOCK.fullmatch(cell.strip())
-    if match is None:
+    if match is None or (match["gap"] == "." and not (match["second"] or match["half"])):
         return None
+    return _clock_seconds(match)
+
+
+def _clock_seconds(match: re.Match[str]) -> float | None:
     hour = int(match["hour"])
+    if match["gap"] == "." and hour > 24:
+        return None
     if match["half"]:
         if not 1 <= hour <= 12:
             return None
@@ -60,6 +70,13 @@ def parse_date(cell: str, order: str) -> float | None:
         return None
 
 
+def orders_for(cell: str) -> tuple[str, ...]:
+    """Return the orders that a date may be in. Nobody writes the month first with full stops."""
+    if len({parse_date(cell, order) for order in DATE_ORDERS}) == 1:
+        return ()
+    return ("dmy", "ymd") if _DOTTED_DATE.match(cell.strip()) else DATE_ORDERS
+
+
 def parse_iso_dates(cells: Sequence[str]) -> np.ndarray | None:
     """Read a whole column as `parse_date` would, if all its cells are in ISO 8601."""
     seconds = list(map(_iso_seconds, cells))
@@ -77,6 +94,8 @@ def _iso_seconds(text: str) -> float | None:
 
 
 def _written_seconds(text: str, order: str) -> float | None:
+    if digits := _DIGITS.fullmatch(text):
+        return _digit_seconds(digits["day"], (digits["time"] or "").replace(":", ""), order)
     period = _QUARTER_OR_MONTH.fullmatch(_QUARTER_FIRST.sub(r"\2\1", text))
     if period:
         text = f"{period['year']}-{int(period['month'] or 3 * int(period['quarter']) - 2):02}"
@@ -85,13 +104,25 @@ def _written_seconds(text: str, order: str) -> float | None:
         return None
     parts = [part.lower() for part in match.group("first", "second_part", "third") if part]
     order = _order_of(parts, match["mark"], order)
-    time = parse_time(match["time"]) if match["time"] else 0.0
+    time = _clock_seconds(match) if match["time"] else 0.0
     if not order or time is None or time > 24 * 3600:
         return None
     named = dict(zip(order, parts, strict=True))
-    month = _MONTHS.get(named["m"]) or int(named["m"])
+    month = MONTHS.get(named["m"]) or int(named["m"])
     midnight = datetime(_year(named["y"]), month, int(named.get("d", 1)), tzinfo=UTC)
     return midnight.timestamp() + time - _zone_seconds(match["zone"])
+
+
+def _digit_seconds(day: str, time: str, order: str) -> float | None:
+    """Read 20190301, 01032019 or 190301. No month is 13 or more, as a century is."""
+    if len(day) == 8 and day[4:6] <= "12":
+        order = "ymd"
+    first = len(day) - 4 if order == "ymd" else 2
+    parts = dict(zip(order, (day[:first], day[first : first + 2], day[first + 2 :]), strict=True))
+    clock = [int(time[at : at + 2]) for at in range(0, len(time), 2)]
+    hour, minute, second = [*clock, 0, 0, 0][:3]
+    moment = datetime(_year(parts["y"]), int(parts["m"]), int(parts["d"]), 0, minute, second)
+    return (moment - _EPOCH).total_seconds() + 3600 * hour if hour <= 24 else None
 
 
 def _order_of(parts: list[str], mark: str, order: str) -> str:
@@ -103,11 +134,11 @@ def _order_of(parts: list[str], mark: str, order: str) -> str:
     if len(parts) == 2:
         if years[0] and mark != "." and len(parts[1]) >= 2 and _is_likely_year(parts[0]):
             return "ym"
-        return "my" if years[1] and parts[0] in _MONTHS else ""
+        return "my" if years[1] and parts[0] in MONTHS else ""
     if years[0]:
         return "ymd"
     if named_month:
-        return "mdy" if parts[0] in _MONTHS else "dmy"
+        return "mdy" if parts[0] in MONTHS else "dmy"
     if mark == "." and not years[2] and min(map(len, parts)) < 2:
         return ""  # A version, such as 1.2.10.
     return order

@@ -13,12 +13,13 @@ from xcsmix.tables.rows import Header, Refuse, Rows, check_width
 
 _LINES_SEARCHED = 10_000
 _KEYS_TOLD_OF = 5
+_START = re.compile(r'\s*(\[\s*)?(\{\s*("(?:[^"\\]|\\.)*+"\s*:|\}|$)|\[\s*$)')
 # Numbers stay as they were written, like the cells of any other format.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 
 
 def starts(line: str) -> bool:
-    return re.match(r'\s*(\[\s*)?(\{\s*("[^"]*"\s*:|\}|$)|\[\s*$)', line) is not None
+    return _START.match(line) is not None
 
 
 def open_rows(lines: Lines, wanted: Sequence[str], options: ReadOptions, refuse: Refuse) -> Rows:
@@ -35,12 +36,11 @@ def open_rows(lines: Lines, wanted: Sequence[str], options: ReadOptions, refuse:
     parents = {key[: dot.start()] for key in keys for dot in re.finditer(r"\.", key)}
     names = [key for key in keys if key not in parents or keys[key]]
     absent = [name for name in wanted if find_column(name, names) is None]
-    if len(absent) < len(wanted):  # Some are here, so the others are only missing so far.
-        for name in absent:
-            options.notify(f"the first rows have no key {quoted(name)}, so it counts as missing")
-        names += absent
-    columns = _Columns(names, options.notify)
-    return Rows(Header(names), lines.blocks(columns.split, refuse), lines.wait)
+    if len(absent) == len(wanted):  # If some are here, the others may be missing only so far.
+        absent = []
+    header = Header(names + absent, assumed=absent)
+    columns = _Columns(header.names, options.notify)
+    return Rows(header, lines.blocks(columns.split, refuse), lines.wait)
 
 
 class _Columns:

@@ -90,7 +90,7 @@ class Lines:
                 except ValueError as fault:
                     yield Block(rows, numbers)
                     rows, numbers = [], []
-                    refuse(f"line {number} {fault}: {quoted(text)}")
+                    refuse(number, f"line {number} {fault}: {quoted(text)}")
             yield Block(rows, numbers)
 
     def _add(self, chunk: bytes) -> None:

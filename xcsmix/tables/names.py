@@ -7,6 +7,12 @@ from collections.abc import Sequence
 from xcsmix.tables.options import TableError, quoted
 
 MISSING = frozenset(["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"])
+# As categories these mean something, but not among numbers or dates.
+_MISSING_NUMBER = frozenset(["na", "n/a", "nan", "-nan", "+nan", "nat", "null", "none", "-", "."])
+
+
+def lacks_number(text: str) -> bool:
+    return text in MISSING or text.lower() in _MISSING_NUMBER
 
 
 def tidy(cell: str) -> str:

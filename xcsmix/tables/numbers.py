@@ -27,6 +27,10 @@ _UNIT = re.compile(
     rf"[-+(]?(?P<before>{CURRENCY})? ?[-+]?[\d.,][\d.,'’ ]{{0,30}}"
     r"(?P<after>(?:[^\W\d_]|[%°$€£¥₹])[^\s()]{0,9})?\)?"
 )
+# A letter that may be a scale, a usual unit or a mistyped digit is no flag.
+_FLAG = re.compile(
+    r"(?<=\d) ?(?:[*†‡]{1,3}|\([a-zA-Z]\)|\[[a-zA-Z]\]|(?![kKMBGmghxOoIl])[a-zA-Z])$"
+)
 
 
 def parse_number(cell: str, decimal: str, unit: str = "") -> float | None:
@@ -58,6 +62,14 @@ def suffix_of(cell: str) -> str:
     """Return the K, M or B that follows a number, if there is one."""
     match = _SUFFIX.search(cell)
     return match[1] if match else ""
+
+
+def split_flag(cell: str, unit: str) -> tuple[str, str]:
+    """Part a number from a footnote's mark, as in 4.33* or 0.74E. Among units, a letter is one."""
+    match = _FLAG.search(cell)
+    if match is None or (match[0][-1].isalpha() and unit[-1:].isalpha()):
+        return cell, ""
+    return cell[: match.start()], match[0].strip()
 
 
 def _is_currency(unit: str) -> bool:

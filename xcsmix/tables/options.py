@@ -13,22 +13,26 @@ class ReadOptions:
     """The command's reading options, under the same names. None means "find out".
 
     `categories` has those that a model knows of each column, so that other spellings of them
-    are noticed. `notify` hears of each decision that the user should know about. Once `stop`
-    returns true, the table ends after the rows that have already arrived.
+    are noticed. `notify` hears of each decision that the user should know about, and `skip`
+    of the line of each bad row that is left out. Once `stop` returns true, the table
+    ends after the rows that have already arrived.
     """
 
     ignore: Sequence[str] = ()
     text: Sequence[str] = ()
+    numbers: Sequence[str] = ()
     missing: Sequence[str] = ()
     weight: str | None = None
     delimiter: str | None = None
     decimal: str | None = None
     dates: str | None = None
     encoding: str | None = None
+    sheet: str | None = None
     no_header: bool = False
     skip_bad_rows: bool = False
     categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
     notify: Callable[[str], None] = lambda message: None
+    skip: Callable[[int], None] = lambda line: None
     stop: Callable[[], bool] = lambda: False
 
 

@@ -1,20 +1,22 @@
 """What the reader of any format hands over: a header, and rows of cells as text."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from xcsmix.tables.options import TableError
 
 MAX_COLUMNS = 10_000
 
-Refuse = Callable[[str], None]  # Hears of a bad row. If it returns, the row is skipped.
+Refuse = Callable[[int, str], None]  # Hears of a bad line. If it returns, the row is skipped.
 
 
 class Declared(NamedTuple):
     """What a file says of one of its columns."""
 
     kind: str
-    categories: Sequence[str] = ()
+    categories: Collection[str] = ()  # If there are any, no other is allowed.
+    is_string: bool = False  # The format has types and nulls, so 07 and NA mean themselves.
+    describe_misfit: Callable[[str], str] | None = None  # for a date that is not ISO 8601 by now
 
 
 class Header(NamedTuple):
@@ -23,6 +25,8 @@ class Header(NamedTuple):
     line: int = 0  # The last one, if a quoted name holds a line break.
     declared: Mapping[int, Declared] = {}  # by place
     is_numbered: bool = False  # The file has no names, so they are 1, 2, 3 and so on.
+    captions: Sequence[list[str]] = ()  # The rows of units below the names.
+    assumed: Sequence[str] = ()  # Names that are wanted, though no row has shown them yet.
 
 
 class Block(NamedTuple):

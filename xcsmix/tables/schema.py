@@ -29,6 +29,8 @@ class Column:
     notation: str | None = None  # None until a cell has settled it.
     unit: str = ""
     parts: list[str] = field(default_factory=list)  # Those of a date that are features too.
+    codes: list[float] = field(default_factory=list)  # The numbers that mean no value.
+    is_verbatim: bool = False  # Where the format has nulls, NA is a category.
 
 
 @dataclass
@@ -73,5 +75,6 @@ class Schema:
             and all(isinstance(word, str) for word in words)
             and all(column.notation in (None, *NOTATIONS[column.kind]) for column in columns)
             and all(set(column.parts) <= PARTS.keys() for column in columns)
+            and all(isinstance(code, float) for column in columns for code in column.codes)
             and all(column.kind == "date" for column in columns if column.parts)
         )

@@ -9,11 +9,13 @@ import stat
 import threading
 import time
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
-from io import BufferedIOBase
-from typing import IO
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from io import BufferedIOBase, BytesIO
+from typing import IO, Any
+from zipfile import BadZipFile
 
+from xcsmix.tables.archives import ZIP, open_only_member
 from xcsmix.tables.options import TableError
 
 CHUNK_BYTES = 1 << 16
@@ -24,12 +26,9 @@ _DECOMPRESSORS: dict[bytes, Callable[..., BufferedIOBase]] = {
     **{b"BZh%d%s" % (n, mark): bz2.open for n in range(1, 10) for mark in (b"1AY", b"\x17rE")},
     b"\xfd7zXZ": lzma.open,
 }
-_PARQUET = b"PAR1\x15"
-_OTHER_FORMATS = {
-    b"PK\x03\x04": "a zip archive or a spreadsheet workbook",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"%PDF-": "a PDF file",
-}
+_DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, BadZipFile, NotImplementedError)
+# These are not read from start to end. A zip archive that is left after `open` is a workbook.
+_WHOLE_FORMS = {b"PAR1\x15": "Parquet", ZIP: "workbook", b"\xd0\xcf\x11\xe0": "workbook"}
 
 
 class Source:
@@ -44,7 +43,8 @@ class Source:
         self.size = status.st_size if stat.S_ISREG(status.st_mode) else None
         self._stop = stop
         self._closed = False
-        self._stream: BufferedIOBase | None = None
+        self._content: Any = self._file  # or the one file in it, if it is an archive
+        self._chunks = self._read_chunks()
         self._arrived: queue.Queue[bytes | Exception] = queue.Queue(maxsize=2)
         if self.size is None:
             threading.Thread(target=self._pump, daemon=True).start()
@@ -54,15 +54,26 @@ class Source:
         """How many of a regular file's `size` bytes have been read."""
         return self._file.tell()
 
-    def parquet_file(self) -> IO[bytes] | None:
-        """Return the file itself if it is Parquet, which is not read from start to end."""
-        is_parquet = self.size is not None and self._file.peek(8).startswith(_PARQUET)
-        return self._file if is_parquet else None
+    def open(self) -> tuple[str, IO[bytes]]:
+        """Return "Parquet" or "workbook" and a file to seek in, or else "text", to `read`."""
+        if self.size is None:
+            return "text", self._file
+        with _naming_damage():
+            if self._file.peek(8).startswith(ZIP):
+                self._content = open_only_member(self._file) or self._file
+                self._file.seek(0)
+            if not (form := _whole_form(self._content.peek(8))):
+                return "text", self._file
+            is_packed = self._content is not self._file  # Seeking would unpack it again and again.
+            return form, BytesIO(self._content.read()) if is_packed else self._file
+
+    def read_instead(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = chunks
 
     def read(self, deadline: float) -> bytes | None:
         """Return the next chunk: empty at the end, None if a pipe is silent until `deadline`."""
         if self.size is not None:
-            return b"" if self._stop() else self._read_chunk()
+            return b"" if self._stop() else next(self._chunks, b"")
         while True:
             try:
                 chunk = self._arrived.get(timeout=_POLL_SECONDS)
@@ -84,7 +95,7 @@ class Source:
     def _pump(self) -> None:
         with self._file:
             try:
-                while not (self._closed or self._stop()) and (chunk := self._read_chunk()):
+                while not (self._closed or self._stop()) and (chunk := next(self._chunks, b"")):
                     self._hand_over(chunk)
                 self._hand_over(b"")
             except Exception as error:
@@ -95,24 +106,32 @@ class Source:
             with suppress(queue.Full):
                 return self._arrived.put(item, timeout=_POLL_SECONDS)
 
-    def _read_chunk(self) -> bytes:
-        if self._stream is None:
-            self._stream = self._open_stream()
-        if self._stream is self._file:
-            return self._file.read1(CHUNK_BYTES)
-        try:
-            return self._stream.read(CHUNK_BYTES)
-        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
-            raise TableError(f"the compressed data is damaged or cut short ({error})") from error
-
-    def _open_stream(self) -> BufferedIOBase:
-        start = self._file.peek(8)
-        if start.startswith(_PARQUET):
-            raise TableError("Parquet cannot be read from a pipe; name the file instead")
-        for signature, description in _OTHER_FORMATS.items():
-            if start.startswith(signature):
-                raise TableError(f"this is {description}; save the table as CSV")
+    def _read_chunks(self) -> Iterator[bytes]:
+        start, stream = self._content.peek(8), self._content
+        if _whole_form(start):
+            raise TableError(
+                "Parquet, workbooks and zip archives cannot be read from a pipe; "
+                "name the file instead"
+            )
+        if start.startswith(b"%PDF-"):
+            raise TableError("this is a PDF file; save the table as CSV")
         for signature, decompress in _DECOMPRESSORS.items():
             if start.startswith(signature):
-                return decompress(self._file)
-        return self._file
+                stream = decompress(stream)
+        if stream is self._file:
+            yield from iter(lambda: stream.read1(CHUNK_BYTES), b"")
+        else:
+            with _naming_damage():
+                yield from iter(lambda: stream.read(CHUNK_BYTES), b"")
+
+
+def _whole_form(start: bytes) -> str:
+    return next((form for mark, form in _WHOLE_FORMS.items() if start.startswith(mark)), "")
+
+
+@contextmanager
+def _naming_damage() -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise TableError(f"the compressed data is damaged or cut short ({error})") from error

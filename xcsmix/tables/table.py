@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -17,6 +17,7 @@ from xcsmix.tables.columns import (
     make_readers,
     new_schema,
     offer_date_parts,
+    settle_codes,
     settle_columns,
     settle_task,
     split_ignored,
@@ -80,15 +81,17 @@ class Table:
         self.skipped = 0
         self._bad_rows = 0
         self._options = options
-        wanted = [column.name for column in schema.features if column.name] if schema else []
-        wanted += [target] if target else []
+        features = schema.features if schema else []
+        wanted = {column.name: column.kind for column in features if column.name}
+        if target:
+            wanted[target] = schema.target.kind if schema and schema.target else "empty"
         header, self._blocks, self._wait = open_rows(source, wanted, options, self._refuse)
         if schema is not None and target is None:
             header = without_target(header, schema, options)
         self.names = header.names
         options, ignored_parts = split_ignored(options, header)
         if schema is not None:
-            self.schema = carried_schema(schema, header, target, options)
+            self.schema = carried_schema(schema, header, target, keep, options)
         elif target is not None:
             self.schema = new_schema(header, target, options)
         else:
@@ -102,18 +105,19 @@ class Table:
             columns.append(self.schema.target)
         self._readers = make_readers(columns, header, self.schema, options)
         self._readers[-1].is_target = columns[-1] is self.schema.target
+        for reader in self._readers:
+            reader.is_predicting = target is None
         self._kept = sorted(find_places(keep, header.names, "to keep"))
         self.kept_names = [header.names[place] for place in self._kept]
         self._sampled: deque[Block] = deque()
         declared = header.declared.get(self._readers[-1].place)
         is_amount = declared is not None and declared.kind == "number"
         sample = self._take_sample(schema is None, must_tell_task=task is None and not is_amount)
-        settle_columns(self._readers, sample, options)
+        counts = settle_columns(self._readers, sample, options)
         if schema is None:
-            self._settle_task(sample, task or ("regression" if is_amount else None))
+            self._settle(counts, task or ("regression" if is_amount else None), ignored_parts)
             self.schema.task_was_guessed = task is None
             self._tell_of_unnamed(sample)
-            offer_date_parts(self._readers[:-1], sample, {*self.names, *ignored_parts}, options)
         for name in sorted(ignored_parts.intersection(self.schema.feature_names)):
             raise TableError(f"the model uses {quoted(name)}, so it cannot be ignored")
 
@@ -155,10 +159,14 @@ class Table:
             )
         return False
 
-    def _settle_task(self, sample: list[list[str]], task: str | None) -> None:
-        target = self._readers[-1]
-        counts = target.count_values([row[target.place] for row in sample])
-        settle_task(self.schema, target.column, counts, task)
+    def _settle(self, counts: list[Counter[str]], task: str | None, ignored: set[str]) -> None:
+        """Decide what a new schema still lacks: codes, the task, and the parts of dates."""
+        pairs = zip(self._readers[: len(self.schema.features)], counts, strict=False)
+        features, target = dict(pairs), self._readers[-1]
+        amounts = features | ({} if task == "classification" else {target: counts[-1]})
+        settle_codes(amounts, self._options)
+        settle_task(self.schema, target.column, counts[-1], task)
+        offer_date_parts(features, {*self.names, *ignored}, self._options)
 
     def _tell_of_unnamed(self, sample: list[list[str]]) -> None:
         for place, name in enumerate(self.names):
@@ -179,7 +187,7 @@ class Table:
                 yield batch.select(np.flatnonzero(usable[:row]))
             if isinstance(fault, AmbiguousCell):
                 raise TableError(message)
-            self._refuse(message)
+            self._refuse(block.lines[row], message)
         self.skipped += len(usable) - int(usable.sum()) - len(faults)
         yield batch if usable.all() else batch.select(usable)
 
@@ -221,9 +229,10 @@ class Table:
         labels = [None if math.isnan(v) else v if v % 1 else int(v) for v in values.tolist()]
         return np.array(labels, dtype=object)
 
-    def _refuse(self, fault: str) -> None:
+    def _refuse(self, line: int, fault: str) -> None:
         if not self._options.skip_bad_rows:
             raise TableError(f"{fault} (--skip-bad-rows leaves out such rows)")
+        self._options.skip(line)
         self.skipped += 1
         self._bad_rows += 1
         if self._bad_rows <= _BAD_ROWS_SHOWN:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from xcsmix.tables.csv.margins import find_captions, header_below_titles
 from xcsmix.tables.csv.splitting import (
     ALIGNED,
     DELIMITERS,
@@ -52,12 +53,24 @@ def read_header(lines: Lines, wanted: Sequence[str], options: ReadOptions) -> He
         raise TableError("there is no table: the input is empty")
     _check(best, top)
     header = best.header
-    lines.put_back(top[header.line :])
+    below = filled_lines(top[: header.line + _LINES_SEARCHED], header.delimiter)
+    rows = [line for line in below if line.number > header.line and not line.is_comment]
+    if header.delimiter == ALIGNED:
+        rows = [
+            row._replace(cells=split_aligned(top[row.number - 1], len(header.names)))
+            for row in rows
+        ]
+    captions = find_captions(rows, len(header.names))
+    lines.put_back(top[captions[-1].number if captions else header.line :])
     if best.known_names and _may_be_column_numbers(known, header.names):
         options.notify(f"taking line {header.line} as the header; {_NO_HEADER}")
     elif count_opening_comments(top) < header.line - 1:
         options.notify(f"taking line {header.line} as the header")
-    return header
+    for line in captions:
+        options.notify(
+            f"line {line.number} has words above numbers, as units do, so it is left out"
+        )
+    return header._replace(captions=[list(map(tidy, line.cells)) for line in captions])
 
 
 def _reach(top: list[str]) -> int:
@@ -99,7 +112,8 @@ def _is_even(top: list[str], candidate: _Candidate) -> bool:
 def _candidates(top: list[str], delimiter: str, known: set[str]) -> Iterator[_Candidate]:
     filled = list(filled_lines(top, delimiter))
     rows = [line for line in filled if not line.is_comment]
-    for line in filled:
+    first = header_below_titles(rows, known)
+    for line in (line for line in filled if line.number >= first):
         names = [" ".join(tidy(cell).splitlines()) for cell in line.cells[: MAX_COLUMNS + 1]]
         above = [row.cells for row in rows if row.number < line.number]
         below = [row.cells for row in rows[len(above) + (not line.is_comment) :]]

@@ -1,6 +1,5 @@
 """Finds the delimiter and the width of a table that has no row of names."""
 
-import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -17,8 +16,6 @@ from xcsmix.tables.rows import Header, check_width
 
 _LINES_SEARCHED = 1000
 _ROWS_JUDGED = 60
-_LIBSVM = re.compile(r"\S+([ \t]+[1-9]\d*:[-+.\de]+)+\s*")
-_TIMES = re.compile(r"\S+([ \t]+\d\d?:[0-5]\d)+\s*")
 
 
 class _Layout(NamedTuple):
@@ -38,8 +35,6 @@ def number_columns(lines: Lines, options: ReadOptions) -> Header:
     top = top[comments : comments + _ROWS_JUDGED]
     if not "".join(top).strip():
         raise TableError("there is no table: the input is empty")
-    if _LIBSVM.fullmatch(top[0]) and not _TIMES.fullmatch(top[0]):
-        raise TableError("this looks like LIBSVM's format; save the table as CSV or ARFF")
     best, *others = (
         _layout(top, delimiter) for delimiter in options.delimiter or (*DELIMITERS, ALIGNED)
     )

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 
+from xcsmix.tables.csv.margins import without_notes
 from xcsmix.tables.csv.splitting import ALIGNED, split_aligned
 from xcsmix.tables.lines import MAX_LINE_CHARACTERS, Lines
 from xcsmix.tables.names import folded, tidy
@@ -23,12 +24,12 @@ def read_blocks(
         blocks = lines.blocks(lambda text, _: _split_aligned(text, header), refuse)
     else:
         blocks = _split(lines, header.delimiter)
-    blocks = _without_comments(blocks, header, notify)
+    blocks = without_notes(_without_comments(blocks, header, notify), len(header.names), notify)
     return _without_totals(_data_rows(blocks, header, refuse), notify)
 
 
 def _split_aligned(text: str, header: Header) -> list[str] | None:
-    if text.lstrip().startswith("#"):
+    if text.lstrip()[:1] in ("", "#"):
         return [text.strip()]
     return None if _RULE.fullmatch(text) else split_aligned(text, len(header.names))
 
@@ -119,16 +120,17 @@ def _data_rows(blocks: Iterator[Block], header: Header, refuse: Refuse) -> Itera
     """Drop blank rows and repeats of the header, and even out empty cells at a row's end."""
     width = len(header.names)
     named_width = max(place for place, name in enumerate(header.names) if name) + 1
+    starts = {"", header.names[0], *(caption[0] for caption in header.captions)}
     for block in blocks:
         if set(map(len, block.rows)) == {width}:
             first_cells = {row[0].strip() for row in block.rows}
-            if first_cells.isdisjoint(("", header.names[0])):
+            if first_cells.isdisjoint(starts):
                 yield block
                 continue
         rows: list[list[str]] = []
         lines: list[int] = []
         for row, line in zip(*block, strict=True):
-            if not "".join(row).strip() or _repeats(row, header.names):
+            if not "".join(row).strip() or _repeats(row, header):
                 continue
             if len(row) >= named_width and not "".join(row[width:]).strip():
                 rows.append((row + [""] * (width - len(row)))[:width])
@@ -136,11 +138,14 @@ def _data_rows(blocks: Iterator[Block], header: Header, refuse: Refuse) -> Itera
             else:
                 yield Block(rows, lines)
                 rows, lines = [], []
-                refuse(_describe_ragged(row, line, header))
+                refuse(line, _describe_ragged(row, line, header))
         yield Block(rows, lines)
 
 
-def _repeats(row: list[str], names: list[str]) -> bool:
+def _repeats(row: list[str], header: Header) -> bool:
+    if header.captions and list(map(tidy, row)) in header.captions:
+        return True
+    names = header.names
     same_start = row[0].strip() == names[0]
     return same_start and list(map(tidy, row)) == names and not names[-1].isdigit()
 

@@ -12,7 +12,7 @@ _ALIGNED_CELL = re.compile(
     r"""(?:"((?:[^"\\]|\\.|"")*)"|'([^']*)')(?![^ \t])|([^ \t]+)""",
 )
 _HARD_SPACE = re.compile(r"(?<!\d)\xa0|\xa0(?!\d{3}\b)")  # unless it marks thousands
-_DATE_AND_TIME = re.compile(r"(?<!\S)(\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4} +\d\d?:\d\d\S*)")
+_DATE_AND_TIME = re.compile(r"(?<!\S)(\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4} +\d\d?(?::|\.\d\d\.)\d\d\S*)")
 
 
 class Line(NamedTuple):
