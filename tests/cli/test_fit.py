@@ -28,6 +28,18 @@ def test_a_grouped_file_fools_learn_which_says_so_but_not_fit(command):
     assert set(command("predict model grouped.csv").columns["prediction"]) == {"case", "control"}
 
 
+@pytest.mark.parametrize("option", ["", "--checkpoint-every 50"])
+def test_learn_saves_no_model_of_sorted_rows_unless_their_order_is_times(command, option):
+    noise, days = np.random.default_rng(0).normal(size=200), np.arange(200).astype("datetime64[D]")
+    write("sorted.csv", "x,day,y", noise, days, np.arange(200) / 4)
+    Path("model").write_text("an older model")
+    line = f"learn sorted.csv --target y --save model {option}"
+    assert "use xcsmix fit, or give --in-order" in command(f"{line} --ignore day", 1).err
+    assert Path("model").read_text() == "an older model"
+    assert "sorted" not in command(f"{line} --ignore day --in-order").err
+    assert "sorted" not in command(line).err
+
+
 def test_it_saves_the_librarys_fit_of_all_the_rows(command, rows):
     result = command(f"fit numbers.csv --target y {QUICK} --save model --plot fit.png")
     assert "Scored on 60 of them" in result.out and "does not beat" not in result.out

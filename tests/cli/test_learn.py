@@ -9,6 +9,7 @@ from sklearn import metrics
 import xcsmix
 from xcsmix import XCSClassifier, XCSFRegressor
 from xcsmix.cli import learn
+from xcsmix.learners.base import parts_of
 from xcsmix.tables import source, table
 
 
@@ -50,6 +51,15 @@ def test_it_names_a_baseline_that_wins_and_checks_its_intervals(command):
     report = command("learn line.csv --target y --json").json
     assert report["coverage"] == pytest.approx(0.95, abs=0.03)
     assert report["baselines"]["linear model"]["rmse"] == pytest.approx(1, abs=0.05)
+
+
+def test_the_coverage_is_that_of_rows_predicted_one_at_a_time(command):
+    random = np.random.default_rng(0)
+    x = random.random(4000)
+    walk = np.c_[x, 3 * x + random.normal(size=4000).cumsum()]
+    np.savetxt("walk.csv", walk, delimiter=",", header="x,y", comments="")
+    report = command("learn walk.csv --target y --json").json
+    assert report["coverage"] == pytest.approx(0.945, abs=0.025)
 
 
 def test_a_weekly_load_curve_is_learned_from_a_timestamp_alone(command):
@@ -104,6 +114,10 @@ def test_two_halves_make_the_same_model_as_the_whole(command, name):
     command(f"learn {name} --target y --seed 2 --save whole --checkpoint-every 64")
     command("learn first.csv --target y --seed 2 --save parts")
     command("learn second.csv --resume parts --seed 2 --save parts")
+    for each in ("parts", "whole"):  # They rightly differ in the files that they have read.
+        model = xcsmix.load(each)
+        del parts_of(model).notes["bookmarks"]
+        model.save(each)
     assert same_file("parts", "whole")
 
 

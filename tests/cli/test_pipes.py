@@ -24,6 +24,15 @@ def test_a_pipe_gives_the_same_model_as_a_file_and_a_warm_run_compiles_nothing(c
     assert Path("from_pipe").read_bytes() == Path("from_file").read_bytes()
 
 
+def test_a_pipe_that_repeats_learned_rows_is_refused(command, start):
+    command("learn numbers.csv --target y --save model")
+    before = Path("model").read_bytes()
+    process = start("learn - --resume model --save model")
+    _, errors = process.communicate(Path("numbers.csv").read_bytes())
+    assert (process.returncode, b"--again" in errors) == (1, True)
+    assert Path("model").read_bytes() == before and not Path("model.partial").exists()
+
+
 def test_each_row_is_answered_as_it_arrives_until_the_reader_leaves(command, start):
     command("learn classes.csv --target y --save model")
     command("predict model classes.csv")

@@ -56,16 +56,29 @@ def test_a_model_of_named_columns_keeps_its_text_as_text(command, cells):
     assert command("predict model new.csv").columns == {"prediction": ["1", "2"]}
 
 
-def test_another_spelling_of_a_known_category_is_noticed(command):
+def test_another_spelling_of_a_known_category_is_that_category(command):
     command("learn classes.csv --target a --save model")
-    Path("new.csv").write_text("b,y\n0,=UP\n")
-    assert "'=UP' and '=up' count as two" in command("predict model new.csv").err
+    Path("new.csv").write_text("b,y\n0,=UP\n0,=up\n")
+    result = command("predict model new.csv")
+    assert "'=UP' and '=up' count as one" in result.err
+    assert len(set(result.columns["prediction"])) == 1
+    assert len(set(command("predict model new.csv --text y").columns["prediction"])) == 2
 
 
-def test_an_untrained_mixer_is_noticed(command):
+def test_predictions_stay_in_line_with_their_rows_when_some_are_bad(command):
+    command("learn numbers.csv --target y --save model")
+    Path("good.csv").write_text("a,b\n0,1\n1,0\n")
+    Path("bad.csv").write_text("a,b\n0,1\noops,1\n5\n1,0\n1,oops\n")
+    first, second = command("predict model good.csv").columns["prediction"]
+    columns = command("predict model bad.csv --skip-bad-rows").columns
+    assert columns["prediction"] == [first, "", "", second, ""]
+    assert command("predict model bad.csv --skip-bad-rows --keep a").columns["a"] == ["0", "1"]
+
+
+def test_an_untrained_mixer_is_refused(command):
     command("learn numbers.csv --target y --mixing gate --save model")
     assert "untrained" not in command("predict model numbers.csv --mixing gate").err
-    assert "untrained" in command("predict model numbers.csv --mixing k1").err
+    assert "untrained" in command("predict model numbers.csv --mixing k1", 1).err
 
 
 @pytest.mark.parametrize("task", ["regression", "classification"])

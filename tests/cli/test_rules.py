@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -44,6 +45,15 @@ def test_compact_prints_the_short_set_with_its_cost_and_saves_it(command, rules)
     command("predict short classes.csv")
     assert "needs --compact" in command("rules model --save short", 1).err
     assert "for something else" in command("rules model --compact --save model", 1).err
+
+
+def test_both_errors_of_a_short_regressor_are_of_the_same_rows(command, rows):
+    X, y = rows
+    command("learn numbers.csv --target y --save model")
+    said = command("rules model --compact 1 --save short").err
+    figures = re.search(r"RMSE of about (\S+) in place of (\S+) on the 300 stored rows", said)
+    errors = [np.std(xcsmix.load(name).predict(X) - y) for name in ("short", "model")]
+    assert list(map(float, figures.groups())) == pytest.approx(errors, rel=0.05)
 
 
 def test_a_tables_dates_print_as_dates(command):

@@ -18,7 +18,7 @@ def weights(rows):
 def test_a_column_of_weights_is_no_feature_and_is_remembered(command, rows, weights):
     X, y = rows
     command("learn w.csv --target y --weight W --save model")
-    command("learn w.csv --resume model --save model")
+    command("learn w.csv --resume model --again --save model")
     expected = XCSFRegressor(seed=0)
     expected.learn_many(np.r_[X, X], np.r_[y, y], weights=np.r_[weights, weights])
     predictions = command("predict model numbers.csv").columns["prediction"]

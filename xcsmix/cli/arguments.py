@@ -21,18 +21,20 @@ def add_file(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file",
         metavar="FILE",
-        help="CSV or other text, ARFF, JSON Lines or Parquet; - is standard input",
+        help="CSV or other text, a workbook, ARFF, JSON Lines, LIBSVM or Parquet; - is standard input",
     )
     add = parser.add_argument_group("reading the table").add_argument
     repeatable: dict[str, Any] = {"action": "append", "default": []}
     add("--ignore", metavar="COLUMNS", help="leave out these columns: a,b", **repeatable)
     add("--text", metavar="COLUMNS", help="read these columns as categories", **repeatable)
+    add("--numbers", metavar="COLUMNS", help="read these as plain numbers", **repeatable)
     add("--missing", metavar="WORD", help="also means no value; repeatable", **repeatable)
     add("--no-header", action="store_true", help="the columns have no names: call them 1, 2, ...")
     add("--delimiter", type=_delimiter, metavar="CHARACTER", help="one character, tab or space")
     add("--decimal", choices=DECIMAL_MARKS, metavar="MARK", help="the decimal mark: . or ,")
     add("--dates", choices=DATE_ORDERS, help="the order of day, month and year")
     add("--encoding", metavar="NAME", help="if not UTF-8, UTF-16 or Windows-1252")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
     add("--skip-bad-rows", action="store_true", help="count unreadable rows, and go on")
 
 
@@ -42,12 +44,14 @@ def read_options(
     return ReadOptions(
         ignore=args.ignore,
         text=args.text,
+        numbers=args.numbers,
         missing=args.missing,
         weight=getattr(args, "weight", None),
         delimiter=args.delimiter,
         decimal=args.decimal,
         dates=args.dates,
         encoding=args.encoding,
+        sheet=args.sheet,
         no_header=args.no_header,
         skip_bad_rows=args.skip_bad_rows,
         categories=categories_of(model) if model else {},

@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         options = arguments.read_options(args, stop=stop)
         with open_table(args.file, target=args.target, task=args.task, options=options) as table:
             report.tell_task(table)
-            stream = Stream(table.schema.task, _models(table.schema.task, runs, args))
+            stream = Stream(table.schema, _models(table.schema.task, runs, args))
             for _ in stream.learn_batches(table, table):
                 if stop():
                     break

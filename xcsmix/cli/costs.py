@@ -1,11 +1,10 @@
-"""What compacting costs in error, as far as the two models can tell without new rows."""
+"""What compacting costs in error, measured on the rows that the model stores."""
 
 import numpy as np
 
 from xcsmix.classifier import XCSClassifier
 from xcsmix.cli.models import Model
 from xcsmix.engine.examples import lasting_answers, places_in_force
-from xcsmix.engine.losses import population_losses, units_of
 from xcsmix.engine.packing import live_slots
 from xcsmix.learners.base import parts_of
 
@@ -15,19 +14,19 @@ def describe_cost(whole: Model, short: Model) -> str:
     states = [parts_of(model).engine.ready_state for model in (short, whole)]
     if not states[0].rules["is_compact"][live_slots(states[0])].all():
         rules += " (they overlap: for short rules, give --compact a number)"
-    if not isinstance(whole, XCSClassifier):
-        unit = np.mean(units_of(states[0]) ** 2) / states[0].sizes.outputs
-        new, old = (np.sqrt(population_losses(state).new * unit) for state in states)
-        return f"{rules}: on new rows, an RMSE of about {_rough(new)} in place of {_rough(old)}"
     places = places_in_force(states[0])
     if not len(places):
         return rules
-    X, truth = states[0].window_x[:, places].T, states[0].window_y[:, places].argmax(axis=0)
-    new, old = (np.mean(lasting_answers(state, X).argmax(axis=1) == truth) for state in states)
-    return (
-        f"{rules}: right on {new:.1%} of the {len(places):,} stored rows in place of {old:.1%}. "
-        "Both have learned those rows, which flatters the larger most"
-    )
+    X, Y = states[0].window_x[:, places].T, states[0].window_y[:, places].T
+    answers = [lasting_answers(state, X) for state in states]
+    rows = f"the {len(places):,} stored rows"
+    if isinstance(whole, XCSClassifier):
+        new, old = (np.mean(each.argmax(axis=1) == Y.argmax(axis=1)) for each in answers)
+        cost = f"right on {new:.1%} of {rows} in place of {old:.1%}"
+    else:
+        new, old = (np.sqrt(np.mean((each - Y) ** 2)) for each in answers)
+        cost = f"an RMSE of about {_rough(new)} in place of {_rough(old)} on {rows}"
+    return f"{rules}: {cost}. Both have learned those rows, which flatters the larger most"
 
 
 def _rough(value: float) -> str:

@@ -13,6 +13,7 @@ from xcsmix.cli.stream import Stream
 from xcsmix.learners.base import parts_of
 from xcsmix.mixing import _names
 from xcsmix.tables.batch import Batch, structured
+from xcsmix.tables.schema import Schema
 
 _ROWS = 5000
 _NOISE = 5.0
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> None:
         f"mixing the rules. Noise alone would give an RMSE of {_NOISE:g}.\n",
         flush=True,
     )
-    stream = Stream("regression", models)
+    stream = Stream(Schema([], task="regression"), models)
     stream.learn(_power_use(np.random.default_rng(args.seed)))
     scores = {name: score.measures() for name, score in stream.scores.items()}
     print_table(score_rows(dict(sorted(scores.items(), key=lambda item: loss(item[1]))), "mixer"))

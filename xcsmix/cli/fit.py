@@ -9,11 +9,13 @@ from tqdm import tqdm
 
 from xcsmix.classifier import XCSClassifier
 from xcsmix.cli import arguments, baselines, pictures, report
+from xcsmix.cli.bookmark import Trail, write_bookmarks
 from xcsmix.cli.console import Progress, Stopwatch, print_json, say
 from xcsmix.cli.files import check_picture, check_writable, is_same_file
 from xcsmix.cli.models import Model, note_table
 from xcsmix.cli.outputs import deliver
 from xcsmix.cli.scores import COVERAGE, AmountScore, Answers, Measures, Score, chances_of, new_score
+from xcsmix.learners.base import parts_of
 from xcsmix.tables.batch import Batch, concatenated
 from xcsmix.tables.options import quoted
 from xcsmix.tables.table import Table, open_table
@@ -37,7 +39,9 @@ def run(args: argparse.Namespace) -> None:
     with open_table(args.file, target=args.target, task=args.task, options=options) as table:
         report.tell_task(table)
         rows = _read_all(table)
-    learned, held_out = (rows, _read_test(args, table)) if args.test else _split(args, table, rows)
+    learned, held_out = (
+        (rows, _read_test(args, table, rows)) if args.test else _split(args, table, rows)
+    )
     with Stopwatch() as stopwatch:
         model = _fitted(args, table, learned)
         answers, score = _examine(model, table.schema.task, held_out)
@@ -51,6 +55,9 @@ def run(args: argparse.Namespace) -> None:
 
     def save() -> None:
         if args.save:
+            trail = Trail()
+            trail.advance(rows)
+            write_bookmarks(parts_of(model).notes, [trail.bookmark()])
             model.save(args.save)
             saved.append(args.save)
 
@@ -92,9 +99,16 @@ def _read_all(table: Table) -> Batch:
     return concatenated(batches)
 
 
-def _read_test(args: argparse.Namespace, table: Table) -> Batch:
-    options = replace(arguments.read_options(args), ignore=(), text=(), weight=None)
+def _read_test(args: argparse.Namespace, table: Table, learned: Batch) -> Batch:
     target = report.target_name(table)
+    columns = {name: learned.features[name] for name in table.schema.feature_names}
+    categories = {
+        name: sorted(cell for cell in set(cells) if isinstance(cell, str))
+        for name, cells in (columns | {target: learned.target}).items()
+        if cells.dtype == object
+    }
+    options = arguments.read_options(args)
+    options = replace(options, ignore=(), text=(), numbers=(), weight=None, categories=categories)
     with open_table(args.test, target=target, schema=table.schema, options=options) as test:
         rows = _read_all(test)
     if test.skipped:

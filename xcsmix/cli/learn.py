@@ -3,20 +3,30 @@
 import argparse
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from xcsmix.cli import arguments, pictures, report
-from xcsmix.cli.bookmark import Bookmark, rows_learned_already
+from xcsmix.cli.bookmark import (
+    Bookmark,
+    RepeatedRows,
+    Trail,
+    find_start,
+    read_bookmarks,
+    refusing_repeats,
+    write_bookmarks,
+)
 from xcsmix.cli.console import print_json, say
 from xcsmix.cli.files import check_picture, check_writable
 from xcsmix.cli.models import Model, load_model, note_table, schema_of
+from xcsmix.cli.order import TargetOrder
 from xcsmix.cli.outputs import deliver
 from xcsmix.cli.signals import StopRequest
 from xcsmix.cli.stream import Stream
 from xcsmix.learners.base import parts_of
 from xcsmix.tables.batch import Batch
-from xcsmix.tables.options import ReadOptions, TableError
+from xcsmix.tables.options import ReadOptions, TableError, quoted
 from xcsmix.tables.table import Table, open_table
 
 _ROWS_WORTH_RESCUING = 10_000
@@ -30,7 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("keeping the model").add_argument
     add("--save", metavar="MODEL", help="save at the end, and on Ctrl-C or SIGTERM")
     add("--checkpoint-every", type=arguments.positive, metavar="ROWS", help="also save this often")
-    add("--resume", metavar="MODEL", help="go on from a saved model")
+    add("--resume", metavar="MODEL", help="go on from a saved model, with the rows that are new")
+    add("--again", action="store_true", help="with --resume, learn every row, new or not")
+    add("--in-order", action="store_true", help="rows sorted by the target are in order of time")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -39,11 +51,23 @@ def run(args: argparse.Namespace) -> int:
     with StopRequest() as stop:
         options = arguments.read_options(args, resumed, stop)
         source = _how_to_open(args, resumed)
-        done = _rows_to_pass_over(args, resumed, source, options) if resumed else 0
-        with open_table(args.file, **source, options=options) as table:
-            model = resumed or _start(args, table)
-            lesson = _Lesson(args, model, table)
-            lesson.learn(done, stop)
+        earlier = read_bookmarks(parts_of(resumed).notes) if resumed else []
+        if args.checkpoint_every and _must_check_order(args) and _is_file(args):
+            _check_order_first(args, source, options)
+        try:
+            start = _find_start(args, earlier, source, options) if resumed else None
+            with open_table(args.file, **source, options=options) as table:
+                model = resumed or _start(args, table)
+                lesson = _Lesson(args, model, table, [each for each in earlier if each != start])
+                lesson.learn(start.rows if start else 0, stop)
+        except RepeatedRows as repeat:
+            cure = (
+                "give only the new rows" if _is_file(args) else "name the file in place of a pipe"
+            )
+            raise ValueError(
+                f"{args.resume} has already learned the rows up to line {repeat}, or some of "
+                f"them; {cure}, or give --again to learn them twice"
+            ) from None
         deliver(lesson.save, lesson.report, lesson.draw)
     return stop.exit_status
 
@@ -53,6 +77,8 @@ def _check(args: argparse.Namespace) -> None:
         raise ValueError("name the column to predict with --target")
     if args.checkpoint_every and not args.save:
         raise ValueError("--checkpoint-every needs --save, to say where")
+    if args.again and not args.resume:
+        raise ValueError("--again needs --resume")
     if args.save:
         check_writable(args.save, args.file)
     if args.plot:
@@ -95,72 +121,116 @@ def _how_to_open(args: argparse.Namespace, resumed: Model | None) -> dict[str, A
     return {"target": target, "schema": schema}
 
 
-def _rows_to_pass_over(
-    args: argparse.Namespace, model: Model, source: dict[str, Any], options: ReadOptions
-) -> int:
-    if "unfinished" not in parts_of(model).notes:
-        return 0
-    if args.file == "-" or not os.path.isfile(args.file):
-        say("the saved run was unfinished; a pipe is learned from its first row all the same")
-        return 0
+def _is_file(args: argparse.Namespace) -> bool:
+    return args.file != "-" and os.path.isfile(args.file)
+
+
+def _read_quietly(
+    args: argparse.Namespace, source: dict[str, Any], options: ReadOptions
+) -> Iterator[Batch]:
+    """Read the file ahead of the run, which will tell of its notices and its faults."""
+    options = replace(options, notify=lambda _: None)
+    with suppress(TableError), open_table(args.file, **source, options=options) as table:
+        yield from table
+
+
+def _find_start(
+    args: argparse.Namespace, earlier: list[Bookmark], source: dict[str, Any], options: ReadOptions
+) -> Bookmark | None:
+    if args.again:
+        return None
+    if not earlier:
+        say(f"{args.resume} has no record of its rows, so every row here counts as new")
+    if not (earlier and _is_file(args)):
+        return None
+    if start := find_start(_read_quietly(args, source, options), earlier):
+        say(f"going on after the {start.rows:,} rows of this file that are learned already")
+    return start
+
+
+def _must_check_order(args: argparse.Namespace) -> bool:
+    """The new rows of a resumed model are a short stretch, which may well rise throughout."""
+    return bool(args.save) and not (args.in_order or args.resume)
+
+
+def _check_order_first(
+    args: argparse.Namespace, source: dict[str, Any], options: ReadOptions
+) -> None:
+    """Judge the whole file before a checkpoint can replace a saved model."""
     with open_table(args.file, **source, options=replace(options, notify=lambda _: None)) as table:
-        done = rows_learned_already(table, parts_of(model).notes["unfinished"])
-    if done:
-        say(f"going on after the {done:,} rows of this file that are learned already")
-    elif not options.stop():
-        say("the saved run was unfinished, but on other rows; learning this file from its start")
-    return done
+        order = TargetOrder(table.schema)
+        with suppress(TableError):
+            for batch in table:
+                order.add_rows(batch)
+        if not options.stop():
+            _refuse_order(order, table)
+
+
+def _refuse_order(order: TargetOrder, table: Table) -> None:
+    if verdict := order.verdict():
+        raise TableError(
+            f"the rows are {verdict} by {quoted(report.target_name(table))}, so the model would "
+            "lean to the last ones; use xcsmix fit, or give --in-order if that is their order "
+            "in time"
+        )
 
 
 class _Lesson:
     """One model's pass over one table, with its checkpoints and its report."""
 
-    def __init__(self, args: argparse.Namespace, model: Model, table: Table) -> None:
+    def __init__(
+        self, args: argparse.Namespace, model: Model, table: Table, others: list[Bookmark]
+    ) -> None:
         self._args = args
         self._model = model
         self._table = table
-        self._stream = Stream(table.schema.task, {"xcsmix": model}, checks_intervals=True)
-        self._bookmark = Bookmark()
+        self._stream = Stream(table.schema, {"xcsmix": model}, checks_intervals=True)
+        self._trail = Trail()
+        self._other_bookmarks = others
         self._sample = pictures.RowSample()
         self._saved = False
         self._stopped = False
 
     def learn(self, rows_done: int, stop: StopRequest) -> None:
+        args, batches = self._args, self._trail.skip(self._table, rows_done)
+        if self._other_bookmarks and not (args.again or _is_file(args)):
+            batches = refusing_repeats(batches, self._other_bookmarks)
         try:
-            self._learn_all(self._bookmark.skip(self._table, rows_done), stop)
+            self._learn_all(batches, stop)
+            if _must_check_order(args) and not (args.checkpoint_every or stop()):
+                _refuse_order(self._stream.order, self._table)
         except (ValueError, OSError) as error:
             # Stopping may cut the input anywhere, such as inside a quote.
             if not (stop() and isinstance(error, TableError)):
                 self._rescue()
                 raise
-        if not self._bookmark.rows and not stop():
+        if not self._trail.rows and not stop():
             report.refuse_no_rows(self._table)
         self._stopped = stop()
 
     def save(self) -> None:
         if self._args.save and (self._stream.rows or not self._stopped):
-            self._save(self._args.save, finished=not self._stopped)
+            self._save(self._args.save)
             self._saved = True
 
     def _learn_all(self, batches: Iterable[Batch], stop: StopRequest) -> None:
         every = self._args.checkpoint_every
         batches = _cut(batches, every) if every else batches
         for batch in self._stream.learn_batches(self._table, batches):
-            self._bookmark.advance(batch)
+            self._trail.advance(batch)
             if self._args.plot:
                 self._sample.add(batch)
             if every and self._stream.rows % every == 0:
-                self._save(self._args.save, finished=False)
+                self._save(self._args.save)
             # A file can be read again, but what a pipe has delivered is learned now or never.
             if stop() and self._table.source.size is not None:
                 break
 
-    def _save(self, path: str, finished: bool) -> None:
+    def _save(self, path: str) -> None:
         note_table(self._model, self._table.schema)
-        notes = parts_of(self._model).notes
-        notes.pop("unfinished", None)
-        if not finished:
-            notes["unfinished"] = self._bookmark.to_dict()
+        own = self._trail.bookmark()
+        others = [each for each in self._other_bookmarks if each != own]
+        write_bookmarks(parts_of(self._model).notes, [*others, own])
         self._model.save(path)
 
     def _rescue(self) -> None:
@@ -168,7 +238,7 @@ class _Lesson:
         is_pipe = self._table.source.size is None
         if self._args.save and self._stream.rows >= (1 if is_pipe else _ROWS_WORTH_RESCUING):
             path = f"{self._args.save}.partial"
-            self._save(path, finished=False)
+            self._save(path)
             say(f"the {self._stream.rows:,} rows before the error are kept: --resume {path}")
 
     def draw(self) -> None:
@@ -180,7 +250,8 @@ class _Lesson:
         if stopped:
             fate = f"saved to {args.save}" if self._saved else "not saved"
             say(f"stopped after {stream.rows:,} rows; the model is {fate}")
-        stream.warn_of_order(self._table)
+        if not args.in_order:
+            stream.warn_of_order(self._table)
         score, baselines = stream.scores["xcsmix"], stream.baseline_measures()
         own = score.measures()
         summary = report.summary(self._table, stream.rows, stream.seconds, own, baselines)

@@ -2,7 +2,11 @@
 
 import argparse
 import sys
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from heapq import heappop, heappush
 
 import numpy as np
 
@@ -16,6 +20,8 @@ from xcsmix.tables.batch import Batch
 from xcsmix.tables.csv.output import write_rows
 from xcsmix.tables.options import printable
 from xcsmix.tables.table import open_table
+
+Row = Sequence[object]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,12 +49,18 @@ def run(args: argparse.Namespace) -> None:
         trained = parts_of(model).engine.memory_owner
         model.mixing = args.mixing
         if parts_of(model).engine.memory_owner != trained:
-            say(f"{args.mixing} learns, and is untrained here; give it to learn instead")
+            raise ValueError(
+                f"{args.mixing} learns, and is untrained in this model; "
+                f"give --mixing {args.mixing} to learn or fit"
+            )
     names = _output_names(model, args)
     if args.explain and not all(name.startswith("prediction") for name in names):
         raise ValueError("--explain prints text, so it takes no option that adds a column")
     use_utf8()
+    skipped: list[int] = []
     options = arguments.read_options(args, model)
+    if not (args.keep or args.explain):  # Only its place tells which row a line answers.
+        options = replace(options, skip=partial(heappush, skipped))
     with (
         open_table(args.file, schema=schema_of(model), keep=args.keep, options=options) as table,
         Progress(table, wanted=not sys.stdout.isatty()) as progress,
@@ -64,10 +76,21 @@ def run(args: argparse.Namespace) -> None:
                 with blaming_lines(batch):
                     outputs = _predict(model, batch.features, args)
                 columns = [column.tolist() for column in [*batch.kept, *outputs]]
-                write_rows(sys.stdout, zip(*columns, strict=True))
+                write_rows(sys.stdout, _with_gaps(batch, zip(*columns, strict=True), skipped))
             progress.show(f"line {batch.lines[-1]:,}")
+    write_rows(sys.stdout, [[""] * len(names)] * len(skipped))
     if table.skipped:
-        say(f"{table.skipped:,} bad rows have no line in the output; --keep tells rows apart")
+        fate = "no line" if args.keep or args.explain else "an empty line"
+        say(f"{table.skipped:,} bad rows have {fate} in the output")
+
+
+def _with_gaps(batch: Batch, rows: Iterable[Row], skipped: list[int]) -> Iterator[Row]:
+    """Put in an empty row for each line in the heap `skipped` that comes before a row."""
+    for line, row in zip(batch.lines.tolist(), rows, strict=True):
+        while skipped and skipped[0] < line:
+            heappop(skipped)
+            yield [""] * len(row)
+        yield row
 
 
 def _levels(text: str) -> list[float]:

@@ -22,12 +22,12 @@ from xcsmix.learners.base import parts_of
 from xcsmix.regressor import XCSFRegressor
 from xcsmix.tables.batch import Batch, concatenated
 from xcsmix.tables.options import quoted
+from xcsmix.tables.schema import Schema
 from xcsmix.tables.table import Table
 
 LATEST_ROWS = 300
-# An interval costs a call of its own, so a few rows stand for each stretch of the stream.
-_ROWS_CHECKED = 8
-_SHORTEST_STRETCH, _STRETCHES = 32, 64
+# An interval costs a call of its own, so one row stands for each stretch of the stream.
+_SHORTEST_STRETCH, _STRETCHES = 4, 256
 
 
 class Stream:
@@ -37,9 +37,9 @@ class Stream:
     """
 
     def __init__(
-        self, task: str, models: Mapping[str, Model], checks_intervals: bool = False
+        self, schema: Schema, models: Mapping[str, Model], checks_intervals: bool = False
     ) -> None:
-        self.task = task
+        self.task = task = schema.task
         self.models = models
         self.delay: int = parts_of(next(iter(models.values()))).engine.options["delay"]
         self.rows = 0
@@ -47,10 +47,11 @@ class Stream:
         self._baselines = baselines.for_stream(task)
         self.scores = {name: new_score(task) for name in [*models, *self._baselines]}
         self._late: list[Batch] = []  # The rows whose targets the baselines do not know yet.
-        self._order = TargetOrder()
+        self.order = TargetOrder(schema)
         self._latest: list[tuple[Batch, np.ndarray]] = []
         self._checks_intervals = checks_intervals
-        self._next_check = self.delay + _SHORTEST_STRETCH
+        self._checks = _rows_to_check(self.delay + 1)
+        self._next_check, self._stretch = next(self._checks)
 
     def learn(self, batch: Batch) -> None:
         answers = {name: self._teach(name, batch) for name in self.models}
@@ -59,7 +60,7 @@ class Stream:
         if scored > 0:
             for name, given in answers.items():
                 self.scores[name].add(given.last(scored), batch.target[-scored:])
-        self._order.add(batch.target)
+        self.order.add_rows(batch)
         self.rows += len(batch.lines)
         self._latest.append((batch, next(iter(answers.values())).predictions))
         while sum(len(predictions) for _, predictions in self._latest[1:]) >= LATEST_ROWS:
@@ -100,23 +101,31 @@ class Stream:
             while (start := self._next_check - self.rows) < len(batch.lines):
                 if start > done:
                     parts.append(_answer_and_learn(model, batch.select(slice(done, start))))
-                checked, done = batch.select(slice(start, start + _ROWS_CHECKED)), start
-                stretch = max(_SHORTEST_STRETCH, self._next_check // _STRETCHES)
+                checked, done = batch.select(slice(start, start + 1)), start
                 ends = as_answering(model).predict_interval(checked.features, COVERAGE)
-                score.add_intervals(ends, checked.target, weight=stretch)
-                self._next_check += stretch
+                score.add_intervals(ends, checked.target, weight=self._stretch)
+                self._next_check, self._stretch = next(self._checks)
         return joined([*parts, _answer_and_learn(model, batch.select(slice(done, None)))])
 
     def baseline_measures(self) -> dict[str, Measures]:
         return {name: self.scores[name].measures() for name in self._baselines}
 
     def warn_of_order(self, table: Table) -> None:
-        if verdict := self._order.verdict():
+        if verdict := self.order.verdict():
             say(
                 f"warning: the rows are {verdict} by {quoted(target_name(table))}, so these "
                 "scores flatter, and the model leans to the last rows. Unless that is their "
                 "order in time, use xcsmix fit"
             )
+
+
+def _rows_to_check(start: int) -> Iterator[tuple[int, int]]:
+    """Yield a row of each stretch, and the stretch's length. Chance keeps clear of any cycle."""
+    random = np.random.default_rng(0)
+    while True:
+        stretch = max(_SHORTEST_STRETCH, start // _STRETCHES)
+        yield start + int(random.integers(stretch)), stretch
+        start += stretch
 
 
 def _answer_and_learn(model: Model, batch: Batch) -> Answers:

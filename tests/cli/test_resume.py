@@ -1,0 +1,86 @@
+"""--resume learns each row once, whatever has become of its file."""
+
+from pathlib import Path
+
+import pytest
+
+import xcsmix
+from xcsmix.learners.base import parts_of
+
+RESUME = "learn log.csv --resume model --save model --json"
+
+
+@pytest.fixture(params=["numbers.csv", "classes.csv"])
+def lines(request):
+    return Path(request.param).read_text(encoding="utf-8").splitlines(keepends=True)[1:]
+
+
+def write_log(lines):
+    Path("log.csv").write_text("b,a,y\n" + "".join(lines), encoding="utf-8")
+
+
+@pytest.mark.parametrize("first", [3, 16, 17, 200])
+def test_a_growing_log_gives_the_model_of_one_run(command, lines, first):
+    write_log(lines[:first])
+    command("learn log.csv --target y --save model")
+    for before, now in [(first, 250), (250, 250), (250, 251), (251, 300)]:
+        write_log(lines[:now])
+        assert command(RESUME).json["rows"] == now - before
+    command("learn log.csv --target y --save whole")
+    assert Path("model").read_bytes() == Path("whole").read_bytes()
+
+
+def test_each_of_several_logs_goes_on_where_it_ended(command, lines):
+    write_log(lines[:50])
+    command("fit log.csv --target y --max-rules 20 --set window=64 --save model")
+    for rows, new in [(lines[100:150], 50), (lines[:70], 20), (lines[100:180], 30)]:
+        write_log(rows)
+        assert command(RESUME).json["rows"] == new
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda lines: lines[50:250],
+        lambda lines: lines[200:250] + lines[:200],
+        lambda lines: lines[:100] + lines[101:250],
+        lambda lines: lines[:100],
+        lambda lines: lines[::-1],
+    ],
+    ids=["trimmed", "new rows on top", "edited", "older", "reversed"],
+)
+def test_learned_rows_in_another_place_are_refused(command, lines, change):
+    write_log(lines[:200])
+    command("learn log.csv --target y --save model")
+    before = Path("model").read_bytes()
+    write_log(change(lines))
+    assert "--again" in command(f"{RESUME} --checkpoint-every 5", 1).err
+    assert Path("model").read_bytes() == before
+    assert command(f"{RESUME} --again").json["rows"] == len(change(lines))
+
+
+def test_a_last_line_that_was_half_written_does_not_hide_the_place(command):
+    lines = Path("numbers.csv").read_text().splitlines(keepends=True)[1:]
+    write_log([*lines[:99], lines[99][:-12]])
+    command("learn log.csv --target y --save model")
+    write_log(lines)
+    assert command(RESUME).json["rows"] == 200
+
+
+def test_rows_that_are_alike_by_chance_are_new(command):
+    write_log(["0,0,no\n"] * 40 + ["1,0,yes\n", "0,0,no\n"] * 10)
+    command("learn log.csv --target y --save model")
+    write_log(["0,0,no\n"] * 30 + ["1,1,yes\n", "0,0,no\n"] * 30)
+    assert command(RESUME).json["rows"] == 90
+
+
+def test_the_bookmark_of_an_earlier_release_still_holds(command):
+    lines = [f"{row},{row % 3},{row % 7}.5\n" for row in range(40)]
+    write_log(lines[:30])
+    command("learn log.csv --target y --save model")
+    model = xcsmix.load("model")
+    del parts_of(model).notes["bookmarks"]
+    parts_of(model).notes["unfinished"] = {"rows": 30, "checksum": 4138270835}
+    model.save("model")
+    write_log(lines)
+    assert command(RESUME).json["rows"] == 10
