@@ -40,6 +40,15 @@ def test_learn_saves_no_model_of_sorted_rows_unless_their_order_is_times(command
     assert "sorted" not in command(line).err
 
 
+@pytest.mark.parametrize(("step", "has_season"), [(1, False), (8, True)])
+def test_the_day_of_the_year_is_learned_only_from_a_year_of_rows(command, step, has_season):
+    days = np.datetime64("2019-12-01") + step * np.arange(60)
+    write("days.csv", "day,y", days, np.arange(60) / 4)
+    command(f"fit days.csv --target y {QUICK} --save model")
+    assert ("day_of_year(day)" in command("rules model --importances").out) == has_season
+    assert len(command("predict model days.csv").columns["prediction"]) == 60
+
+
 def test_it_saves_the_librarys_fit_of_all_the_rows(command, rows):
     result = command(f"fit numbers.csv --target y {QUICK} --save model --plot fit.png")
     assert "Scored on 60 of them" in result.out and "does not beat" not in result.out

@@ -24,11 +24,13 @@ def test_a_pipe_gives_the_same_model_as_a_file_and_a_warm_run_compiles_nothing(c
     assert Path("from_pipe").read_bytes() == Path("from_file").read_bytes()
 
 
-def test_a_pipe_that_repeats_learned_rows_is_refused(command, start):
-    command("learn numbers.csv --target y --save model")
+@pytest.mark.parametrize("name", ["numbers.csv", "alike.csv"])
+def test_a_pipe_that_repeats_learned_rows_is_refused(command, start, name):
+    Path("alike.csv").write_text("x,y\n" + "0,no\n1,yes\n" * 20)
+    command(f"learn {name} --target y --save model")
     before = Path("model").read_bytes()
     process = start("learn - --resume model --save model")
-    _, errors = process.communicate(Path("numbers.csv").read_bytes())
+    _, errors = process.communicate(Path(name).read_bytes())
     assert (process.returncode, b"--again" in errors) == (1, True)
     assert Path("model").read_bytes() == before and not Path("model.partial").exists()
 

@@ -1,13 +1,16 @@
 """--resume learns each row once, whatever has become of its file."""
 
+import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-import xcsmix
-from xcsmix.learners.base import parts_of
+from xcsmix import XCSClassifier, XCSFRegressor
 
 RESUME = "learn log.csv --resume model --save model --json"
+FORMAT_2 = Path(__file__).parent / "format-2"  # Each of its models has learned 30 of these rows:
+COUNTED = [f"{row},{'uv'[row % 2]},{row % 7}.5\n" for row in range(40)]
 
 
 @pytest.fixture(params=["numbers.csv", "classes.csv"])
@@ -46,8 +49,10 @@ def test_each_of_several_logs_goes_on_where_it_ended(command, lines):
         lambda lines: lines[:100] + lines[101:250],
         lambda lines: lines[:100],
         lambda lines: lines[::-1],
+        lambda lines: lines[50:150],
+        lambda lines: sorted(lines),
     ],
-    ids=["trimmed", "new rows on top", "edited", "older", "reversed"],
+    ids=["trimmed", "new rows on top", "edited", "older", "reversed", "a slice", "sorted"],
 )
 def test_learned_rows_in_another_place_are_refused(command, lines, change):
     write_log(lines[:200])
@@ -74,13 +79,38 @@ def test_rows_that_are_alike_by_chance_are_new(command):
     assert command(RESUME).json["rows"] == 90
 
 
-def test_the_bookmark_of_an_earlier_release_still_holds(command):
-    lines = [f"{row},{row % 3},{row % 7}.5\n" for row in range(40)]
-    write_log(lines[:30])
-    command("learn log.csv --target y --save model")
-    model = xcsmix.load("model")
-    del parts_of(model).notes["bookmarks"]
-    parts_of(model).notes["unfinished"] = {"rows": 30, "checksum": 4138270835}
+def test_an_unfinished_run_of_format_2_goes_on_at_its_bookmark(command):
+    shutil.copy(FORMAT_2 / "unfinished.xcs", "model")
+    write_log(COUNTED)
+    assert command(RESUME).json["rows"] == 10
+
+
+def test_a_finished_run_of_format_2_is_known_by_its_stored_rows(command):
+    shutil.copy(FORMAT_2 / "finished.xcs", "model")
+    write_log(COUNTED[5:])
+    assert "--again" in command(RESUME, 1).err
+    write_log(COUNTED)
+    assert command(RESUME).json["rows"] == 10
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_rows_that_were_learned_in_python_are_not_learned_again(command, lines, named):
+    write_log(lines[:200])
+    is_amount = lines[0][-2].isdigit()
+    frame = pd.read_csv("log.csv", converters=dict.fromkeys("bay" if is_amount else "ba", float))
+    model = (XCSFRegressor if is_amount else XCSClassifier)(seed=1, window=128)
+    model.learn_many(frame[["a", "b"]] if named else frame[["b", "a"]].to_numpy(), frame["y"])
     model.save("model")
     write_log(lines)
-    assert command(RESUME).json["rows"] == 10
+    assert command(f"{RESUME} --target y").json["rows"] == 100
+
+
+def test_a_code_that_first_comes_in_the_new_rows_is_missing(command):
+    lines = Path("numbers.csv").read_text().splitlines(keepends=True)[1:]
+    write_log(lines)
+    command("learn log.csv --target y --save model")
+    write_log([*lines, "0.5,0.5,-999\n", "0.5,0.5,1\n"])
+    assert command(RESUME).json["rows"] == 1
+    write_log(["-9999,0.5,1\n", ",0.5,1\n"])
+    assert len(set(command("predict model log.csv").columns["prediction"])) == 1
+    assert len(set(command("predict model log.csv --numbers b").columns["prediction"])) == 2

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from xcsmix.tables import json_lines
 from xcsmix.tables.options import TableError
 from xcsmix.tables.schema import Column, Schema
 
@@ -89,6 +90,7 @@ def test_a_model_that_learned_periods_as_counts_or_tensors_as_text_still_gets_th
     [
         (["07", "7", None], ["07", "7", None]),
         (["NA", "EU", "null", "?"], ["NA", "EU", "null", "?"]),
+        (["None", "N/A"], ["None", "N/A"]),
         (["1.5", "NA", "20"], [1.5, None, 20]),
         ([str(number) for number in range(200)], list(range(200))),
         (pa.array([10, 20]).dictionary_encode(), ["10", "20"]),
@@ -165,3 +167,9 @@ def test_a_renamed_json_key_is_not_taken_for_a_missing_one(read):
     with pytest.raises(TableError, match=r"lack the key 'rain'.*'rainfall'"):
         read('{"x": 1, "rainfall": 2}', None, schema=schema)
     assert read('{"x": 1, "id": 2}', None, schema=schema, ignore=["id"])["rain"] == [None]
+
+
+def test_a_json_key_that_is_renamed_after_the_first_rows_stops_the_run(read, monkeypatch):
+    monkeypatch.setattr(json_lines, "_LINES_SEARCHED", 1)
+    with pytest.raises(TableError, match="line 2 has 'rainfall' where the first rows have 'rain'"):
+        read('{"rain": 2, "price": 3}\n{"rainfall": 2, "price": 3}')

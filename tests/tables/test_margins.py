@@ -26,6 +26,8 @@ def aligned(text):
         HEADER + "5s,14n,14n,10n\n" + ROWS,
         HEADER + "Kind of soil,Rain,Sunshine,Yield\n,mm,h,kg\n,Tot,Tot,Avg\n" + ROWS,
         aligned(HEADER + "mm,h,kg\n" + ROWS),
+        "lat,lon,height,zone\n52.1,13.4,38,GMT\n\n" + HEADER + ROWS,
+        HEADER + ROWS + "*****\n© 2020\n",
         HEADER + ROWS + "Source: made up",
         HEADER + ROWS + "(30 rows)\n\n",
         HEADER + ROWS + "\nNotes, by us, in short, for you\n1 = poor\nrain,millimetres\n",
@@ -33,7 +35,7 @@ def aligned(text):
         HEADER + ROWS + "Total,1,2,3\n\nDownloaded 2024-01-31 12:00\n",
         aligned(HEADER + ROWS + "\nAll values are invented\nSource: survey 2019\n"),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_text_around_the_rows_is_left_out_with_a_notice(read, content, chunk_bytes, monkeypatch):
     expected = read(HEADER + ROWS, "crop")

@@ -62,6 +62,7 @@ def test_rows_that_do_not_show_it_are_refused(column, cells):
     [
         *["%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%Y%m%d:%H%M", "%Y%m%d %H:%M"],
         *["%Y%m%d_%H%M%S", "%Y%m%d-%H%M%S", "%d/%m/%Y %H.%M.%S", "%Y-%m-%d %H.%M", "%d%m%Y%H"],
+        *["%Y-%m-%d_%H-%M-%S", "%Y:%m:%d %H:%M:%S", "%d%b%Y:%H:%M:%S", "%Y-%m-%d %H"],
     ],
 )
 def test_stamps_are_moments_with_an_hour(read, column, layout):
@@ -72,6 +73,7 @@ def test_stamps_are_moments_with_an_hour(read, column, layout):
 
 def test_digits_are_dates_in_any_order_and_six_only_on_request(column):
     assert column(DAYS.strftime("%d%m%Y")) == column(DAYS.strftime("%m%d%Y")) == seconds(DAYS)
+    assert column(DAYS.strftime("%Y%m%d.0")) == seconds(DAYS)
     assert column(DAYS.strftime("%y%m%d"), dates="ymd") == seconds(DAYS)
     assert column(DAYS.strftime("%y%m%d"))[0] == 190301
     assert column(DAYS.strftime("%Y%m%d"), numbers=["x"])[0] == 20190301
@@ -105,7 +107,7 @@ def test_dotted_codes_stay_categories(column):
 
 
 @pytest.mark.parametrize(
-    "codes", [[-99], [9999], [999.9], [32767], [1e20], [-999, -888], [-99, 99]]
+    "codes", [[-99], [9999], [999.9], [32767], [1e20], [-999, -888], [-99, 99], [997, 998, 999]]
 )
 def test_a_value_that_recurs_far_from_the_others_is_missing(read, column, codes):
     assert column(TENTHS + codes * 4) == TENTHS + [None] * 4 * len(codes)
@@ -127,6 +129,19 @@ def test_a_value_that_recurs_far_from_the_others_is_missing(read, column, codes)
 )
 def test_other_extremes_are_data(column, values):
     assert column(values) == values
+
+
+@pytest.mark.parametrize(
+    ("values", "code"), [(range(0, 1500, 10), -999), (range(600, 2000, 9), -200), ([0, 1] * 9, -9)]
+)
+def test_a_negative_code_shows_beside_a_wide_range_or_a_few_values(column, values, code):
+    assert column([*values, code, code]) == [*values, None, None]
+
+
+def test_a_code_may_first_come_after_the_sample_but_a_counter_has_none(column):
+    assert column([*TENTHS * 110, -999, 12, 9999, -999])[-4:] == [None, 12, None, None]
+    counter = [*TENTHS * 110, *range(10, 10_100)]
+    assert column(counter) == counter
 
 
 def test_a_fixed_payout_is_learned_and_named(read, column):
@@ -168,6 +183,11 @@ def test_counts_are_never_taken_for_classes(read, column, mean, rows):
     counts = np.unique(counts, return_inverse=True)[1]  # A gap would settle it.
     with pytest.raises(TableError, match="--task regression if they are counts"):
         column(counts, target="x")
+
+
+def test_counts_with_many_zeros_are_not_taken_for_classes(column):
+    with pytest.raises(TableError, match="--task regression if they are counts"):
+        column(np.repeat(range(9), [1050, 150, 225, 225, 170, 100, 50, 20, 8]), target="x")
 
 
 @pytest.mark.parametrize(

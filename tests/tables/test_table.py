@@ -480,7 +480,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
 
 @given(st.lists(st.floats(-1e150, 1e150), min_size=1, max_size=20))
 def test_numbers_come_back_exactly(read, numbers):
-    assert read(table_of(map(repr, numbers)))["x"] == numbers
+    assert read(table_of(map(repr, numbers)), numbers=["x"])["x"] == numbers
 
 
 DAMAGE = st.tuples(

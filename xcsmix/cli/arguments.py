@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from xcsmix.cli.console import say
-from xcsmix.cli.models import Model, categories_of, new_model
+from xcsmix.cli.models import Model, categories_of, new_model, ranges_of
 from xcsmix.learners.base import parts_of
 from xcsmix.parameters.supervised import PARAMETERS, PRESETS
 from xcsmix.tables.dates import DATE_ORDERS
@@ -21,7 +21,7 @@ def add_file(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file",
         metavar="FILE",
-        help="CSV or other text, a workbook, ARFF, JSON Lines, LIBSVM or Parquet; - is standard input",
+        help="CSV or other text, a workbook, ARFF, JSON Lines, LIBSVM or Parquet; - is a pipe",
     )
     add = parser.add_argument_group("reading the table").add_argument
     repeatable: dict[str, Any] = {"action": "append", "default": []}
@@ -55,6 +55,7 @@ def read_options(
         no_header=args.no_header,
         skip_bad_rows=args.skip_bad_rows,
         categories=categories_of(model) if model else {},
+        ranges=ranges_of(model) if model else {},
         notify=say,
         stop=stop,
     )

@@ -90,18 +90,15 @@ class _Fingerprint:
 def read_bookmarks(notes: dict[str, Any]) -> list[Bookmark]:
     try:
         found = [Bookmark(**each) for each in notes.get("bookmarks", [])]
-        if old := notes.get("unfinished"):  # All that format 2 kept.
-            found.append(Bookmark(old["rows"], old["rows"], old["checksum"], []))
         numbers = [number for *counts, marks in found for number in (*counts, *marks)]
         if all(isinstance(number, int) and 0 <= number < 2**63 for number in numbers):
             return found
-    except (TypeError, KeyError):
+    except TypeError:
         pass
     raise ValueError("the model's record of the rows that it has learned is damaged")
 
 
 def write_bookmarks(notes: dict[str, Any], bookmarks: list[Bookmark]) -> None:
-    notes.pop("unfinished", None)
     notes["bookmarks"] = [each._asdict() for each in bookmarks[-_MOST_KEPT:] if each.rows]
 
 
@@ -130,10 +127,12 @@ def find_start(batches: Iterable[Batch], bookmarks: list[Bookmark]) -> Bookmark 
 
 def refusing_repeats(batches: Iterable[Batch], bookmarks: list[Bookmark]) -> Iterator[Batch]:
     """Pass on the batches of a pipe, which cannot be searched first, until learned rows show."""
-    runs, marks = RunMarks(), _marks_of(bookmarks)
-    for batch in batches:
-        for row in np.flatnonzero(np.isin(runs.add(batch), marks)):
+    seen, marks = _Fingerprint(), _marks_of(bookmarks)
+    for batch in _cut_at(batches, sorted({each.checked for each in bookmarks})):
+        for row in np.flatnonzero(np.isin(seen.add(batch), marks)):
             raise RepeatedRows(int(batch.lines[row]))
+        if any(seen.is_at(each) for each in bookmarks if each.checked == seen.rows >= RUN_ROWS):
+            raise RepeatedRows(int(batch.lines[-1]))
         yield batch
 
 

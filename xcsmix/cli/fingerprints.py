@@ -1,6 +1,7 @@
 """A number for each run of successive rows, by which the same run is known in any file."""
 
 import zlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class RunMarks:
 
     def add(self, batch: Batch) -> np.ndarray:
         """Return the mark of the run that ends at each row."""
-        hashes = _hashes(batch)
+        hashes = row_hashes(batch, batch.features.dtype.names or ())
         self._first = np.concatenate([self._first, hashes[: RUN_ROWS - len(self._first)]])
         rows = np.concatenate([self._latest, hashes])
         self._latest = rows[-RUN_ROWS:]
@@ -36,9 +37,8 @@ def _mark(sums: np.ndarray) -> np.ndarray:
     return (sums >> np.uint64(11)).astype(np.int64)  # Any reader of JSON holds 53 bits.
 
 
-def _hashes(batch: Batch) -> np.ndarray:
+def row_hashes(batch: Batch, names: Sequence[str]) -> np.ndarray:
     hashes = np.ones(len(batch.lines), np.uint64)
-    names = batch.features.dtype.names or ()
     for column in [*(batch.features[name] for name in names), batch.target]:
         hashes = (hashes ^ _bits(column)) * _STIRRING
         hashes ^= hashes >> _HALF

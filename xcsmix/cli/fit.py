@@ -16,11 +16,14 @@ from xcsmix.cli.models import Model, note_table
 from xcsmix.cli.outputs import deliver
 from xcsmix.cli.scores import COVERAGE, AmountScore, Answers, Measures, Score, chances_of, new_score
 from xcsmix.learners.base import parts_of
-from xcsmix.tables.batch import Batch, concatenated
+from xcsmix.tables.batch import Batch, concatenated, structured
+from xcsmix.tables.calendar import part_name
 from xcsmix.tables.options import quoted
+from xcsmix.tables.schema import Schema
 from xcsmix.tables.table import Table, open_table
 
 _ONE_HELD_OUT_IN = 5
+_YEAR_SECONDS = 365 * 86_400
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
     options = arguments.read_options(args)
     with open_table(args.file, target=args.target, task=args.task, options=options) as table:
         report.tell_task(table)
-        rows = _read_all(table)
+        rows = _without_lone_seasons(_read_all(table), table.schema)
     learned, held_out = (
         (rows, _read_test(args, table, rows)) if args.test else _split(args, table, rows)
     )
@@ -97,6 +100,18 @@ def _read_all(table: Table) -> Batch:
     if not batches:
         report.refuse_no_rows(table)
     return concatenated(batches)
+
+
+def _without_lone_seasons(rows: Batch, schema: Schema) -> Batch:
+    """In under a year the day of the year only repeats the date, and misleads at New Year."""
+    for column in [column for column in schema.features if "day_of_year" in column.parts]:
+        moments = rows.features[column.name]
+        if np.fmax.reduce(moments) - np.fmin.reduce(moments) < _YEAR_SECONDS:
+            column.parts.remove("day_of_year")
+            name = part_name("day_of_year", column.name)
+            say(f"leaving out {name}, since the rows span less than a year")
+    features = {name: rows.features[name] for name in schema.feature_names}
+    return rows._replace(features=structured(features, len(rows.lines)))
 
 
 def _read_test(args: argparse.Namespace, table: Table, learned: Batch) -> Batch:

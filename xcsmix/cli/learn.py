@@ -3,7 +3,7 @@
 import argparse
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -23,6 +23,7 @@ from xcsmix.cli.models import Model, load_model, note_table, schema_of
 from xcsmix.cli.order import TargetOrder
 from xcsmix.cli.outputs import deliver
 from xcsmix.cli.signals import StopRequest
+from xcsmix.cli.stored_rows import StoredRows
 from xcsmix.cli.stream import Stream
 from xcsmix.learners.base import parts_of
 from xcsmix.tables.batch import Batch
@@ -51,15 +52,13 @@ def run(args: argparse.Namespace) -> int:
     with StopRequest() as stop:
         options = arguments.read_options(args, resumed, stop)
         source = _how_to_open(args, resumed)
-        earlier = read_bookmarks(parts_of(resumed).notes) if resumed else []
         if args.checkpoint_every and _must_check_order(args) and _is_file(args):
             _check_order_first(args, source, options)
         try:
-            start = _find_start(args, earlier, source, options) if resumed else None
+            rows_done, others = _find_start(args, resumed, source, options) if resumed else (0, [])
             with open_table(args.file, **source, options=options) as table:
-                model = resumed or _start(args, table)
-                lesson = _Lesson(args, model, table, [each for each in earlier if each != start])
-                lesson.learn(start.rows if start else 0, stop)
+                lesson = _Lesson(args, resumed or _start(args, table), table, others)
+                lesson.learn(rows_done, stop)
         except RepeatedRows as repeat:
             cure = (
                 "give only the new rows" if _is_file(args) else "name the file in place of a pipe"
@@ -125,27 +124,33 @@ def _is_file(args: argparse.Namespace) -> bool:
     return args.file != "-" and os.path.isfile(args.file)
 
 
-def _read_quietly(
+def _open_quietly(
     args: argparse.Namespace, source: dict[str, Any], options: ReadOptions
-) -> Iterator[Batch]:
-    """Read the file ahead of the run, which will tell of its notices and its faults."""
-    options = replace(options, notify=lambda _: None)
-    with suppress(TableError), open_table(args.file, **source, options=options) as table:
+) -> AbstractContextManager[Table]:
+    """Open the file ahead of the run, which will tell of its notices."""
+    return open_table(args.file, **source, options=replace(options, notify=lambda _: None))
+
+
+def _up_to_a_fault(table: Table) -> Iterator[Batch]:
+    with suppress(TableError):  # The run reports it, once it has learned the rows above.
         yield from table
 
 
 def _find_start(
-    args: argparse.Namespace, earlier: list[Bookmark], source: dict[str, Any], options: ReadOptions
-) -> Bookmark | None:
-    if args.again:
-        return None
-    if not earlier:
-        say(f"{args.resume} has no record of its rows, so every row here counts as new")
-    if not (earlier and _is_file(args)):
-        return None
-    if start := find_start(_read_quietly(args, source, options), earlier):
-        say(f"going on after the {start.rows:,} rows of this file that are learned already")
-    return start
+    args: argparse.Namespace, model: Model, source: dict[str, Any], options: ReadOptions
+) -> tuple[int, list[Bookmark]]:
+    """Return how many of the file's rows are learned, and the bookmarks of other files."""
+    earlier = read_bookmarks(parts_of(model).notes)
+    if args.again or not _is_file(args):
+        return 0, earlier
+    with _open_quietly(args, source, options) as table:
+        stored = StoredRows(model, table.schema)
+        start = find_start(stored.watch(_up_to_a_fault(table)), earlier)
+    if rows := start.rows if start else stored.rows_to_skip():
+        say(f"going on after the {rows:,} rows of this file that are learned already")
+    else:
+        stored.refuse_repeats()
+    return rows, [each for each in earlier if each != start]
 
 
 def _must_check_order(args: argparse.Namespace) -> bool:
@@ -157,11 +162,10 @@ def _check_order_first(
     args: argparse.Namespace, source: dict[str, Any], options: ReadOptions
 ) -> None:
     """Judge the whole file before a checkpoint can replace a saved model."""
-    with open_table(args.file, **source, options=replace(options, notify=lambda _: None)) as table:
+    with _open_quietly(args, source, options) as table:
         order = TargetOrder(table.schema)
-        with suppress(TableError):
-            for batch in table:
-                order.add_rows(batch)
+        for batch in _up_to_a_fault(table):
+            order.add_rows(batch)
         if not options.stop():
             _refuse_order(order, table)
 
@@ -193,8 +197,9 @@ class _Lesson:
 
     def learn(self, rows_done: int, stop: StopRequest) -> None:
         args, batches = self._args, self._trail.skip(self._table, rows_done)
-        if self._other_bookmarks and not (args.again or _is_file(args)):
+        if args.resume and not (args.again or _is_file(args)):
             batches = refusing_repeats(batches, self._other_bookmarks)
+            batches = StoredRows(self._model, self._table.schema).refusing_repeats(batches)
         try:
             self._learn_all(batches, stop)
             if _must_check_order(args) and not (args.checkpoint_every or stop()):

@@ -8,6 +8,7 @@ import xcsmix
 from xcsmix.classifier import XCSClassifier
 from xcsmix.learners.base import made_of, parts_of
 from xcsmix.regressor import XCSFRegressor
+from xcsmix.tables.missing_codes import ROWS_TO_SHOW_RANGE
 from xcsmix.tables.schema import Column, Schema
 
 Model = XCSFRegressor | XCSClassifier
@@ -82,3 +83,17 @@ def categories_of(model: Model) -> dict[str, Sequence[str]]:
     if isinstance(model, XCSClassifier) and target:
         known[target.name] = [str(label) for label in model.classes_]
     return known
+
+
+def ranges_of(model: Model) -> dict[str, tuple[float, float]]:
+    """Return the least and the greatest number that the model has learned of each column."""
+    parts, target = parts_of(model), schema_of(model).target
+    state = parts.engine.ready_state
+    if state.totals.time < ROWS_TO_SHOW_RANGE:
+        return {}
+    ends = zip(map(str, parts.columns.keys), state.lowest, state.highest, strict=False)
+    ranges = {name: (low, high) for name, low, high in ends if low < high}
+    if isinstance(model, XCSFRegressor) and target:
+        stored = state.window_y[0, : state.totals.time]
+        ranges[target.name] = stored.min(), stored.max()
+    return ranges

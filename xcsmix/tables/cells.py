@@ -8,6 +8,7 @@ import numpy as np
 
 from xcsmix._limits import MAX_MAGNITUDE
 from xcsmix.tables.dates import orders_for, parse_iso_dates
+from xcsmix.tables.missing_codes import CodeWatch
 from xcsmix.tables.names import MISSING, folded, lacks_number, tidy
 from xcsmix.tables.numbers import POWERS, parse_number, parse_plain_numbers, split_flag, suffix_of
 from xcsmix.tables.options import ReadOptions, quoted
@@ -71,6 +72,8 @@ class ColumnReader:
         self._flags: set[str] = set()
         self._has_shown_scale = False
         self._largest_amount = math.inf
+        learned = options.ranges.get(column.name)
+        self.code_watch = CodeWatch(*learned) if learned else None
 
     def count_values(self, cells: Sequence[str]) -> Counter[str]:
         """Count the cells that are surely not missing."""
@@ -85,8 +88,9 @@ class ColumnReader:
         found = recognise_column(self.column.name, counts)
         if self.column.kind == "numeric":
             found.kind = "number" if found.kind in ("text", "empty") else found.kind
-        elif not counts and self.is_target and not self._missing.issuperset(map(tidy, cells)):
-            found.kind = "text"  # Classes such as "none" and "-".
+        elif not counts and (self.is_target or self._declared.is_string):
+            is_blank = self._missing.issuperset(map(tidy, cells))
+            found.kind = "empty" if is_blank else "text"  # Categories such as "none" and "-".
         self._may_hold_numbers = found.kind == "text"
         if found.kind == "number" and self.column.kind == "empty":
             self._question_digits(found, counts)
@@ -138,10 +142,21 @@ class ColumnReader:
         if self.column.kind == "number":
             if codes := self.missing_numbers + self.column.codes:
                 values[np.isin(values, codes)] = np.nan
+            if self.code_watch and not self.is_as_given:
+                self._drop_late_codes(self.code_watch, values, lines)
             faults = self._check_scale(cells, values, lines) | faults
         for row in np.flatnonzero(np.abs(values) > MAX_MAGNITUDE).tolist():
             faults[row] = BadCell(f"{quoted(cells[row])} is past the limit of {MAX_MAGNITUDE:g}")
         return values, faults
+
+    def _drop_late_codes(self, watch: CodeWatch, values: np.ndarray, lines: Sequence[int]) -> None:
+        for row, code in watch.drop_codes(values):
+            self.column.codes.append(code)
+            self._tell(
+                lines[row],
+                f"{code:.15g} lies far from the earlier values, so it counts as missing; "
+                "--numbers keeps a column as it is",
+            )
 
     def _check_scale(
         self, cells: Sequence[str], values: np.ndarray, lines: Sequence[int]

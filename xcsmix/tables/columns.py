@@ -11,7 +11,7 @@ from xcsmix.tables.calendar import part_name, parts_shown, split_part_name
 from xcsmix.tables.cells import ColumnReader
 from xcsmix.tables.date_order import order_shown_by_rows
 from xcsmix.tables.dates import parse_date
-from xcsmix.tables.missing_codes import find_codes
+from xcsmix.tables.missing_codes import ROWS_TO_SHOW_RANGE, CodeWatch, find_codes
 from xcsmix.tables.names import find_column, find_places, require_column, tidy
 from xcsmix.tables.options import ReadOptions, TableError, quoted
 from xcsmix.tables.recognition import count_numbers, recognise_task, vote_on_notation
@@ -226,6 +226,8 @@ def settle_codes(counts: Mapping[ColumnReader, Counter[str]], options: ReadOptio
         column = reader.column
         if known and not column.codes:
             column.codes = find_codes(each, reader.is_target, known)
+        if each.total() >= ROWS_TO_SHOW_RANGE and (usual := each.keys() - set(column.codes)):
+            reader.code_watch = CodeWatch(min(usual), max(usual))
         name = quoted(column.name)
         for code in column.codes:
             options.notify(
@@ -262,9 +264,11 @@ def offer_date_parts(
         column = reader.column
         if column.kind != "date":
             continue
-        moments = (parse_date(cell, column.notation or "dmy") for cell in cells)
+        found = (parse_date(cell, column.notation or "dmy") for cell in cells)
+        moments = [moment for moment in found if moment is not None]
         has_times = any(re.search(r":|\dT\d|^\d{8}.| \d\d?\.\d\d", cell) for cell in cells)
-        shown = parts_shown([moment for moment in moments if moment is not None], has_times)
+        has_times = has_times or any(moment % 86_400 for moment in moments)
+        shown = parts_shown(moments, has_times)
         column.parts = [part for part in shown if part_name(part, column.name) not in taken][:room]
         room -= len(column.parts)
         if names := [part_name(part, column.name) for part in column.parts]:

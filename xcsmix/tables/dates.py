@@ -23,7 +23,14 @@ _DIGITS = re.compile(r"(?P<day>\d{8}|\d{6})(?:[T:_ ]?(?P<time>\d\d(?::?\d\d){0,2
 _DOTTED_DATE = re.compile(r"\d+\.\d+\.\d")
 _QUARTER_OR_MONTH = re.compile(r"(?P<year>\d{4})[- ]?(?:Q(?P<quarter>[1-4])|M(?P<month>\d\d))")
 _QUARTER_FIRST = re.compile(r"^(Q[1-4])[- /](\d{4})$")
-_YEAR_LAST = re.compile(r"^(\w{3} \w{3}) +(\d\d?) (\d\d:\S+(?: \S+)?) (\d{4})$")  # C's ctime
+# Other ways to write a moment, and each as `_DATE` reads it: C's, SAS's, and a file name's.
+_RESPELLINGS = {
+    re.compile(r"^(\w{3} \w{3}) +(\d\d?) (\d\d:\S+(?: \S+)?) (\d{4})$"): r"\1 \2 \4 \3",
+    re.compile(r"^(\d\d)([a-zA-Z]{3})(\d{4})"): r"\1 \2 \3",
+    re.compile(
+        r"^(\d{4})\W(\d\d)\W(\d\d)[-_T ](\d\d)[-_:](\d\d)[-_:](\d\d)$"
+    ): r"\1-\2-\3 \4:\5:\6",
+}
 _TIME = r"(?P<hour>\d{1,2})(?P<gap>[:.])(?P<minute>[0-5]\d)"
 _TIME += r"(?:(?P=gap)(?P<second>[0-5]\d(?:[.,]\d+)?))?"
 _TIME += r"\s?(?P<half>[ap]m)?"
@@ -94,12 +101,13 @@ def _iso_seconds(text: str) -> float | None:
 
 
 def _written_seconds(text: str, order: str) -> float | None:
-    if digits := _DIGITS.fullmatch(text):
+    if digits := _DIGITS.fullmatch(text.removesuffix(".0")):
         return _digit_seconds(digits["day"], (digits["time"] or "").replace(":", ""), order)
     period = _QUARTER_OR_MONTH.fullmatch(_QUARTER_FIRST.sub(r"\2\1", text))
     if period:
         text = f"{period['year']}-{int(period['month'] or 3 * int(period['quarter']) - 2):02}"
-    match = _DATE.fullmatch(_YEAR_LAST.sub(r"\1 \2 \4 \3", text))
+    respelled = (each.sub(usual, text) for each, usual in _RESPELLINGS.items() if each.match(text))
+    match = _DATE.fullmatch(text) or _DATE.fullmatch(next(respelled, ""))
     if match is None:
         return None
     parts = [part.lower() for part in match.group("first", "second_part", "third") if part]

@@ -24,9 +24,12 @@ def starts(line: str) -> bool:
 
 def open_rows(lines: Lines, wanted: Sequence[str], options: ReadOptions, refuse: Refuse) -> Rows:
     keys: dict[str, str] = {}
+    regular: set[str] | None = None
     for text in lines.peek(_LINES_SEARCHED):
         with suppress(ValueError):  # It is reported in its turn.
-            keys |= _record(text)
+            keys |= (record := _record(text))
+            filled = set(filter(record.get, record))
+            regular = filled if regular is None else regular & filled
         check_width(list(keys))
     if not keys:
         raise TableError(
@@ -39,23 +42,32 @@ def open_rows(lines: Lines, wanted: Sequence[str], options: ReadOptions, refuse:
     if len(absent) == len(wanted):  # If some are here, the others may be missing only so far.
         absent = []
     header = Header(names + absent, assumed=absent)
-    columns = _Columns(header.names, options.notify)
+    columns = _Columns(header.names, regular or set(), options.notify)
     return Rows(header, lines.blocks(columns.split, refuse), lines.wait)
 
 
 class _Columns:
-    def __init__(self, names: list[str], notify: Callable[[str], None]) -> None:
+    """`regular` has the keys that all the first rows fill. If one gives way, it is renamed."""
+
+    def __init__(self, names: list[str], regular: set[str], notify: Callable[[str], None]) -> None:
         self._names = names
-        self._known = set(names)
+        self._regular = regular
+        self._first_keys = set(names)
+        self._told_of: set[str] = set()
         self._notify = notify
 
     def split(self, text: str, line: int) -> list[str] | None:
         if is_remark(text):
             return None
         record = _record(text)
-        for key in sorted(record.keys() - self._known):
-            if record[key] and len(self._known) < len(self._names) + _KEYS_TOLD_OF:
-                self._known.add(key)
+        for key in sorted(filter(record.get, record.keys() - self._first_keys)):
+            for gone in sorted(self._regular - record.keys()):
+                raise ValueError(
+                    f"has {quoted(key)} where the first rows have {quoted(gone)}; "
+                    f"rename it, or add {quoted(gone)} as null"
+                )
+            if key not in self._told_of and len(self._told_of) < _KEYS_TOLD_OF:
+                self._told_of.add(key)
                 self._notify(f"line {line}: the first rows lack {quoted(key)}, so it is left out")
         return [record.get(name, "") for name in self._names]
 

@@ -29,7 +29,7 @@ _UNIT = re.compile(
 )
 # A letter that may be a scale, a usual unit or a mistyped digit is no flag.
 _FLAG = re.compile(
-    r"(?<=\d) ?(?:[*†‡]{1,3}|\([a-zA-Z]\)|\[[a-zA-Z]\]|(?![kKMBGmghxOoIl])[a-zA-Z])$"
+    r"(?<=\d) ?(?:[*†‡§#^]{1,3}|\([a-zA-Z]\)|\[[a-zA-Z]\]|(?![kKMBGmghxOoIl])[a-zA-Z])$"
 )
 
 

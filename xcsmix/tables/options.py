@@ -13,9 +13,9 @@ class ReadOptions:
     """The command's reading options, under the same names. None means "find out".
 
     `categories` has those that a model knows of each column, so that other spellings of them
-    are noticed. `notify` hears of each decision that the user should know about, and `skip`
-    of the line of each bad row that is left out. Once `stop` returns true, the table
-    ends after the rows that have already arrived.
+    are noticed, and `ranges` the ends of its numbers, so that new codes are. `notify` hears of
+    each decision that the user should know about, and `skip` of the line of each bad row that is
+    left out. Once `stop` returns true, the table ends after the rows that have already arrived.
     """
 
     ignore: Sequence[str] = ()
@@ -31,6 +31,7 @@ class ReadOptions:
     no_header: bool = False
     skip_bad_rows: bool = False
     categories: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     notify: Callable[[str], None] = lambda message: None
     skip: Callable[[int], None] = lambda line: None
     stop: Callable[[], bool] = lambda: False

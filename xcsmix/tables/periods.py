@@ -26,7 +26,7 @@ def period_starts(counts: np.ndarray, frequency: str) -> np.ndarray:
     if unit == "W" and end in _WEEKDAYS:
         return (7 * counts + _FIRST_WEEK_START + _WEEKDAYS.index(end)).astype("datetime64[D]")
     if unit == "B":
-        return np.busday_offset("1970-01-01", counts)
+        return np.busday_offset(np.zeros(1, "datetime64[D]"), counts)
     if unit not in _UNITS:
         raise TableError(f"periods of {quoted(frequency)} are not known; store them as timestamps")
     moments = counts.astype(f"datetime64[{_UNITS[unit]}]")

@@ -83,7 +83,7 @@ def _shows_kind(cell: str, column: Column) -> bool:
     if column.kind == "time":
         return not _DOTTED_CLOCK.fullmatch(cell) and is_readable(cell, column)
     if column.kind == "date":
-        return not cell.isdigit() and is_readable(cell, column)
+        return not cell.removesuffix(".0").isdigit() and is_readable(cell, column)
     if is_readable(cell, column):
         return True
     number, flag = split_flag(cell, column.unit)
@@ -107,7 +107,8 @@ def are_digit_dates(cells: Iterable[str], order: str | None) -> bool:
 
     Six digits are dates too often by chance, so they count only if their order is given.
     """
-    cells = list(islice(cells, _CELLS_JUDGED))
+    # pandas writes whole numbers so, once one of them is missing.
+    cells = [cell.removesuffix(".0") for cell in islice(cells, _CELLS_JUDGED)]
     needed = max(1 if order else _FEWEST_DIGIT_DATES, _NEARLY_ALL * len(cells))
     needed -= len(cells) > _FEW_VALUES  # such as 99991231, for no end
     cells = [cell for cell in cells if cell.isdigit() and len(cell) >= (6 if order else 8)]
@@ -179,7 +180,9 @@ def recognise_task(counts: Counter[str], column: Column) -> str | None:
     recurs = counts.total() >= 2 * len(distinct)
     if not (looks_numbered and recurs):
         return "regression"
-    return None if _thin_out([values[value] for value in distinct]) else "classification"
+    rows = [values[value] for value in distinct]
+    has_spare_zeros = distinct[0] == 0 and len(rows) > 5 and _thin_out(rows[1:])
+    return None if _thin_out(rows) or has_spare_zeros else "classification"
 
 
 def _thin_out(rows: list[int]) -> bool:

@@ -1,7 +1,10 @@
 """From format 2 to 3."""
 
+from xcsmix.storage.upgrades import from_2_notes
+
 
 def model(header: dict, arrays: dict) -> tuple[dict, dict]:
+    header = from_2_notes.with_bookmarks(header)
     variances = {n: array for n, array in arrays.items() if n.endswith("target_variance")}
     losses = {n.replace("target_variance", "output_loss"): v.copy() for n, v in variances.items()}
     return header, arrays | losses

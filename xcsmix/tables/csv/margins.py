@@ -48,20 +48,21 @@ def header_below_titles(rows: Sequence[Line], known: set[str]) -> int:
 
     Such a line has wanted names, and nothing in common with the cells below it.
     """
-    found, most_known = 0, 1
+    found, most_known = 0, 0
     for at, line in enumerate(rows):
         below = [row.cells for row in rows[at + 1 :] if len(row.cells) == len(line.cells)]
         shared = sum(
             bool(cell.strip()) and (cell in cells or (is_numeric(cell) and is_numeric(cells[-1])))
             for cell, cells in zip(line.cells, zip(*below, strict=True), strict=False)
         )
-        if 2 * shared >= len(line.cells) and (shared > 1 or found):
-            return found if found > rows[0].number else 0
         known_names = len(known.intersection(map(bare, line.cells)))
-        is_all_names = not shared and not any(map(is_numeric, line.cells))
-        if known_names >= most_known and is_all_names and 2 * len(below) >= len(rows) - at:
-            found = line.number
         most_known = max(most_known, known_names)
+        # Values above any wanted name, such as a station's place, are a part of the title.
+        if most_known and 2 * shared >= len(line.cells) and (shared > 1 or found):
+            return found if found > rows[0].number else 0
+        is_all_names = not shared and not any(map(is_numeric, line.cells))
+        if 0 < known_names == most_known and is_all_names and 2 * len(below) >= len(rows) - at:
+            found = line.number
     return 0
 
 
@@ -133,7 +134,8 @@ def _is_prose(row: list[str], width: int, likeness: _Likeness) -> bool:
     if 2 * sum(map(is_numeric, pieces)) >= len(pieces) and len(pieces) >= min(3, width):
         return False
     fitting, filled = likeness.fitting_places(row), likeness.filled_places(row)
-    return 2 * len(fitting) < len(filled) and any(map(str.isalpha, "".join(row)))
+    text = "".join(row).strip()
+    return 2 * len(fitting) < len(filled) and (any(map(str.isalpha, text)) or not text[0].isdigit())
 
 
 def _lacks_the_tables_form(row: list[str], width: int, likeness: _Likeness) -> bool:
