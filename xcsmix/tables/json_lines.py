@@ -13,19 +13,23 @@ from xcsmix.tables.rows import Header, Refuse, Rows, check_width
 
 _LINES_SEARCHED = 10_000
 _KEYS_TOLD_OF = 5
+_START = re.compile(r'\s*(\[\s*)?(\{\s*("(?:[^"\\]|\\.)*+"\s*:|\}|$)|\[\s*$)')
 # Numbers stay as they were written, like the cells of any other format.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
 
 
 def starts(line: str) -> bool:
-    return re.match(r'\s*(\[\s*)?(\{\s*("[^"]*"\s*:|\}|$)|\[\s*$)', line) is not None
+    return _START.match(line) is not None
 
 
 def open_rows(lines: Lines, wanted: Sequence[str], options: ReadOptions, refuse: Refuse) -> Rows:
     keys: dict[str, str] = {}
+    regular: set[str] | None = None
     for text in lines.peek(_LINES_SEARCHED):
         with suppress(ValueError):  # It is reported in its turn.
-            keys |= _record(text)
+            keys |= (record := _record(text))
+            filled = set(filter(record.get, record))
+            regular = filled if regular is None else regular & filled
         check_width(list(keys))
     if not keys:
         raise TableError(
@@ -35,27 +39,35 @@ def open_rows(lines: Lines, wanted: Sequence[str], options: ReadOptions, refuse:
     parents = {key[: dot.start()] for key in keys for dot in re.finditer(r"\.", key)}
     names = [key for key in keys if key not in parents or keys[key]]
     absent = [name for name in wanted if find_column(name, names) is None]
-    if len(absent) < len(wanted):  # Some are here, so the others are only missing so far.
-        for name in absent:
-            options.notify(f"the first rows have no key {quoted(name)}, so it counts as missing")
-        names += absent
-    columns = _Columns(names, options.notify)
-    return Rows(Header(names), lines.blocks(columns.split, refuse), lines.wait)
+    if len(absent) == len(wanted):  # If some are here, the others may be missing only so far.
+        absent = []
+    header = Header(names + absent, assumed=absent)
+    columns = _Columns(header.names, regular or set(), options.notify)
+    return Rows(header, lines.blocks(columns.split, refuse), lines.wait)
 
 
 class _Columns:
-    def __init__(self, names: list[str], notify: Callable[[str], None]) -> None:
+    """`regular` has the keys that all the first rows fill. If one gives way, it is renamed."""
+
+    def __init__(self, names: list[str], regular: set[str], notify: Callable[[str], None]) -> None:
         self._names = names
-        self._known = set(names)
+        self._regular = regular
+        self._first_keys = set(names)
+        self._told_of: set[str] = set()
         self._notify = notify
 
     def split(self, text: str, line: int) -> list[str] | None:
         if is_remark(text):
             return None
         record = _record(text)
-        for key in sorted(record.keys() - self._known):
-            if record[key] and len(self._known) < len(self._names) + _KEYS_TOLD_OF:
-                self._known.add(key)
+        for key in sorted(filter(record.get, record.keys() - self._first_keys)):
+            for gone in sorted(self._regular - record.keys()):
+                raise ValueError(
+                    f"has {quoted(key)} where the first rows have {quoted(gone)}; "
+                    f"rename it, or add {quoted(gone)} as null"
+                )
+            if key not in self._told_of and len(self._told_of) < _KEYS_TOLD_OF:
+                self._told_of.add(key)
                 self._notify(f"line {line}: the first rows lack {quoted(key)}, so it is left out")
         return [record.get(name, "") for name in self._names]
 
