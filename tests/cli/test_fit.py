@@ -28,6 +28,27 @@ def test_a_grouped_file_fools_learn_which_says_so_but_not_fit(command):
     assert set(command("predict model grouped.csv").columns["prediction"]) == {"case", "control"}
 
 
+@pytest.mark.parametrize("option", ["", "--checkpoint-every 50"])
+def test_learn_saves_no_model_of_sorted_rows_unless_their_order_is_times(command, option):
+    noise, days = np.random.default_rng(0).normal(size=200), np.arange(200).astype("datetime64[D]")
+    write("sorted.csv", "x,day,y", noise, days, np.arange(200) / 4)
+    Path("model").write_text("an older model")
+    line = f"learn sorted.csv --target y --save model {option}"
+    assert "use xcsmix fit, or give --in-order" in command(f"{line} --ignore day", 1).err
+    assert Path("model").read_text() == "an older model"
+    assert "sorted" not in command(f"{line} --ignore day --in-order").err
+    assert "sorted" not in command(line).err
+
+
+@pytest.mark.parametrize(("step", "has_season"), [(1, False), (8, True)])
+def test_the_day_of_the_year_is_learned_only_from_a_year_of_rows(command, step, has_season):
+    days = np.datetime64("2019-12-01") + step * np.arange(60)
+    write("days.csv", "day,y", days, np.arange(60) / 4)
+    command(f"fit days.csv --target y {QUICK} --save model")
+    assert ("day_of_year(day)" in command("rules model --importances").out) == has_season
+    assert len(command("predict model days.csv").columns["prediction"]) == 60
+
+
 def test_it_saves_the_librarys_fit_of_all_the_rows(command, rows):
     result = command(f"fit numbers.csv --target y {QUICK} --save model --plot fit.png")
     assert "Scored on 60 of them" in result.out and "does not beat" not in result.out
