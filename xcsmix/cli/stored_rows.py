@@ -23,7 +23,7 @@ class StoredRows:
         keys = parts_of(model).columns.without_spares().keys
         is_named = set(keys) == set(schema.feature_names)
         self._names = list(map(str, keys)) if is_named else schema.feature_names
-        self._learned = int(parts_of(model).engine.ready_state.totals.time)
+        self._learned = int(parts_of(model).engine.ready_state.stream.time)
         self._stored = row_hashes(_window(model, self._names), self._names)
         self._counts = Counter(self._stored.tolist())
         self._rows = 0
@@ -69,16 +69,17 @@ def _window(model: Model, names: list[str]) -> Batch:
     """Return the stored rows as a table would deliver them, oldest first."""
     parts = parts_of(model)
     state = parts.engine.ready_state
-    learned, size = int(state.totals.time), state.window_x.shape[1]
+    stream = state.stream
+    learned, size = int(stream.time), stream.window_x.shape[1]
     places = np.arange(max(0, learned - size), learned) % size
     features = {}
-    for name, values, known in zip(names, state.window_x, parts.columns.categories, strict=False):
+    for name, values, known in zip(names, stream.window_x, parts.columns.categories, strict=False):
         if known:
             by_code = dict(enumerate(known))
             features[name] = np.array([by_code.get(v) for v in values[places].tolist()], object)
         else:
             features[name] = values[places]
-    targets = state.window_y[:, places]
+    targets = stream.window_y[:, places]
     if isinstance(model, XCSClassifier):
         target = np.array(parts.targets.array, object)[targets.argmax(axis=0)]
     else:

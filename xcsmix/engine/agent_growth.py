@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from xcsmix.core.reinforcement.transitions import SAVED
-from xcsmix.engine.packing import PER_ROW
+from xcsmix.core.data.parts import SAVED
+from xcsmix.engine.packing import along
 from xcsmix.storage.model_file import Arrays, Header
 
 MOST_RULES = 96_000
@@ -21,14 +21,13 @@ def with_longer_window(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     held = header["sizes"]["window"]
     window = min(2 * held, LONGEST_WINDOW)
     options = header["options"] | {"window": window, "grows_window": window < LONGEST_WINDOW}
-    totals, rules = arrays["totals"].copy(), arrays["rules"].copy()
-    dropped = int(totals["time"]) - held
-    totals["time"] = held
+    rules, dropped = arrays["rules"].copy(), int(arrays["time"]) - held
     for clock in ("born", "first_row", "last_row"):
         rules[clock] -= dropped
-    per_step = [name for name, field in SAVED.items() if field.axes[:1] == ("window",)]
-    moved = {name: np.roll(arrays[name], -dropped, axis=-1) for name in PER_ROW}
-    moved |= {name: np.roll(arrays[name], -dropped, axis=0) for name in per_step}
+    moved = {
+        key: np.roll(arrays[key], -dropped, SAVED[key].axes.index("window"))
+        for key in along("window", arrays)
+    }
     moved["window_time"] -= dropped
     header = header | {"options": options, "sizes": header["sizes"] | {"window": window}}
-    return header, arrays | moved | {"totals": totals, "rules": rules}
+    return header, arrays | moved | {"time": np.array(held, np.int64), "rules": rules}

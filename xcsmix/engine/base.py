@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from xcsmix.core.data.records import Floats, Integers
-from xcsmix.core.data.state import Sizes, State
-from xcsmix.core.population import allocation
-from xcsmix.core.prediction.mix import UnusableWeightsError
+from xcsmix.core.state.layout import Sizes
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.mixing.mix import UnusableWeightsError
 from xcsmix.engine.packing import live_slots, pack_state, unpack_state, usefulness
 from xcsmix.mixing import Mixer, _names
 from xcsmix.parameters.checks import check_seed, require
@@ -59,14 +59,14 @@ class Engine:
 
     def last_match_set(self) -> MatchSet:
         """Copy the set that a kernel has just mixed."""
-        state = self.ready_state
-        members = slice(state.population.n_members)
+        p = self.ready_state.population
+        members = slice(p.n_members)
         return MatchSet(
-            state.population.members[members].copy(),
-            state.population.mixing_weight[members].copy(),
-            state.population.prediction[members].copy(),
-            state.population.mixed.copy(),
-            bool(state.population.is_fallback),
+            p.members[members].copy(),
+            p.mixing_weight[members].copy(),
+            p.prediction[members].copy(),
+            p.mixed.copy(),
+            bool(p.is_fallback),
         )
 
     def use_mixer(self, mixer: Mixer) -> None:
@@ -80,7 +80,7 @@ class Engine:
         options, state = self.options | {"is_held": is_held}, self.ready_state
         self.mixer.check_options(options)
         self.options = options
-        state.arrays["settings"][...] = for_core(options)
+        state.configure(for_core(options))
         needs_still_rules = set(_names(evolves=False)) - set(_names(evolves=True))
         if not is_held and self.memory_owner in needs_still_rules:
             # Its fit is to the rules as they are now, and must not come back at the next hold.
@@ -152,8 +152,8 @@ class Engine:
         engine = cls(header["options"], mixer, header["seed"])
         engine.memory_owner = header["memory_owner"]
         if header["sizes"] is not None:
-            settings, sizes = for_core(engine.options), Sizes(**header["sizes"])
-            engine.adopt(unpack_state(arrays, settings, sizes, cls.overdraft))
+            sizes = Sizes(**header["sizes"])
+            engine.adopt(unpack_state(arrays, for_core(engine.options), sizes, cls.overdraft))
         return engine
 
     def _equipped(self, state: State, mixer: Mixer) -> State:

@@ -13,22 +13,22 @@ from typing import NamedTuple
 import numpy as np
 
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import State
+from xcsmix.core.state.state import State
 from xcsmix.engine.prediction import Prediction
 from xcsmix.engine.student import t_quantiles
 
 FEWEST_ROWS, MOST_ROWS = 50, 2000
-OUTLYING_SURPRISE = 6.0
+OUTLYING_RESIDUAL = 6.0
 GROUP_ROWS, MOST_GROUPS = 250, 4
 REHEARSAL_OPTIMISM = 1.12  # a left-out row has still helped to choose its rules
 DELAYS_SAMPLED = 20
-TAIL_ROWS = 20
+
 
 _normal = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 
 
 class _Errors(NamedTuple):
-    surprises: Floats
+    residuals: Floats
     spreads: Floats
     run: int  # so many neighbours were made from much the same knowledge, and count as one
 
@@ -43,8 +43,6 @@ def quantiles(state: State | None, prediction: Prediction, levels: Floats) -> Fl
     """Return an array of shape (rows, outputs, levels)."""
     if state is None:
         scales = _normal(levels)
-    elif state.totals.is_legacy:
-        scales = _scales(state, prediction, lambda errors, _: _symmetric(errors.surprises, levels))
     else:
         measure = partial(_by_spread, state, levels)
         scales = _scales(state, prediction, measure)
@@ -54,7 +52,7 @@ def quantiles(state: State | None, prediction: Prediction, levels: Floats) -> Fl
             offsets, _own_deviations(state, prediction), prediction.gap_spreads, levels
         )
     found = prediction.means[..., None] + offsets
-    if state is None or state.totals.is_legacy or state.stream.time < FEWEST_ROWS:
+    if state is None or state.stream.time < FEWEST_ROWS:
         return found
     return np.maximum(found, np.where(state.stream.least_target >= 0, 0.0, -np.inf)[:, None])
 
@@ -67,7 +65,7 @@ def _own_deviations(state: State | None, prediction: Prediction) -> Floats:
     """
     if state is None or not state.population.settings.evolves:
         return prediction.spreads
-    scales = _scales(state, prediction, lambda errors, _: np.array([_deviation(errors.surprises)]))
+    scales = _scales(state, prediction, lambda errors, _: np.array([_deviation(errors.residuals)]))
     return prediction.spreads * scales[..., 0]
 
 
@@ -87,71 +85,64 @@ def _scales(
     nearness, by_output = prediction.nearness[:, None], []
     for output, spreads in enumerate(prediction.spreads.T):
         present = _latest(
-            state, state.stream.window_residual, state.stream.window_spread, output, state.order.delay
+            state,
+            state.stream.window_residual,
+            state.stream.window_spread,
+            output,
+            state.options["delay"],
         )
         scales = measure(present, spreads) + np.zeros_like(nearness)
-        if (nearness < 1).any():
+        if state.rehearsal and (nearness < 1).any():
             past = _latest(state, state.rehearsal.residual, state.rehearsal.spread, output, 0)
-            if len(past.surprises) >= FEWEST_ROWS:
+            if len(past.residuals) >= FEWEST_ROWS:
                 scales += (1 - nearness) * (REHEARSAL_OPTIMISM * measure(past, spreads) - scales)
         by_output.append(scales)
     return np.stack(by_output, axis=1)
 
 
-def _latest(state: State, surprises: Floats, spreads: Floats, output: int, delay: int) -> _Errors:
+def _latest(state: State, residuals: Floats, spreads: Floats, output: int, delay: int) -> _Errors:
     """The latest fifth of the stream, since a younger model erred differently."""
     time, window = int(state.stream.time), state.sizes.window
     wanted = max(min(time // 5, MOST_ROWS), 2 * FEWEST_ROWS, DELAYS_SAMPLED * delay)
     places = (time - 1 - np.arange(min(wanted, time, window))) % window
-    places = places[~np.isnan(surprises[output, places])]
-    run = 1 + delay * state.findings.has_runs
+    places = places[~np.isnan(residuals[output, places])]
+    run = 1 + delay * bool(state.findings and state.findings.has_runs)
     # So few independent errors understate the next, as a sample's deviation does in Student's t.
     widening = 1 + min(2 * (run - 1) / max(len(places), 1), 1)
-    return _Errors(widening * surprises[output, places], spreads[output, places], run)
+    return _Errors(widening * residuals[output, places], spreads[output, places], run)
 
 
-def _deviation(surprises: Floats) -> float:
-    if len(surprises) < FEWEST_ROWS:
+def _deviation(residuals: Floats) -> float:
+    if len(residuals) < FEWEST_ROWS:
         return 1.0
-    return float(np.sqrt(np.mean(np.minimum(abs(surprises), OUTLYING_SURPRISE) ** 2)))
+    return float(np.sqrt(np.mean(np.minimum(abs(residuals), OUTLYING_RESIDUAL) ** 2)))
 
 
 def _by_spread(state: State, levels: Floats, errors: _Errors, spreads: Floats) -> Floats:
-    """Return the surprises' quantiles among errors of about each spread.
+    """Return the residuals' quantiles among errors of about each spread.
 
     A spread is partly noise, so small ones understate the error and large ones overstate it.
     """
-    if len(errors.surprises) < FEWEST_ROWS:
+    if len(errors.residuals) < FEWEST_ROWS:
         return t_quantiles(levels, _freedom(state))
-    groups = min(len(errors.surprises) // (GROUP_ROWS * errors.run), MOST_GROUPS)
+    groups = min(len(errors.residuals) // (GROUP_ROWS * errors.run), MOST_GROUPS)
     if groups < 2:
-        return _quantiles(errors.surprises, levels)
+        return _quantiles(errors.residuals, levels)
     members = np.array_split(np.argsort(errors.spreads, kind="stable"), groups)
     middles = [errors.spreads[group[len(group) // 2]] for group in members]
-    own = np.array([_quantiles(errors.surprises[group], levels) for group in members])
+    own = np.array([_quantiles(errors.residuals[group], levels) for group in members])
     return np.column_stack([np.interp(spreads, middles, column) for column in own.T])
 
 
 def _freedom(state: State) -> float:
     """Return the degrees of freedom behind a spread. Choosing the rules uses up about half."""
-    rows = state.population.rules["experience"][state.population.rules["numerosity"] > 0].max(initial=0)
-    return max(rows / 2 - 1 if state.population.settings.evolves else rows - state.population.weights.shape[2], 1)
+    p = state.population
+    rows = p.rules["experience"][p.rules["numerosity"] > 0].max(initial=0)
+    return max(rows / 2 - 1 if p.settings.evolves else rows - p.weights.shape[2], 1)
 
 
-def _quantiles(surprises: Floats, levels: Floats) -> Floats:
+def _quantiles(residuals: Floats, levels: Floats) -> Floats:
     """The k-th smallest of n stands at k/(n + 1). Beyond those, the normal curve takes over."""
-    within = np.clip(levels, 1 / (len(surprises) + 1), 1 - 1 / (len(surprises) + 1))
-    beyond = (_normal(levels) - _normal(within)) * _deviation(surprises)
-    return np.quantile(surprises, within, method="weibull") + beyond
-
-
-def _symmetric(surprises: Floats, levels: Floats) -> Floats:
-    """The intervals of format 1, which knew only the errors' sizes."""
-    sizes, coverage, normal = abs(surprises), abs(2 * levels - 1), abs(_normal(levels))
-    if len(sizes) < FEWEST_ROWS:
-        return _normal(levels)
-    level, leaning = coverage * (1 + 1 / len(sizes)), normal * _deviation(sizes)
-    beyond = len(sizes) * np.minimum(coverage, 1 - coverage)
-    trust = beyond / (beyond + TAIL_ROWS)
-    inside = trust * np.quantile(sizes, np.minimum(level, 1)) + (1 - trust) * leaning
-    return np.sign(levels - 0.5) * np.where(level > 1, np.maximum(leaning, sizes.max()), inside)
+    within = np.clip(levels, 1 / (len(residuals) + 1), 1 - 1 / (len(residuals) + 1))
+    beyond = (_normal(levels) - _normal(within)) * _deviation(residuals)
+    return np.quantile(residuals, within, method="weibull") + beyond

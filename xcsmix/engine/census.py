@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from xcsmix.core.data.records import EVENTS
-from xcsmix.core.population.census import count_matches
+from xcsmix.core.monitor.findings import Findings
+from xcsmix.core.xcs.conditions.matching import count_matches
+from xcsmix.core.xcs.population import EVENTS
 from xcsmix.engine.base import Engine
 
 MOST_ROWS = 1000  # of the window, that the rules are matched against
@@ -15,22 +16,34 @@ MOST_ROWS = 1000  # of the window, that the rules are matched against
 
 def statistics_of(engine: Engine) -> dict[str, Any]:
     state, rules = engine.state, engine.n_rules
-    found: dict[str, Any] = {
-        name: int(getattr(state.totals, name)) if state else 0 for name in EVENTS
-    }
+    found: dict[str, Any] = {name: int(state.arrays[name]) if state else 0 for name in EVENTS}
     copies = int(state.population.numerosity) if state else rules
     found |= {"macro_rules": rules, "micro_rules": copies}
+    found["findings"] = findings_in_words(state.findings) if state and state.findings else []
     held = min(int(state.stream.time), state.sizes.window) if state else 0
     if state is None or not (held and rules):
         return found | {"match_set_size": math.nan, "generality": math.nan}
     # Drawn and not evenly spaced, which could fall in step with a periodic stream.
     places = np.random.default_rng(0).permutation(held)[:MOST_ROWS].astype(np.int64)
     counts = np.zeros(len(state.population.rules), np.int64)
-    count_matches(state, places, counts)
+    count_matches(state.population, places, counts)
     return found | {
         "match_set_size": float(counts.sum() / len(places)),
         "generality": float(counts @ state.population.rules["numerosity"] / (copies * len(places))),
     }
+
+
+def findings_in_words(found: Findings) -> list[str]:
+    said = {
+        "the inputs move, so the latest rows do not stand for all": found.stream.time
+        < found.moved_until,
+        "the rows are sorted by the target": found.is_sorted,
+        "each error is like the one before": found.has_runs and not found.is_sorted,
+        "rare large errors fall on one side": found.has_long_tail and not found.has_heavy_tail,
+        "rare large errors fall on one side, and dwarf the others": found.has_heavy_tail,
+        f"the relation changed at about row {found.changed_at:,}": found.last_alarm > 0,
+    }
+    return [words for words, holds in said.items() if holds]
 
 
 def values_in_force(engine: Engine, names: Iterable[str]) -> dict[str, Any]:
@@ -38,7 +51,7 @@ def values_in_force(engine: Engine, names: Iterable[str]) -> dict[str, Any]:
     options, state = dict(engine.options), engine.state
     if options["absent"] == "unsaid":
         options["absent"] = "missing"
-    if state is not None and state.outliers.is_lifted:
+    if state and state.outliers and state.outliers.is_lifted:
         options["outlier_limit"] = 0.0
     if state is None and options["picks_local_model"]:
         options["local_model"] = None

@@ -1,8 +1,8 @@
 """Learning where each target arrives `delay` rows after its prediction.
 
-Intervals and the fast layer must be judged by what was said of a row at that time, and predicting
-records nothing. So a second model runs `delay` rows behind. It is the first as it then was, and
-says again of each row what the first said.
+Intervals and the Kalman filters must be judged by what was said of a row at that time, and
+predicting records nothing. So a second model runs `delay` rows behind. It is the first as it then
+was, and says again of each row what the first said.
 """
 
 from collections import deque
@@ -12,9 +12,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from xcsmix._limits import MAX_MAGNITUDE
+from xcsmix.core.corrections.kalman import ANSWER, SPREAD
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import ANSWER, SPREAD, State
-from xcsmix.core.population.growth import fresh_features
+from xcsmix.core.state.growth import fresh_features
+from xcsmix.core.state.state import State
 from xcsmix.engine.packing import nested, typed, unnested
 from xcsmix.engine.supervised import SupervisedEngine
 from xcsmix.mixing import Mixer
@@ -64,7 +65,7 @@ class DelayedEngine(SupervisedEngine):
             self.behind = behind
         if self.behind.predict_one(x) is None:
             return False
-        forecast = self.behind.ready_state.corrections.forecast.copy()
+        forecast = self.behind.ready_state.system.corrections.forecast.copy()
         if self.options["one_hot"]:
             forecast[SPREAD] = 0.0  # classes have none, and stale scratch must not be saved
         row = _Row(x.copy(), np.array(y, float).ravel(), weight, forecast)
@@ -147,12 +148,12 @@ def engine_for(options: dict[str, Any]) -> type[SupervisedEngine]:
 
 
 def _learn_with_forecast(engine: SupervisedEngine, row: _Row) -> None:
-    state = engine.ready_state
+    corrections = engine.ready_state.system.corrections
     try:
-        state.corrections.given_forecast[:], state.corrections.is_forecast_given = row.forecast, True
+        corrections.given_forecast[:], corrections.is_forecast_given = row.forecast, True
         SupervisedEngine.learn_one(engine, row.x, row.y, row.weight)
     finally:
-        state.corrections.is_forecast_given = False
+        corrections.is_forecast_given = False
 
 
 def _widened(row: _Row, before: State, after: State) -> _Row:
@@ -167,7 +168,12 @@ def _widened(row: _Row, before: State, after: State) -> _Row:
 def _read_rows(arrays: Arrays, engine: SupervisedEngine) -> deque[_Row]:
     state, rows = engine.ready_state, np.size(arrays["weight"])
     require_within("the number of delayed rows", rows, 1, engine.options["delay"])
-    shapes = (state.population.reusable_x.shape, state.population.mixed.shape, (), state.corrections.forecast.shape)
+    shapes = (
+        (state.sizes.features,),
+        (state.sizes.outputs,),
+        (),
+        state.system.corrections.forecast.shape,
+    )
     X, Y, weights, forecasts = (
         typed(arrays, name, np.float64, (rows, *shape)).copy()
         for name, shape in zip(_Row._fields, shapes, strict=True)

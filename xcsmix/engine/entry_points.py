@@ -14,6 +14,7 @@ from xcsmix.core.compiler.jit import cache_of
 from xcsmix.core.data.records import Floats, Integers
 from xcsmix.mixing import _BUILT_IN
 from xcsmix.mixing._contract import kept_alive
+from xcsmix.plugins.ellipsoids import Ellipsoids
 
 _PACKAGES = ("xcsmix.core", "xcsmix.mixing", "xcsmix.engine")
 _ELEMENTS = {Floats: types.float64, Integers: types.int64}
@@ -38,11 +39,16 @@ def compile_all() -> set[Path | None]:
         entry.compile(argument_types(entry))
     for mixer in _BUILT_IN.values():
         mixer.compile()
-    return {cache.folder for cache in map(cache_of, entries + kept_alive) if cache}
+    Ellipsoids.addresses()
+    return {
+        cache.folder
+        for cache in map(cache_of, [*entries, *kept_alive, *Ellipsoids.operations])
+        if cache
+    }
 
 
 def entry_points() -> Iterator[Any]:
-    """Yield all but the mixers."""
+    """Yield all but the mixers and plug-ins."""
     for package in map(importlib.import_module, _PACKAGES):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             for value in vars(importlib.import_module(module.name)).values():

@@ -5,11 +5,11 @@ from itertools import combinations
 
 import numpy as np
 
-from xcsmix.core.adaptation.effects import PRODUCT, SQUARE
+from xcsmix.core.corrections.effects import PRODUCT, SQUARE
 from xcsmix.core.data.records import Flags, Floats, Integers
-from xcsmix.core.data.state import BINS, MISSING_BIN, State
-from xcsmix.core.models.summary import REACH, REACH_SPANS
-from xcsmix.core.population import allocation
+from xcsmix.core.guided.wide.linear import REACH, REACH_SPANS
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.rows.stream import BINS, MISSING_BIN
 from xcsmix.engine.packing import live_slots, usefulness
 from xcsmix.engine.prediction import predict_batch
 
@@ -29,26 +29,25 @@ def places_in_force(state: State) -> Integers:
 
 def knows_more_than_it_holds(state: State) -> bool:
     """Return whether the rules have learned far more rows than the window has, as when seeded."""
-    held, learned = len(places_in_force(state)), state.population.rules["experience"][live_slots(state)]
+    held, learned = (
+        len(places_in_force(state)),
+        state.population.rules["experience"][live_slots(state)],
+    )
     return held == 0 or bool(held < FEW_ROWS and learned.max(initial=0) > 2 * held)
 
 
 def lasting_view(state: State, *, with_effects: bool = True) -> State:
-    """Return the model without the fast layer, which speaks only of the present, to predict by."""
-    own = {name: state.arrays[name].copy() for name in ("totals", "effect_sums")}
-    view = allocation.with_own_scratch(State(state.arrays | own))
-    view.findings.has_runs = False
-    view.effects.sums[:, PRODUCT] *= with_effects
-    return view
+    """Return the model to predict by without the filters, which speak only of the present."""
+    return state.without("kalman", *() if with_effects else ["effects"]).with_own_scratch()
 
 
 def lasting_answers(state: State, X: Floats, *, with_effects: bool = True) -> Floats:
     return predict_batch(lasting_view(state, with_effects=with_effects), X, spread=False).means
 
 
-def summaries_of(state: State, X: Floats) -> Floats:
-    """Return what `summarise` makes of each row: nothing, if rules read all the features."""
-    if not len(state.stream.extra):
+def extras_of(state: State, X: Floats) -> Floats:
+    """Return the global linear model's answer for each row, if there is such a model."""
+    if not state.linear:
         return X[:, :0]
     means, inverse_units = state.linear.frame.T
     limits = REACH + REACH_SPANS * state.stream.span * inverse_units
@@ -57,7 +56,9 @@ def summaries_of(state: State, X: Floats) -> Floats:
 
 
 def trusted_effects(arrays: Mapping[str, np.ndarray]) -> Floats:
-    """Return what `add_effects` adds for each symbolic feature, category and output."""
+    """Return what `read_effects` adds for each symbolic feature, category and output."""
+    if "effects.means" not in arrays:
+        return np.zeros((np.count_nonzero(arrays["symbol_count"]), 0, len(arrays["target_mean"])))
     squares = arrays["effects.sums"][:, [SQUARE]]
     between = np.clip(arrays["effects.sums"][:, [PRODUCT]], 0, squares)
     evidence = arrays["effects.counts"] * between
@@ -120,16 +121,17 @@ def _neighbours(X: Floats, is_symbolic: np.ndarray) -> Integers:
 
 def within_rules(state: State, count: int, random: np.random.Generator) -> Floats:
     """Return inputs drawn evenly from the conditions of the more useful rules."""
+    p, stream = state.population, state.stream
     slots = live_slots(state)
-    merits = usefulness(state.population.rules[slots], state.stream.time) + 1e-300
+    merits = usefulness(p.rules[slots], stream.time) + 1e-300
     slots = random.choice(slots, count, p=merits / merits.sum())
-    is_known = state.stream.lowest <= state.stream.highest
-    low = np.where(is_known, state.stream.lowest, state.stream.bin_edges[:, 0])
-    high = np.where(is_known, state.stream.highest, state.stream.bin_edges[:, -1])
-    lower, upper = (np.clip(bounds[slots], low, high) for bounds in (state.population.lower, state.population.upper))
+    is_known = stream.lowest <= stream.highest
+    low = np.where(is_known, stream.lowest, stream.bin_edges[:, 0])
+    high = np.where(is_known, stream.highest, stream.bin_edges[:, -1])
+    lower, upper = (np.clip(bounds[slots], low, high) for bounds in (p.lower, p.upper))
     X = lower + random.random(lower.shape) * (upper - lower)
-    for j in state.stream.symbolic_features:
-        is_allowed = members_of(state.population.allowed[slots, j] & state.stream.symbols_seen[j])
+    for j in stream.symbolic_features:
+        is_allowed = members_of(p.allowed[slots, j] & stream.symbols_seen[j])
         symbols = (is_allowed * random.random(is_allowed.shape)).argmax(axis=1)
         X[:, j] = np.where(symbols == MISSING_BIN, np.nan, symbols)
     return X

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from xcsmix.core.adaptation import tails
 from xcsmix.core.data.records import Floats
+from xcsmix.core.monitor import tails
 from xcsmix.engine import islands
 from xcsmix.engine.supervised import CHUNK, SupervisedEngine
 from xcsmix.mixing import _resolve
@@ -75,14 +75,14 @@ class _Fitting:
         sample = np.random.default_rng(0).permutation(len(self.X))[:TRIAL_ROWS]
         trial = self.engine.checkpoint()
         trial.use_mixer(_resolve("precision"))
-        trial.ready_state.outliers.is_lifted = True
+        _lift_limit(trial, True)
         before = trial.learn_at_once(self.X[sample], self.Y[sample], self.weights[sample])
         said, truth = (values - usual.mean(axis=0) for values in (before, self.Y[sample]))
         where = is_wild[sample]
         stands_out = abs(said) > np.quantile(abs(said) * ~where, ORDINARY, axis=0)
         shares = np.clip((said * stands_out)[where] / truth[where], 0, 1)[where.sum() // 2 :]
         is_foreseen = shares.sum() > FORESEEN_SHARE * len(shares)
-        self.engine.ready_state.outliers.is_lifted = bool(is_foreseen)
+        _lift_limit(self.engine, bool(is_foreseen))
 
     def run(self, passes: int | None) -> None:
         options, rows = self.engine.options, len(self.X)
@@ -111,13 +111,15 @@ class _Fitting:
             islands.pool(self.islands, options)
             self.islands = [self.engine]
         self._learn(order[first:])
-        totals = self.engine.ready_state.totals
-        totals.is_tracking, totals.lag_product = False, 0.0  # shuffled errors run only by chance
+        if runs := self.engine.ready_state.runs:
+            runs.dismiss()
         self._measure_bias(order[: tails.MEMORY])
 
     def _measure_bias(self, rows: np.ndarray) -> None:
         """Take the bias from the whole table, since the held-back rows have few large targets."""
-        sums = self.engine.ready_state.tails.sums.T
+        if not (found := self.engine.ready_state.tails):
+            return
+        sums = found.sums.T
         if np.all(sums[tails.NET_MISSES] ** 2 <= tails.DOUBTED_LEAD**2 * (sums[tails.MISSES] + 1)):
             return
         sums[tails.RESIDUAL], sums[tails.RECENT_LEVEL] = 0.0, sums[tails.LEVEL]
@@ -189,3 +191,8 @@ class _Fitting:
         self.rows_done += rows
         if self.on_progress(self.rows_done):
             raise _Stopped
+
+
+def _lift_limit(engine: SupervisedEngine, is_lifted: bool) -> None:
+    if outliers := engine.ready_state.outliers:
+        outliers.is_lifted = is_lifted

@@ -9,7 +9,7 @@ A category that has never been learned counts as a gap.
 import numpy as np
 
 from xcsmix.core.data.records import Flags, Floats, Integers
-from xcsmix.core.data.state import State
+from xcsmix.core.state.state import State
 from xcsmix.engine import examples
 from xcsmix.engine.packing import live_slots
 from xcsmix.engine.prediction import Prediction, predict_batch
@@ -24,14 +24,13 @@ OTHER_SYMBOL = 0.25  # a squared distance, in spans
 
 def allow_for_gaps(state: State, X: Floats, prediction: Prediction) -> Prediction:
     """Return the prediction with new spreads, and `gap_spreads`, for the rows that need them."""
-    is_symbolic = state.stream.symbol_count > 0
-    is_missing = np.isnan(X) & (is_symbolic | (state.stream.span > 0))
-    is_new = is_symbolic & (state.stream.highest < X)  # codes go by first sight
-    if state.totals.is_legacy or not (is_missing | is_new).any() or not len(live_slots(state)):
+    stream = state.stream
+    is_symbolic = stream.symbol_count > 0
+    is_missing = np.isnan(X) & (is_symbolic | (stream.span > 0))
+    is_new = is_symbolic & (stream.highest < X)  # codes go by first sight
+    if not (is_missing | is_new).any() or not len(live_slots(state)):
         return prediction
     stored = _stored_rows(state)
-    for j in np.flatnonzero(is_new.any(axis=0)):  # the classic preset keeps no `highest`
-        is_new[:, j] &= X[:, j] > np.fmax.reduce(np.r_[state.stream.window_x[j], stored[:, j]])
     is_gap = is_new | (is_missing & (np.isnan(stored).mean(axis=0) < FAMILIAR_SHARE))
     rows = np.flatnonzero(is_gap.any(axis=1))
     if not len(rows):
@@ -48,20 +47,23 @@ def _stored_rows(state: State) -> Floats:
     random = np.random.default_rng(0)
     if examples.knows_more_than_it_holds(state):
         return examples.within_rules(state, MOST_STORED, random)
-    return state.stream.window_x[:, random.permutation(examples.places_in_force(state))[:MOST_STORED]].T
+    return state.stream.window_x[
+        :, random.permutation(examples.places_in_force(state))[:MOST_STORED]
+    ].T
 
 
 def _nearest(state: State, X: Floats, stored: Floats) -> Integers:
     """Return each row's donors, by the features that it has. Those may tell the others."""
-    is_number = (state.stream.symbol_count == 0) & (state.stream.span > 0)
-    middles, spans = np.median(state.stream.bin_edges[is_number], axis=1), state.stream.span[is_number]
+    stream = state.stream
+    is_number = (stream.symbol_count == 0) & (stream.span > 0)
+    middles, spans = np.median(stream.bin_edges[is_number], axis=1), stream.span[is_number]
     with np.errstate(over="ignore"):
         own, theirs = (
             np.nan_to_num((rows[:, is_number] - middles) / spans).clip(-FARTHEST, FARTHEST)
             for rows in (X, stored)
         )
     distances = ~np.isnan(X[:, is_number]) @ (theirs**2).T - 2 * own @ theirs.T
-    for j in state.stream.symbolic_features:
+    for j in stream.symbolic_features:
         distances += OTHER_SYMBOL * (abs(X[:, [j]] - stored[:, j]) > 0)
     # Rounded, or ties would be broken by how the product was summed, which depends on the batch.
     return np.argsort(distances.round(9), axis=1, kind="stable")[:, :DONORS]

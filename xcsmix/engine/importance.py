@@ -3,7 +3,7 @@
 import numpy as np
 
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import State
+from xcsmix.core.state.state import State
 from xcsmix.engine import examples
 from xcsmix.engine.losses import population_losses, units_of
 

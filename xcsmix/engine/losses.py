@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import State
+from xcsmix.core.state.state import State
 from xcsmix.engine.examples import knows_more_than_it_holds, lasting_answers, places_in_force
 from xcsmix.engine.packing import live_slots
 
@@ -23,10 +23,11 @@ class Losses(NamedTuple):
 
 def units_of(state: State) -> Floats:
     """Return the unit of each output: 1 for a class, and otherwise about its deviation."""
+    stream = state.stream
     if state.population.settings.one_hot:
         return np.ones(state.sizes.outputs)
-    least = 1e-12 * abs(state.stream.target_mean) + 1e-140
-    return np.maximum(np.sqrt(state.stream.pooled_variance / state.stream.output_weight), least)
+    least = 1e-12 * abs(stream.target_mean) + 1e-140
+    return np.maximum(np.sqrt(stream.pooled_variance / stream.output_weight), least)
 
 
 def pooled_unit(state: State) -> float:
@@ -35,13 +36,19 @@ def pooled_unit(state: State) -> float:
 
 
 def population_losses(state: State) -> Losses:
-    units, places = units_of(state), places_in_force(state)
-    of_classes = state.population.settings.one_hot and state.stream.time > 0
-    new = (state.findings.uncapped_loss if of_classes else state.findings.typical_loss) / pooled_unit(state)
-    latest = np.arange(max(state.stream.time - JUDGED_ROWS, state.stream.time * 4 // 5), state.stream.time)
-    misses = (state.stream.window_residual * state.stream.window_spread)[:, latest % state.sizes.window].T
+    stream, found, units, places = (
+        state.stream,
+        state.findings,
+        units_of(state),
+        places_in_force(state),
+    )
+    of_classes = state.options["one_hot"] and stream.time > 0
+    new = (found.uncapped_loss if of_classes else found.typical_loss) if found else 0.0
+    new /= pooled_unit(state)
+    latest = np.arange(max(stream.time - JUDGED_ROWS, stream.time * 4 // 5), stream.time)
+    misses = (stream.window_residual * stream.window_spread)[:, latest % state.sizes.window].T
     misses = misses[np.isfinite(misses).all(axis=1)]
-    if misses.size >= FEWEST_ERRORS and not state.findings.has_runs:
+    if misses.size >= FEWEST_ERRORS and not (found and found.has_runs):
         # A wild target is in these errors, but was pulled in before it was stored.
         new = min(np.mean((misses / units) ** 2, axis=0).sum(), 2 * new or np.inf)
     if knows_more_than_it_holds(state):

@@ -1,19 +1,19 @@
 """Joining populations that were trained apart.
 
-Rules learn independently, and a variance means the same in every population, so the rules can
+A rule's model stands by itself, and a variance means the same in every population, so the rules can
 simply be pooled. Fitness and set size are relative to a population: a rehearsal renews them.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from xcsmix.core.data.records import EVENTS
-from xcsmix.core.data.state import Sizes
-from xcsmix.core.models.summary import INVERSE_UNIT, MEAN
-from xcsmix.core.stream.outliers import FIRST_ROWS
-from xcsmix.engine.packing import PER_ROW, PER_RULE, PROFILES, WAVES, unpack_state, usefulness
+from xcsmix.core.data.fields import Saved, average
+from xcsmix.core.data.parts import SAVED
+from xcsmix.core.state.layout import Layout, Sizes
+from xcsmix.engine.packing import along, unpack_state, usefulness
+from xcsmix.engine.pooling import all_rules, recounted
 from xcsmix.engine.supervised import SupervisedEngine
 from xcsmix.parameters.checks import require
 from xcsmix.parameters.supervised import for_core
@@ -22,19 +22,6 @@ from xcsmix.storage.model_file import Arrays
 # A side of a shard's range is a border if this share of some other shard's rows lies past it.
 BORDER_SHARE = 0.05
 MOST_REVISITS = 5  # of each row in the window
-# What becomes of the shards' other arrays.
-_AVERAGED = (
-    *("power_shift", "effect_sums", "tail_sums", "output_loss"),
-    *("sharpness", "sharpness_curvature", "relevance"),
-)
-_LEAST = ("lowest", "least_target")
-_GREATEST = ("highest", "span", "steps", "target_steps")
-_STARTED_AFRESH = (
-    *("filter_frame", "filter_weights", "filter_covariance"),
-    *("blend_sums", "summary_covariance"),
-    *PROFILES,  # each shard has its own bins, and its own waves
-    *WAVES,
-)
 
 
 def join_evolving(engine: SupervisedEngine, shards: list[Arrays], max_rules: int) -> None:
@@ -43,6 +30,7 @@ def join_evolving(engine: SupervisedEngine, shards: list[Arrays], max_rules: int
     The older of those rows become the window, and the newer then arrive as a stream, so the
     window holds no row twice. `engine` gives the options, and takes the result.
     """
+    shards = [_with_parts_of(shards[0], shard) for shard in shards]
     _share_unit_of_weight(shards)
     if engine.options["condition"] != "ellipsoid":
         _confine(shards)
@@ -52,7 +40,7 @@ def join_evolving(engine: SupervisedEngine, shards: list[Arrays], max_rules: int
     # A window has room to spare only while it holds every row that the clock has counted.
     held = count - count // 2 if count == _total_time(shards) else window
     rehearsed = count - held
-    pooled = _pooled(shards, {name: rows[name][..., :held] for name in rows}, rehearsed)
+    pooled = _pooled(engine, shards, {name: rows[name][..., :held] for name in rows}, rehearsed)
     _keep_most_useful(pooled, max_rules)
     _install(engine, pooled, max_rules)
     if engine.options["evolution"] == "guided":
@@ -62,24 +50,34 @@ def join_evolving(engine: SupervisedEngine, shards: list[Arrays], max_rules: int
 
 
 def join_fixed(engine: SupervisedEngine, shards: list[Arrays], max_rules: int | None) -> None:
+    shards = [_with_parts_of(shards[0], shard) for shard in shards]
     _share_unit_of_weight(shards)
-    pooled = _pooled(shards, _interleaved_rows(shards, engine.options["window"]))
+    pooled = _pooled(engine, shards, _interleaved_rows(shards, engine.options["window"]))
     count = int(pooled["rules"]["numerosity"].sum())
     require(count <= (max_rules or count), f"these fixed populations need max_rules={count}")
     _install(engine, pooled, count)
     engine.note_boxes()
 
 
+def _with_parts_of(model: Arrays, shard: Arrays) -> Arrays:
+    """Give the shard, as new, any part that it lacks and `model` has."""
+    used: dict[Any, int] = {"slots": len(shard["rules"]), "window": len(shard["window_time"])}
+    return shard | {
+        key: SAVED[key].blank(tuple(map(used.get, SAVED[key].axes, model[key].shape)))
+        for key in model.keys() - shard.keys()
+    }
+
+
 def _share_unit_of_weight(shards: list[Arrays]) -> None:
     """Each shard has measured its rows' weights against its own mean. Use the joint one."""
-    totals = np.array([shard["totals"] for shard in shards])
-    if np.ptp(totals["mean_weight"]) == 0:
+    means, times = (np.array([shard[key] for shard in shards]) for key in ("mean_weight", "time"))
+    if np.ptp(means) == 0:
         return
-    joint = np.average(totals["mean_weight"], weights=totals["time"] + 1e-9)
-    for shard, own in zip(shards, totals["mean_weight"], strict=True):
+    joint = average(means, times)
+    for shard, own in zip(shards, means, strict=True):
         ratio, rules = max((own or joint) / joint, 1e-30), shard["rules"]
-        for name in ("window_weight", "effect_counts", "cost"):
-            shard[name] *= ratio
+        for key in shard.keys() & {"window_weight", "effects.counts", "cost"}:
+            shard[key] *= ratio
         for name in ("count", "ridge", "recent_squares", "recent_count"):
             rules[name] *= ratio
         rules["squared_count"] *= ratio**2
@@ -117,7 +115,8 @@ def _interleaved_rows(shards: list[Arrays], limit: int) -> Arrays:
         ages.append((time - 0.5 - shard["window_time"]) / time)
     order = np.argsort(np.concatenate(ages), kind="stable")[:limit][::-1]
     return {
-        name: np.concatenate([s[name] for s in shards], axis=-1)[..., order] for name in PER_ROW
+        name: np.concatenate([s[name] for s in shards], axis=-1)[..., order]
+        for name in along("window", shards[0])
     }
 
 
@@ -125,83 +124,49 @@ def _total_time(shards: list[Arrays]) -> int:
     return sum(int(shard["time"]) for shard in shards)
 
 
-def _pooled(shards: list[Arrays], window: Arrays, rows_to_come: int = 0) -> Arrays:
+def _pooled(
+    engine: SupervisedEngine, shards: list[Arrays], window: Arrays, rows_to_come: int = 0
+) -> Arrays:
     """Return all the shards' rules on one clock, which stands before the `rows_to_come`."""
-    time = _total_time(shards) - rows_to_come
-    turns = max(int(shard["turns"]) for shard in shards)
+    pooled = _joint_fields(engine, shards) | {"time": np.array(_total_time(shards) - rows_to_come)}
+    time = int(pooled["time"])
     for shard in shards:
-        rules, totals = shard["rules"], shard["totals"]
+        rules = shard["rules"]
         for name in ("born", "first_row", "last_row"):
-            rules[name] = np.maximum(rules[name] + time - totals["time"], 0)
-        rules["last_ga"] += turns - totals["turns"]
+            rules[name] = np.maximum(rules[name] + time - shard["time"], 0)
+        rules["last_ga"] += pooled["turns"] - shard["turns"]
         shard["mixer_state"] = shard["mixer_state"][:, :0]
-    pooled: dict[str, Any] = shards[0] | _joint_scales(shards) | {"mixer_shared": np.zeros(0)}
-    pooled |= {name: np.concatenate([shard[name] for shard in shards]) for name in PER_RULE}
     window["window_time"] = np.arange(time - len(window["window_time"]), time, dtype=np.int64)
-    pooled |= {name: np.roll(window[name], time, axis=-1) for name in PER_ROW}
-    totals = pooled["totals"]
-    totals["time"], totals["last_calm"], totals["turns"] = time, time, turns
-    return pooled
+    return pooled | all_rules(shards) | {key: np.roll(window[key], time, axis=-1) for key in window}
 
 
-def _joint_scales(shards: list[Arrays]) -> Arrays:
-    """Return what the shards together say of the features' and the targets' scales."""
-
-    def stacked(name: str) -> np.ndarray:
-        return np.array([shard[name] for shard in shards])
-
-    def mean(values: np.ndarray) -> np.ndarray:
-        return np.average(values, axis=0, weights=stacked("totals")["time"] + 1e-9)
-
-    totals, centre = np.zeros_like(shards[0]["totals"]), mean(stacked("target_mean"))
-    for name in ("target_variance", "typical_loss", "uncapped_loss", "mean_weight"):
-        totals[name] = mean(stacked("totals")[name])
-    own = stacked("totals")
-    totals["is_seeded"] = (own["is_seeded"] | (own["time"] >= FIRST_ROWS)).any()
-    totals["limit_lifted"] = own["limit_lifted"].any()
-    for name in EVENTS:
-        totals[name] = own[name].sum()
-    counts = stacked("effect_counts")
-    shares = counts / np.maximum(counts.sum(axis=0), 1e-300)
-    return {
-        **{name: mean(stacked(name)) for name in _AVERAGED},
-        **{name: stacked(name).min(axis=0) for name in _LEAST},
-        **{name: stacked(name).max(axis=0) for name in _GREATEST},
-        **{name: np.zeros_like(shards[0][name]) for name in _STARTED_AFRESH},
-        **_joint_summary(shards, mean),
-        "effects": (shares[..., None] * stacked("effects")).sum(axis=0),
-        "effect_counts": counts.sum(axis=0),
-        "totals": totals,
-        "target_mean": centre,
-        "target_variance": mean(
-            stacked("target_variance") + (stacked("target_mean") - centre) ** 2
-        ),
-        "symbols_seen": np.bitwise_or.reduce(stacked("symbols_seen")),
-    }
+def _joint_fields(engine: SupervisedEngine, shards: list[Arrays]) -> Arrays:
+    """Let each part join what belongs to no rule and no row. The mixer starts afresh."""
+    symbolic = int(np.count_nonzero(shards[0]["symbol_count"]))
+    layout = Layout(for_core(engine.options), _sizes_of(engine, shards[0]), symbolic)
+    rows, joint = np.array([shard["time"] for shard in shards]), {"mixer_shared": np.zeros(0)}
+    for kind in layout.kinds:
+        stacked = {
+            name: np.array([shard[kind.prefix + name] for shard in shards])
+            for name, field in kind.having(Saved).items()
+            if not {"slots", "window", "mixer_shared"}.intersection(field.axes)
+        }
+        joint |= {
+            kind.prefix + name: np.array(own) for name, own in kind.merged(stacked, rows).items()
+        }
+    return joint
 
 
-def _joint_summary(shards: list[Arrays], mean: Callable[[np.ndarray], np.ndarray]) -> Arrays:
-    """Average the shards' summaries as functions of the raw features."""
-    frames, levels, weights = (
-        np.array([shard[f"summary_{name}"] for shard in shards])
-        for name in ("frame", "level", "weights")
-    )
-    centres, inverse_units = frames[..., MEAN], frames[..., INVERSE_UNIT]
-    has_varied = mean(inverse_units > 0) + 1e-300
-    centre = mean(centres * (inverse_units > 0)) / has_varied
-    inverse_unit = mean(inverse_units) / has_varied
-    slopes = weights * inverse_units[:, None]
-    return {
-        "summary_frame": np.column_stack([centre, inverse_unit]),
-        "summary_level": mean(levels + np.sum(slopes * (centre - centres)[:, None], axis=2)),
-        "summary_weights": mean(slopes) / np.where(inverse_unit > 0, inverse_unit, 1.0),
-    }
+def _sizes_of(engine: SupervisedEngine, packed: Arrays) -> Sizes:
+    room = packed["effects.means"].shape[1] if "effects.means" in packed else 0
+    features, outputs = len(packed["span"]), len(packed["target_mean"])
+    return Sizes(features, outputs, window=engine.options["window"], categories=room)
 
 
 def _keep_most_useful(pooled: Arrays, max_rules: int) -> None:
     merits = usefulness(pooled["rules"], int(pooled["time"]))
     kept = np.sort(np.argsort(-merits, kind="stable")[:max_rules])
-    pooled |= {name: pooled[name][kept] for name in PER_RULE}
+    pooled |= {name: pooled[name][kept] for name in along("slots", pooled)}
     copies = pooled["rules"]["numerosity"]
     if copies.sum() > max_rules:
         copies[:] = 1 + (copies - 1) * (max_rules - len(kept)) // (copies - 1).sum()
@@ -209,10 +174,8 @@ def _keep_most_useful(pooled: Arrays, max_rules: int) -> None:
 
 def _install(engine: SupervisedEngine, pooled: Arrays, max_rules: int) -> None:
     engine.options = engine.options | {"max_rules": max_rules}
-    pooled["slots"] = np.arange(len(pooled["rules"]), dtype=np.int64)
-    for name in ("numerosity", "fitness"):
-        pooled["totals"][name] = pooled["rules"][name].sum()
-    sizes = Sizes(len(pooled["span"]), len(pooled["target_mean"]), window=engine.options["window"])
-    sizes = sizes._replace(categories=pooled["effects.means"].shape[1])
+    state = unpack_state(recounted(pooled), for_core(engine.options), _sizes_of(engine, pooled))
+    if state.cusum:
+        state.cusum.reset()
     engine.forget()
-    engine.adopt(unpack_state(pooled, for_core(engine.options), sizes))
+    engine.adopt(state)

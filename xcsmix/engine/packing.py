@@ -3,34 +3,21 @@
 Kernels check no index, so nothing from outside reaches one before it has passed through here.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from xcsmix._limits import MAX_CATEGORIES, MAX_FEATURES, MAX_OUTPUTS, MAX_RULES
-from xcsmix.core.data import records
-from xcsmix.core.data.state import MISSING_BIN, SAVED, Sizes, State, shapes
-from xcsmix.core.population import allocation
-from xcsmix.core.population.deletion import MAX_VOTE
-from xcsmix.core.population.slots import rebuild_tables
+from xcsmix.core.data.fields import COUNT, FINITE
+from xcsmix.core.data.parts import SAVED, Options
+from xcsmix.core.state.layout import Layout, Sizes
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.evolution.deletion import MAX_VOTE
+from xcsmix.core.xcs.rows.stream import MISSING_BIN
 from xcsmix.parameters.checks import Range, check, require, require_within
 from xcsmix.storage.model_file import Arrays
 
-PER_RULE = tuple(name for name, field in SAVED.items() if field.axes[:1] == ("slots",))
-PER_ROW = tuple(name for name, field in SAVED.items() if field.axes[-1:] == ("window",))
-
-_COUNTERS = ("time", "turns", "filtered_rows")
-_LONGEST_STREAM = 2**60
-PROFILES, WAVES = (tuple(n for n in SAVED if n.startswith(part)) for part in ("profile", "wave"))
-_IN_PREDICTIONS = (
-    *("weights", "factor", "centre", "inverse_scale", "window_y", "target_mean"),
-    *("effects", "effect_counts", "sharpness", "filter_weights", "blend_sums"),
-    *("previous_target", "summary_frame", "summary_level", "summary_weights", "window_summary"),
-    *PROFILES,
-    *WAVES,
-)
-_LARGEST_VALUE = 1e250  # of those
 _SIZES = {
     "features": Range(int, 1, MAX_FEATURES),
     "outputs": Range(int, 1, MAX_OUTPUTS),
@@ -38,6 +25,16 @@ _SIZES = {
     "window": Range(int, 1, 10**8),
     "categories": Range(int, 0, MAX_CATEGORIES),
 }
+
+
+def along(axis: str, arrays: Iterable[str]) -> list[str]:
+    """Return the keys of the saved arrays that have this axis, such as "slots" or "window"."""
+    return [key for key in arrays if key in SAVED and axis in SAVED[key].axes]
+
+
+def part_of(key: str, **places: Any) -> Any:
+    """Return the index that takes these places along a saved array's named axes."""
+    return (..., *(places.get(str(axis), slice(None)) for axis in SAVED[key].axes))
 
 
 def live_slots(state: State) -> np.ndarray:
@@ -57,9 +54,9 @@ def usefulness(rules: np.ndarray, time: int) -> np.ndarray:
 def pack_state(state: State, slots: np.ndarray | None = None) -> Arrays:
     """Copy the saved arrays, with the rules in `slots`: by default, all."""
     slots = live_slots(state) if slots is None else slots
+    used = {"slots": slots, "window": slice(state.stream.time)}
     packed = {
-        name: state.arrays[name][_used_part(name, slots, state.stream.time)].copy()
-        for name in SAVED
+        key: own[part_of(key, **used)].copy() for key, own in state.arrays.items() if key in SAVED
     }
     # These are never read, and may still hold what the slot's last rule left.
     packed["prior_weights"][..., 0] = 0.0
@@ -68,7 +65,7 @@ def pack_state(state: State, slots: np.ndarray | None = None) -> Arrays:
 
 
 def unpack_state(
-    packed: Mapping[str, np.ndarray], settings: np.ndarray, sizes: Sizes, overdraft: int = 0
+    packed: Mapping[str, np.ndarray], options: Options, sizes: Sizes, overdraft: int = 0
 ) -> State:
     """Undo `pack_state`, or raise `ValueError`. No array is kept.
 
@@ -76,22 +73,24 @@ def unpack_state(
     """
     for name, size in sizes._asdict().items():
         check(name, size, _SIZES.get(name, Range(int, 0)))
-    totals = typed(packed, "totals", records.TOTALS, ())
-    require_within("the clock", [totals[name] for name in _COUNTERS], 0, _LONGEST_STREAM)
+    time = int(typed(packed, "time", np.int64, ()))
+    require_within("the clock", time, *COUNT)
     require_within("a count of symbols", packed["symbol_count"], 0, MISSING_BIN)
-    planned = shapes(settings, sizes, int(np.count_nonzero(packed["symbol_count"])))
+    layout = Layout(options, sizes, int(np.count_nonzero(packed["symbol_count"])))
     slots = typed(packed, "slots", np.int64, (np.size(packed["slots"]),))
-    require_within("a slot", slots, 0, planned["rules"][0] - 1)
+    require_within("a slot", slots, 0, layout.shapes["rules"][0] - 1)
     require(bool((np.diff(slots) > 0).all()), "the slots are out of order")
-    used = {"slots": len(slots), "window": min(int(totals["time"]), sizes.window)}
+    used: dict[Any, int] = {"slots": len(slots), "window": min(time, sizes.window)}
     arrays = {
-        name: typed(packed, name, field.dtype, tuple(map(used.get, field.axes, planned[name])))
-        for name, field in SAVED.items()
+        key: typed(packed, key, field.dtype, tuple(map(used.get, field.axes, layout.shapes[key])))
+        for key, field in layout.fields.items()
+        if key in SAVED
     }
-    _check_population(arrays, sizes, int(settings["max_rules"]), overdraft)
-    state = State.new(settings, sizes, arrays["symbol_count"], seed=0)
-    for name, array in arrays.items():
-        state.arrays[name][_used_part(name, slots, int(totals["time"]))] = array
+    _check_population(arrays, sizes, options["max_rules"], overdraft)
+    _check_limits(arrays, {"time": time, "window": sizes.window, "place": sizes.window - 1})
+    state = State.new(options, sizes, arrays["symbol_count"], seed=0)
+    for key, array in arrays.items():
+        state.arrays[key][part_of(key, slots=slots, window=slice(time))] = array
     state.rebuild()
     return state
 
@@ -114,47 +113,36 @@ def typed(arrays: Mapping[str, np.ndarray], name: str, dtype: Any, shape: tuple)
     return (array[list(dtype.names)] if dtype.names else array).astype(dtype, copy=False)
 
 
+def _check_limits(arrays: Arrays, named: dict[str, int]) -> None:
+    for key, array in arrays.items():
+        if limits := SAVED[key].role.within:
+            require_within(f"a value of {key}", array, *(named.get(end, end) for end in limits))
+
+
 def _check_population(arrays: Arrays, sizes: Sizes, budget: int, overdraft: int) -> None:
     """Check all that a kernel turns into an index or the length of a loop."""
-    rules, totals = arrays["rules"], arrays["totals"]
+    rules = arrays["rules"]
     require_within("the number of rules", len(rules), 0, budget)
     require_within("a numerosity", rules["numerosity"], 1, budget + overdraft)
-    require_within("the number of rules", totals["numerosity"], 0, budget + overdraft)
-    require(rules["numerosity"].sum() == totals["numerosity"], "the numerosities do not add up")
+    require_within("the number of rules", arrays["numerosity"], 0, budget + overdraft)
+    require(rules["numerosity"].sum() == arrays["numerosity"], "the numerosities do not add up")
     require_within("an action", rules["action"], 0, sizes.actions - 1)
     require_within("an action", arrays["window_action"], 0, sizes.actions - 1)
-    require_within("an input", arrays["source"], -len(arrays["linear.level"]), sizes.features - 1)
+    require_within("an input", arrays["source"], -len(arrays["window_extra"]), sizes.features - 1)
     require_within("a deletion vote", rules["vote"], 1, MAX_VOTE + 1)
     require_within("a set size", rules["set_size"], 0, 1e12)
     require_within("a fitness", rules["fitness"], 0, 1e12)
-    require_within("the total fitness", totals["fitness"], -1, 1e18)
-    for name in ("last_calm", "last_alarm", "changed_at"):
-        require_within(f"the time {name}", totals[name], -_LONGEST_STREAM, int(totals["time"]))
     edges = arrays["bin_edges"]
     require(bool((edges[:, :-1] <= edges[:, 1:]).all()), "the bins are out of order")
-    require_within("an experience", rules["experience"], 0, _LONGEST_STREAM)
+    require_within("an experience", rules["experience"], *COUNT)
     for name, clock in (("first_row", "time"), ("last_row", "time"), ("last_ga", "turns")):
-        require_within(f"a rule's {name}", rules[name], -_LONGEST_STREAM, int(totals[clock]))
+        require_within(f"a rule's {name}", rules[name], -COUNT[1], int(arrays[clock]))
     require(bool((arrays["lower"] <= arrays["upper"]).all()), "an interval is empty")
     require_within("a forgetting factor", rules["forgetting"], 1e-300, 1)
     terms = np.arange(arrays["weights"].shape[2])
     require_within("a covariance", arrays["factor"][:, terms * (terms + 3) // 2], 0, np.inf)
-    require_within("a row's weight", arrays["window_weight"], 0, 1e30)
-    require_within("the mean weight", totals["mean_weight"], 0, _LARGEST_VALUE)
-    require_within("a row's time", arrays["window_time"], 0, int(totals["time"]))
-    require_within("a place in the window", totals["next_place"], 0, sizes.window - 1)
-    require_within("a place in the window", totals["wave_backlog"], 0, sizes.window)
     for name in ("slope_prior", "count"):
-        require_within(f"a rule's {name}", rules[name], 0, _LARGEST_VALUE)
-    require(not np.isnan(arrays["tails.sums"]).any(), "a value of tail_sums is not a number")
-    for name in _IN_PREDICTIONS:
-        require_within(f"a value of {name}", arrays[name], -_LARGEST_VALUE, _LARGEST_VALUE)
-
-
-def _used_part(name: str, slots: np.ndarray, time: int) -> Any:
-    if name in PER_RULE:
-        return slots
-    return (..., slice(time)) if name in PER_ROW else ...
+        require_within(f"a rule's {name}", rules[name], 0, FINITE[1])
 
 
 def _fields(dtype: np.dtype) -> Any:

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import State
-from xcsmix.core.population import allocation
-from xcsmix.core.supervised.step import predict_rows
+from xcsmix.core.state.state import State
+from xcsmix.core.state.stepping import predict_rows
 
 ROWS_AT_ONCE = 4000  # between chances to stop: a running kernel ignores Ctrl-C
 
@@ -23,7 +22,7 @@ class Prediction(NamedTuple):
 
 def predict_batch(state: State, X: Floats, spread: bool, threads: int = 1) -> Prediction:
     means = np.empty((len(X), state.sizes.outputs))
-    spreads = np.empty((len(X) * spread, state.sizes.outputs + 1))
+    spreads = np.ones((len(X) * spread, state.sizes.outputs + 1))
     starts = iter(range(0, len(X), ROWS_AT_ONCE))
 
     def predict_parts(own: State) -> None:

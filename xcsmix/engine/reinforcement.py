@@ -4,24 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from xcsmix._limits import MAX_RULES
+from xcsmix.core.agent.room import ENOUGH_ROOM, OUT_OF_RULES
+from xcsmix.core.agent.step import REFUSED, choose_action, form_action_set, learn_step, recall_mask
+from xcsmix.core.agent.transitions import Transitions
+from xcsmix.core.data.fields import COUNT
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import Sizes, State
-from xcsmix.core.population import allocation
-from xcsmix.core.prediction.mix import UnusableWeightsError
-from xcsmix.core.reinforcement.outcomes import link_all_steps
-from xcsmix.core.reinforcement.room import ENOUGH_ROOM, OUT_OF_RULES
-from xcsmix.core.reinforcement.step import (
-    REFUSED,
-    choose_action,
-    form_action_set,
-    learn_step,
-    recall_mask,
-)
-from xcsmix.core.reinforcement.transitions import SAVED, Transitions, new_transitions
+from xcsmix.core.state.layout import Sizes
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.mixing.mix import UnusableWeightsError
 from xcsmix.engine.agent_compaction import compact_rules
 from xcsmix.engine.agent_growth import with_longer_window, with_more_rules
 from xcsmix.engine.base import Engine, MatchSet
-from xcsmix.engine.packing import typed
 from xcsmix.mixing import Mixer
 from xcsmix.parameters.agent import check_stored_options
 from xcsmix.parameters.checks import require, require_within
@@ -35,7 +28,6 @@ class AgentEngine(Engine):
     overdraft = MAX_RULES
 
     state: State
-    transitions: Transitions
 
     @classmethod
     def new(
@@ -53,8 +45,12 @@ class AgentEngine(Engine):
         engine = cls(options, mixer, seed)
         sizes = Sizes(len(symbols), actions=actions, window=options["window"])
         engine.adopt(State.new(for_core(options), sizes, symbols, engine.seed))
-        engine.transitions = new_transitions(engine.state, options)
+
         return engine
+
+    @property
+    def transitions(self) -> Transitions:
+        return self.state.transitions  # type: ignore[return-value]
 
     @property
     def steps(self) -> int:
@@ -66,14 +62,14 @@ class AgentEngine(Engine):
     def recall_mask(self) -> None:
         """Bar the actions that were barred when the observation was learned, if it was."""
         if self.transitions.progress.has_met_masks:
-            recall_mask(self.state, self.transitions)
+            recall_mask(self.state.stream, self.transitions)
 
     def choose(self, explores: bool) -> int | None:
         """Return the action for the observation, or None if the observation is refused."""
         try:
             if explores:
                 self._try_users_mixer()
-            action = choose_action(self.state, self.transitions, explores)
+            action = choose_action(self.state.population, self.transitions, explores)
         except UnusableWeightsError as error:
             raise self.mixer_error(error) from None
         return None if action == REFUSED else action
@@ -82,7 +78,7 @@ class AgentEngine(Engine):
         """Learn a step, unless either observation is refused. Return whether it was learned."""
         try:
             self._try_users_mixer()
-            result = learn_step(self.state, self.transitions, action, reward, terminated)
+            result = learn_step(self.state.population, self.transitions, action, reward, terminated)
         except UnusableWeightsError as error:
             raise self.mixer_error(error) from None
         if result not in (ENOUGH_ROOM, REFUSED):
@@ -94,7 +90,7 @@ class AgentEngine(Engine):
         return self.transitions.q_values.copy()
 
     def action_set(self, action: int) -> MatchSet:
-        form_action_set(self.state, self.transitions, action)
+        form_action_set(self.state.population, self.transitions, action)
         return self.last_match_set()
 
     def compact(self) -> None:
@@ -106,16 +102,14 @@ class AgentEngine(Engine):
             self.restore(before)
             raise
 
-    def to_parts(self) -> tuple[Header, Arrays]:
-        header, arrays = super().to_parts()
-        return header, arrays | {name: part.copy() for name, part in self._stored_steps().items()}
-
     @classmethod
     def from_parts(cls, header: Header, arrays: Arrays, mixer: Mixer) -> Self:
         check_stored_options(header["options"])
         require(header["sizes"] is not None, "the rules are missing")
+        inputs, features = header["options"]["action_inputs"], header["sizes"]["features"]
+        require_within("the action's inputs", inputs, 0, features - 1)
         engine = super().from_parts(header, arrays, mixer)
-        engine._take_stored_steps(arrays)  # noqa: SLF001 (its own class)
+        _check_progress(engine.state, engine.transitions)
         return engine
 
     def _grow(self, enlarge: Callable[[Header, Arrays], tuple[Header, Arrays]]) -> None:
@@ -127,37 +121,19 @@ class AgentEngine(Engine):
             self.transitions.settings.grows_rules = self.transitions.settings.grows_window = False
             return
         self.options, self.state = larger.options, larger.state
-        self.transitions = larger.transitions
-
-    def _take_stored_steps(self, arrays: Arrays) -> None:
-        state = self.state
-        require_within(
-            "the action's inputs", self.options["action_inputs"], 0, state.sizes.features - 1
-        )
-        self.transitions = transitions = new_transitions(state, self.options)
-        for name, part in self._stored_steps().items():
-            part[...] = typed(arrays, name, part.dtype, part.shape)
-        require_within("the count of steps", transitions.progress.steps, 0, 2**60)
-        require_within("a frequency", transitions.frequency[: state.stream.time], 1e-100, 1e9)
-        progress = transitions.progress
-        require_within("an action", progress.held_action, 0, len(transitions.q_values) - 1)
-        require_within("the sweep", progress.swept_to, 0, state.stream.time)
-        require_within("the refitted rule", progress.refitted, 0, len(state.population.rules) - 1)
-        require_within("a share", [progress.refits_owed, progress.recurrence], 0, 1)
-        link_all_steps(state, transitions)
-
-    def _stored_steps(self) -> Arrays:
-        """Return views of the part of the transitions that is saved."""
-        filled = slice(self.state.stream.time)
-        arrays = self.transitions.arrays
-        return {
-            name: arrays[name][filled if "window" in field.axes else ...]
-            for name, field in SAVED.items()
-        }
 
     def _try_users_mixer(self) -> None:
         """Let it fail before anything has changed, the random stream included."""
         if not self.mixer.is_built_in:
             inputs = self.transitions.inputs.copy()
-            choose_action(self.state, self.transitions, False)
+            choose_action(self.state.population, self.transitions, False)
             self.transitions.inputs[:] = inputs
+
+
+def _check_progress(state: State, transitions: Transitions) -> None:
+    progress = transitions.progress
+    require_within("the count of steps", progress.steps, *COUNT)
+    require_within("an action", progress.held_action, 0, len(transitions.q_values) - 1)
+    require_within("the sweep", progress.swept_to, 0, state.stream.time)
+    require_within("the refitted rule", progress.refitted, 0, len(state.population.rules) - 1)
+    require_within("a share", [progress.refits_owed, progress.recurrence], 0, 1)

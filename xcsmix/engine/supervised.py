@@ -1,23 +1,25 @@
 """The engine of the regressor and the classifier."""
 
 import copy
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from xcsmix.core.adaptation.effects import FEW_CATEGORIES
-from xcsmix.core.compiler import jit
-from xcsmix.core.data.records import ALARM, EVENTS, FALSE_ALARM, NO_SIGNAL, SUSPICION, Floats
-from xcsmix.core.data.state import MISSING_BIN, Sizes, State
-from xcsmix.core.population import allocation
-from xcsmix.core.population.growth import grown
-from xcsmix.core.prediction.mix import UnusableWeightsError
-from xcsmix.core.supervised.adaptive import revisit_rows, start_new_concept
-from xcsmix.core.supervised.slopes import measure_slopes
-from xcsmix.core.supervised.step import learn_rows, predict_rows
-from xcsmix.engine import dormancy
+from xcsmix.core.adaptive.slopes import measure_slopes
+from xcsmix.core.adaptive.upkeep import revisit_rows, start_new_concept
+from xcsmix.core.corrections.effects import FEW_CATEGORIES
+from xcsmix.core.data.records import Floats
+from xcsmix.core.monitor.findings import ALARM, FALSE_ALARM, NO_SIGNAL, SUSPICION
+from xcsmix.core.state.editing import place_boxes
+from xcsmix.core.state.growth import grown
+from xcsmix.core.state.layout import Sizes
+from xcsmix.core.state.state import State
+from xcsmix.core.state.stepping import learn_lone_row, learn_rows, predict_lone_row
+from xcsmix.core.xcs.mixing.mix import UnusableWeightsError
+from xcsmix.core.xcs.population import EVENTS
+from xcsmix.core.xcs.rows.stream import MISSING_BIN
+from xcsmix.engine import concepts
 from xcsmix.engine.base import Engine, MatchSet
 from xcsmix.engine.compaction import compacted
 from xcsmix.engine.gaps import allow_for_gaps
@@ -26,18 +28,16 @@ from xcsmix.engine.prediction import Prediction, predict_batch, writable
 from xcsmix.mixing import Mixer
 from xcsmix.parameters.checks import require
 from xcsmix.parameters.stored import check_options
-from xcsmix.parameters.supervised import for_width, for_core
+from xcsmix.parameters.supervised import for_core, for_width
 from xcsmix.storage.model_file import Arrays, Header
 
 CHUNK = 1000  # rows between chances to stop: a running kernel ignores Ctrl-C
-
-_direct: dict[Callable[..., Any], Callable[..., Any]] = {}
 
 
 class SupervisedEngine(Engine):
     """Its state is made at the first row, which gives the shapes."""
 
-    dormant: dormancy.Dormant = ()
+    repository: concepts.Repository = ()
 
     @property
     def n_rules(self) -> int:
@@ -61,7 +61,7 @@ class SupervisedEngine(Engine):
 
     def forget(self) -> None:
         self.state = self.memory_owner = None
-        self.dormant = ()
+        self.repository = ()
 
     def count_symbols(self, is_text: Sequence[bool]) -> list[int]:
         """Return how many symbols each feature may take: 0 for a number."""
@@ -81,7 +81,7 @@ class SupervisedEngine(Engine):
             larger = State.new(for_core(options), sizes, symbols, self.seed)
             if "boxes" in options:
                 lower, upper = np.array(options["boxes"])
-                allocation.place_boxes(larger, lower, upper, first)
+                place_boxes(larger.population, lower, upper, first)
         else:
             larger = grown(state, symbols, outputs, max(room, state.sizes.categories))
         if larger is not state:
@@ -104,30 +104,36 @@ class SupervisedEngine(Engine):
         while done < len(X):
             state, part = self.ready_state, slice(done, done + CHUNK)
             try:
-                count, signal = learn_rows(state, X[part], Y[part], weights[part], before[part])
+                count = learn_rows(state, X[part], Y[part], weights[part], before[part])
             except UnusableWeightsError as error:
                 row = None if first_row is None else first_row + done + state.population.row
                 raise self.mixer_error(error, row) from None
             require(count, "a stored row has an infinite feature")  # the user's were checked
             done += count
-            self._act_on(signal)
+            self._act_on_signal()
         return before
 
     def learn_one(self, x: Floats, y: Floats | float, weight: float = 1.0) -> bool:
         """Learn a row, unless it has an infinite feature. Return whether it was learned."""
         state: Any = self.state
-        state.population.lone_x[0], state.population.lone_y[0], state.population.lone_weight[0] = x, y, weight
-        count, signal = self._run_lone(
-            learn_rows, state, state.population.lone_y, state.population.lone_weight, state.population.lone_mean
-        )
-        if signal != NO_SIGNAL:
-            self._act_on(signal)
+        p = state.population
+        p.lone_x[0], p.lone_y[0], p.lone_weight[0] = x, y, weight
+        try:
+            count = learn_lone_row(state)
+        except UnusableWeightsError as error:
+            raise self.mixer_error(error) from None
+        if state.cusum and state.findings.signal:
+            self._act_on_signal()
         return count > 0
 
     def learn_at_once(self, X: Floats, Y: Floats, weights: Floats) -> Floats:
         """Learn rows that are no stream, so that none is late and none shows a change."""
-        with _switched_off(self.ready_state, "detects_change"):
+        state, options = self.ready_state, self.ready_state.options
+        state.configure({**options, "detects_change": False})
+        try:
             return SupervisedEngine.learn(self, X, Y, weights)
+        finally:
+            state.configure(options)
 
     def learn_stored(self, X: Floats, Y: Floats, weights: Floats) -> None:
         """Learn rows from the windows of the models that the rules come from.
@@ -135,24 +141,25 @@ class SupervisedEngine(Engine):
         Their targets have had the effects taken off, and their errors are no fair test.
         """
         state = self.ready_state
-        counts, state.effects.counts[:] = state.effects.counts.copy(), 0.0
+        self.state = state.without("effects", "additive", "calibration", "runs")
         try:
-            with _switched_off(state, "calibrates"):
-                self.learn_at_once(X, Y, weights * state.stream.mean_weight)
+            self.learn_at_once(X, Y, weights * state.stream.mean_weight)
         finally:
-            state.effects.counts[:] = counts
+            self.state = state
 
     def revisit(self, rows: int) -> None:
         """Evolve in the niches of random rows of the window."""
         for start in range(0, rows, CHUNK):
-            revisit_rows(self.ready_state, min(CHUNK, rows - start))
+            revisit_rows(self.ready_state.system, min(CHUNK, rows - start))
 
     def predict_one(self, x: Floats) -> Floats | None:
         """Return the mixed outputs, which are scratch, or None if a feature is infinite."""
         state: Any = self.state
         state.population.lone_x[0] = x
-        is_finite = self._run_lone(predict_rows, state, state.population.lone_mean, state.population.no_spreads)
-        return state.population.lone_mean[0] if is_finite else None
+        try:
+            return state.population.lone_mean[0] if predict_lone_row(state) else None
+        except UnusableWeightsError as error:
+            raise self.mixer_error(error) from None
 
     def predict(self, X: Floats, *, spread: bool = False, threads: int = 1) -> Prediction:
         """Predict a batch. Call it within `mixing_by`."""
@@ -161,11 +168,11 @@ class SupervisedEngine(Engine):
 
     def slopes(self, X: Floats) -> Floats:
         """Return the derivative of each output by each feature. Call it within `mixing_by`."""
-        state = self.ready_state
+        state = self.ready_state.for_adaptive_step()
         slopes = np.empty((len(X), state.sizes.outputs, X.shape[1]))
         for start in range(0, len(X), CHUNK):
             part = slice(start, start + CHUNK)
-            measure_slopes(state, writable(X[part]), slopes[part])
+            measure_slopes(state.system, writable(X[part]), slopes[part])
         return slopes
 
     def match_set(self, x: Floats) -> MatchSet:
@@ -193,19 +200,19 @@ class SupervisedEngine(Engine):
 
     def restore(self, checkpoint: Self) -> None:
         super().restore(checkpoint)
-        self.dormant = checkpoint.dormant
+        self.repository = checkpoint.repository
 
     def to_parts(self) -> tuple[Header, Arrays]:
         header, arrays = super().to_parts()
-        sizes, dormant_arrays = dormancy.pack(self.dormant)
-        return header | {"dormant": sizes}, arrays | dormant_arrays
+        sizes, past_arrays = concepts.pack(self.repository)
+        return header | {"concepts": sizes}, arrays | past_arrays
 
     @classmethod
     def from_parts(cls, header: Header, arrays: Arrays, mixer: Mixer) -> Self:
         check_options(header["options"])
         engine = super().from_parts(header, arrays, mixer)
-        settings = for_core(engine.options | {"is_held": False})  # none wakes during a hold
-        engine.dormant = dormancy.unpack(header["dormant"], arrays, settings, engine.state)
+        options = for_core(engine.options | {"is_held": False})  # none returns during a hold
+        engine.repository = concepts.unpack(header["concepts"], arrays, options, engine.state)
         return engine
 
     def check_widths(self, features: int, outputs: int) -> None:
@@ -219,39 +226,22 @@ class SupervisedEngine(Engine):
             fits = self.state.sizes[:3] == (features, outputs, 1)
             require(fits, "the features or the targets do not fit the rules")
 
-    def _act_on(self, signal: int) -> None:
-        """Follow up a sign of change: wake a dormant model, or start a new concept."""
-        state = self.ready_state
-        if signal == FALSE_ALARM:
-            self.dormant = dormancy.without_last_alarm(self.dormant, state)
-        if not (signal == ALARM or (signal == SUSPICION and self.dormant)):
+    def _act_on_signal(self) -> None:
+        """Follow up a sign of change: bring back an earlier concept, or start a new one."""
+        state, cusum = self.ready_state, self.ready_state.cusum
+        signal = cusum.findings.signal if cusum else NO_SIGNAL
+        if cusum and signal == FALSE_ALARM:
+            self.repository = concepts.without_last_alarm(self.repository, cusum)
+        if not (cusum and (signal == ALARM or (signal == SUSPICION and self.repository))):
             return
-        X, Y, weights = dormancy.rows_on_trial(state)
-        waking = dormancy.wake(self.dormant, state, X, Y)
-        if waking or signal == ALARM:
-            self.dormant = dormancy.with_past_of(waking.others if waking else self.dormant, state)
-        if waking:
+        X, Y, weights = concepts.rows_on_trial(cusum)
+        back = concepts.find_recurring(self.repository, state, cusum, X, Y)
+        if back or signal == ALARM:
+            self.repository = concepts.with_past_of(back.others if back else self.repository, state)
+        if back:
             for name in EVENTS:
-                setattr(waking.state.totals, name, getattr(state.totals, name))
-            self.adopt(waking.state)
-            SupervisedEngine.learn_at_once(self, *(a[-waking.rows :] for a in (X, Y, weights)))
-        elif signal == ALARM and start_new_concept(state):
-            state.kalman.weights[:] = state.kalman.blend_sums[:] = 0.0  # they have been chasing the shift
-
-    def _run_lone(self, step: Callable[..., Any], state: State, *arrays: Floats) -> Any:
-        if step not in _direct:
-            _direct[step] = jit.direct(step, state, state.population.lone_x, *arrays)
-        try:
-            return _direct[step](state, state.population.lone_x, *arrays)
-        except UnusableWeightsError as error:
-            raise self.mixer_error(error) from None
-
-
-@contextmanager
-def _switched_off(state: State, setting: str) -> Iterator[None]:
-    was_on = getattr(state.population.settings, setting)
-    setattr(state.population.settings, setting, False)
-    try:
-        yield
-    finally:
-        setattr(state.population.settings, setting, was_on)
+                back.state.arrays[name][...] = state.arrays[name]
+            self.adopt(back.state)
+            SupervisedEngine.learn_at_once(self, *(a[-back.rows :] for a in (X, Y, weights)))
+        elif signal == ALARM and start_new_concept(state.system, cusum) and state.kalman:
+            state.kalman.reset()  # the filters have been chasing the shift

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from xcsmix._limits import MAX_CATEGORIES, MAX_OUTPUTS
-from xcsmix.core.data.state import MISSING_BIN, SAVED
-from xcsmix.core.population.growth import grown
+from xcsmix.core.data.parts import SAVED
+from xcsmix.core.state.growth import grown
+from xcsmix.core.xcs.rows.stream import MISSING_BIN
 from xcsmix.encoding.absence import refuse_renamed
 from xcsmix.encoding.columns import OTHER, Columns
 from xcsmix.encoding.inputs import refuse_too_many_features
 from xcsmix.encoding.targets import Classes, Targets
-from xcsmix.engine.packing import pack_state
+from xcsmix.engine.packing import along, pack_state
 from xcsmix.learners.parts import Parts
 from xcsmix.parameters.checks import require
 from xcsmix.storage.model_file import Arrays
@@ -99,16 +100,16 @@ def _places(own: Sequence[Hashable], joint: Sequence[Hashable]) -> np.ndarray:
 
 def _reorder(packed: Arrays, features: np.ndarray, outputs: np.ndarray) -> None:
     inputs = features
-    if len(packed["linear.level"]):  # rules choose their inputs, which may stay where they are
+    if len(packed["window_extra"]):  # rules choose their inputs, which may stay where they are
         inputs = np.arange(packed["source"].shape[1])
     terms = _term_order(inputs, packed["weights"].shape[2])
-    orders = dict.fromkeys(("features", "summarised", "axes"), features)
-    orders |= {"inputs": inputs, "outputs": outputs, "summaries": outputs, "terms": terms}
+    orders: dict[Any, np.ndarray] = {"features": features, "inputs": inputs}
+    orders |= {"outputs": outputs, "extras": outputs, "terms": terms}
     packed["source"] = np.r_[features.argsort(), ~outputs.argsort()[::-1]][packed["source"]]
     is_symbolic = packed["symbol_count"][features] > 0
     orders["symbolic"] = features[is_symbolic].argsort().argsort()
-    for name, field in SAVED.items():
-        for axis, axis_name in enumerate(field.axes):
+    for name in packed.keys() & SAVED.keys():
+        for axis, axis_name in enumerate(SAVED[name].axes):
             if axis_name in orders and packed[name].shape[axis]:
                 packed[name] = packed[name].take(orders[axis_name], axis)
     if (np.diff(terms) < 0).any():
@@ -147,13 +148,13 @@ def _recode(packed: Arrays, j: int, own: Sequence[str], joint: Sequence[str]) ->
         own_sets = packed["source"] == j if name == "indicator" else (..., j)
         bits = (packed[name][own_sets][..., None] >> symbols) & np.uint64(1)
         packed[name][own_sets] = (bits << np.arange(len(symbols), dtype=np.uint64)).sum(axis=-1)
-    for values in (packed["window_x"][j], packed["order.latest_x"][j]):
+    for values in (packed[key][j] for key in packed.keys() & {"window_x", "order.latest_x"}):
         is_present = ~np.isnan(values)
         values[is_present] = np.r_[_codes(own, joint), MAX_CATEGORIES][
             np.minimum(values[is_present], len(own)).astype(int)
         ]
     column = np.count_nonzero(packed["symbol_count"][:j])
-    for table in (packed["effects.means"][column], packed["effects.counts"][column]):
+    for table in (packed[key][column] for key in along("categories", packed)):
         if len(table):
             unseen = np.zeros_like(table[:1])
             table[: len(joint)] = np.r_[table, unseen][np.minimum(own_codes, len(table))]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from xcsmix._limits import MAX_CATEGORIES
-from xcsmix.core.data.state import Sizes
+from xcsmix.core.state.layout import Sizes
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.targets import targets_from_json
 from xcsmix.learners.base import KINDS, Learner, kind_of, parts_of
@@ -80,7 +80,7 @@ def seeded_model(
         options["is_held"] &= bool(document["rules"])  # or it would never have any
         header = document | {"options": options, "seed": seed, "notes": {}, "memory_owner": None}
         header |= {"features": document["features"] or Columns().to_json(), "sizes": None}
-        header |= {"dormant": [], "provenance": Provenance().to_json()}
+        header |= {"concepts": [], "provenance": Provenance().to_json()}
         arrays: Arrays = {}
         if document["rules"]:
             columns = Columns.from_json(document["features"])
@@ -91,7 +91,8 @@ def seeded_model(
             )
             sizes = Sizes(columns.n_features, outputs, window=options["window"], categories=room)
             arrays = seeded_arrays(document, for_core(options), sizes, columns, seed)
-            arrays["totals"]["limit_lifted"] &= parameters.get("outlier_limit") is None
+            if parameters.get("outlier_limit"):
+                arrays["outliers.is_lifted"][...] = False
             header["sizes"] = sizes._asdict()
         model = _build(learner, document["version"], header, arrays, mixer)
         parts = parts_of(model)

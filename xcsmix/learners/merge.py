@@ -100,7 +100,7 @@ def _check_alike(models: list[Any]) -> None:
 
 def _check_inputs(shards: list[Arrays]) -> None:
     require(
-        len({(shard["source"].shape[1], len(shard["linear.level"])) for shard in shards}) == 1,
+        len({(shard["source"].shape[1], len(shard["window_extra"])) for shard in shards}) == 1,
         "their rules read different numbers of features: give them the same max_inputs, "
         f"which is {MAX_FEATURES} in a model of format 1",
     )

@@ -10,7 +10,7 @@ import numpy as np
 
 from xcsmix._limits import MAX_CATEGORIES, MAX_FEATURES
 from xcsmix._warn import warn
-from xcsmix.core.data.state import State
+from xcsmix.core.state.state import State
 from xcsmix.encoding.absence import FEWEST_ROWS, refuse_sparse
 from xcsmix.encoding.blocks import joined
 from xcsmix.encoding.columns import Columns
@@ -124,11 +124,10 @@ def _fault_of(categories: int, rows: int) -> str | None:
 
 def _covers_for_ever(state: State) -> bool:
     """Look for a full population whose rules have met only the row that made them."""
-    settings = state.population.settings
-    is_full = state.stream.time > state.population.numerosity >= max(settings.max_rules, FEWEST_RULES)
-    return bool(
-        is_full and np.mean(state.population.rules["experience"][live_slots(state)] <= 1) > UNTRIED_SHARE
-    )
+    p = state.population
+    settings = p.settings
+    is_full = state.stream.time > p.numerosity >= max(settings.max_rules, FEWEST_RULES)
+    return bool(is_full and np.mean(p.rules["experience"][live_slots(state)] <= 1) > UNTRIED_SHARE)
 
 
 def _wider_covering(state: State) -> str:

@@ -3,7 +3,7 @@
 import math
 
 from xcsmix.core.data.records import Floats
-from xcsmix.core.prediction.mix import MatchedRules
+from xcsmix.core.xcs.mixing.mix import MatchedRules
 from xcsmix.mixing._contract import Mixer
 
 

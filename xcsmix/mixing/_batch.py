@@ -6,9 +6,10 @@ import numpy as np
 
 from xcsmix.core.compiler.jit import entry
 from xcsmix.core.data.records import Floats, Integers
-from xcsmix.core.data.state import State
-from xcsmix.core.prediction.mix import teach_mixer
-from xcsmix.core.supervised.step import predict_rows
+from xcsmix.core.state.state import State
+from xcsmix.core.state.stepping import predict_rows
+from xcsmix.core.xcs.mixing.mix import teach_mixer
+from xcsmix.core.xcs.population import Population
 
 
 def match_sets(state: State, X: Floats, rows: Iterable[int]) -> Iterator[tuple[int, Integers]]:
@@ -17,11 +18,11 @@ def match_sets(state: State, X: Floats, rows: Iterable[int]) -> Iterator[tuple[i
     Until the next row, the state's scratch arrays describe this one.
     """
     mixed = np.empty((1, state.sizes.outputs))
-    no_spreads, work = mixed[:0], state.arrays["work"]
+    no_spreads, p = mixed[:0], state.population
     for row in rows:
         predict_rows(state, X[row : row + 1], mixed, no_spreads)
-        if not work["is_fallback"]:
-            yield row, state.population.members[: work["n_members"]]
+        if not p.is_fallback:
+            yield row, p.members[: p.n_members]
 
 
 def forget(state: State) -> None:
@@ -33,9 +34,9 @@ def teach(state: State, X: Floats, Y: Floats, rows: Iterable[int]) -> None:
     """Let the mixer learn these rows as it would in a stream."""
     Y = np.array(Y, order="C")
     for row, _ in match_sets(state, X, rows):
-        _teach_row(state, X[row], Y[row])
+        _teach_row(state.population, X[row], Y[row])
 
 
 @entry
-def _teach_row(state: State, x: Floats, y: Floats) -> None:
-    teach_mixer(state, x, y)
+def _teach_row(p: Population, x: Floats, y: Floats) -> None:
+    teach_mixer(p, x, y)

@@ -2,7 +2,7 @@
 
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
-from xcsmix.core.prediction.mix import MatchedRules
+from xcsmix.core.xcs.mixing.mix import MatchedRules
 
 PRESENT_ERROR_SHARE = 0.25
 

@@ -11,8 +11,8 @@ from numba import types
 from xcsmix.core.compiler import jit
 from xcsmix.core.compiler.addresses import address_of
 from xcsmix.core.data.records import Floats, Integers
-from xcsmix.core.data.state import State
-from xcsmix.core.prediction.mix import MatchedRules
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.mixing.mix import MatchedRules
 from xcsmix.mixing._batch import forget, teach
 from xcsmix.parameters.supervised import breeds
 
@@ -98,11 +98,12 @@ class Mixer:
         return self._addresses
 
     def install(self, state: State) -> None:
-        state.population.mixer.weigh, state.population.mixer.learn = self.addresses()
-        state.population.mixer.learns, state.population.mixer.averages = self._learn is not None, self._averages
-        state.population.mixer.needs_leverage = self._needs_leverage
-        state.population.mixer.needs_precision = self._needs_precision
-        state.population.is_reusable = False
+        p = state.population
+        p.mixer.weigh, p.mixer.learn = self.addresses()
+        p.mixer.learns, p.mixer.averages = self._learn is not None, self._averages
+        p.mixer.needs_leverage = self._needs_leverage
+        p.mixer.needs_precision = self._needs_precision
+        p.is_reusable = False
 
     def _address(self, function: Any, learns: bool) -> int:
         compiled, address = self._compile(function, learns)

@@ -10,7 +10,7 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from xcsmix.core.compiler import jit
 from xcsmix.core.compiler.addresses import address_of
-from xcsmix.core.data.state import State
+from xcsmix.core.state.state import State
 from xcsmix.mixing._contract import Learn, Mixer, Weigh, argument_types
 from xcsmix.parameters.checks import Range, check
 

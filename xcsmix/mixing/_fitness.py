@@ -4,9 +4,10 @@ import numpy as np
 
 from xcsmix.core.compiler.jit import entry
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import State
-from xcsmix.core.population.credit import accuracy, error_threshold
-from xcsmix.core.population.deletion import refresh_vote
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.credit import accuracy, error_threshold
+from xcsmix.core.xcs.evolution.deletion import refresh_vote
+from xcsmix.core.xcs.population import Population
 from xcsmix.mixing._averaging import fitness
 from xcsmix.mixing._batch import match_sets
 from xcsmix.mixing._contract import Mixer
@@ -18,31 +19,32 @@ class Fitness(Mixer):
 
         κ comes from its mean absolute error. A rule that matches no row keeps its fitness.
         """
-        counts, errors, shares, accuracies = np.zeros((4, len(state.population.rules)))
+        p = state.population
+        counts, errors, shares, accuracies = np.zeros((4, len(p.rules)))
         for row, members in match_sets(state, X, range(len(X))):
             counts[members] += 1
-            squares = (Y[row] - state.population.prediction[: len(members)]) ** 2
+            squares = (Y[row] - p.prediction[: len(members)]) ** 2
             errors[members] += np.sqrt(squares @ state.stream.output_weight)
-        _weigh_accuracies(state, errors / np.maximum(counts, 1), accuracies)
+        _weigh_accuracies(p, errors / np.maximum(counts, 1), accuracies)
         for _, members in match_sets(state, X, range(len(X))):
             shares[members] += accuracies[members] / accuracies[members].sum()
-        rules, matched = state.population.rules, counts > 0
+        rules, matched = p.rules, counts > 0
         rules["fitness"][matched] = shares[matched] / counts[matched]
-        state.population.fitness = rules["fitness"][rules["numerosity"] > 0].sum()
-        _refresh_votes(state)
+        p.fitness = rules["fitness"][rules["numerosity"] > 0].sum()
+        _refresh_votes(p)
 
 
 @entry
-def _weigh_accuracies(state: State, errors: Floats, accuracies: Floats) -> None:
-    threshold = error_threshold(state)
+def _weigh_accuracies(p: Population, errors: Floats, accuracies: Floats) -> None:
+    threshold = error_threshold(p)
     for k in range(len(errors)):
-        accuracies[k] = accuracy(state, errors[k], threshold) * state.population.rules[k].numerosity
+        accuracies[k] = accuracy(p, errors[k], threshold) * p.rules[k].numerosity
 
 
 @entry
-def _refresh_votes(state: State) -> None:
-    for k in range(len(state.population.rules)):
-        refresh_vote(state, k)
+def _refresh_votes(p: Population) -> None:
+    for k in range(len(p.rules)):
+        refresh_vote(p, k)
 
 
 FITNESS = Fitness(fitness, needs_leverage=False, needs_precision=False)

@@ -4,8 +4,8 @@ import math
 
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import State
-from xcsmix.core.prediction.mix import MatchedRules
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.mixing.mix import MatchedRules
 from xcsmix.mixing._common import mixed, squared_miss, step_variance
 from xcsmix.mixing._contract import Mixer
 from xcsmix.mixing._expertise import NOTES, SLOPE_RATE, move_score, score, state_size

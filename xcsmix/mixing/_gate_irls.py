@@ -11,7 +11,7 @@ import numpy as np
 
 from xcsmix.core.compiler.jit import entry
 from xcsmix.core.data.records import Floats, Integers
-from xcsmix.core.data.state import State
+from xcsmix.core.state.state import State
 from xcsmix.mixing import _expertise
 from xcsmix.mixing._batch import forget, match_sets
 
@@ -64,7 +64,7 @@ def fit_gate(state: State, X: Floats, Y: Floats) -> None:
     mixture = evaluate(matches, np.zeros((len(state.population.rules), matches.terms.shape[1])))
     for _ in range(ROUNDS):
         before, mixture = mixture, _improve(matches, mixture)
-        if before.population.cost - mixture.cost <= TOLERANCE * before.population.cost:
+        if before.cost - mixture.cost <= TOLERANCE * before.cost:
             break
     slopes, _, _ = _parts(state)
     state.population.mixer_state[:, _expertise.INTERCEPT] = mixture.vectors[:, 0]
@@ -73,13 +73,14 @@ def fit_gate(state: State, X: Floats, Y: Floats) -> None:
 
 def gather_matches(state: State, X: Floats, Y: Floats) -> Matches | None:
     """Match the rows, and frame each rule on its own. The gate must be untrained, so give π."""
+    p = state.population
     rows, rules, shares, residuals = [], [], [], []
     room = MAX_NUMBERS // (1 + X.shape[1] + Y.shape[1])
     for row, members in match_sets(state, X, np.random.default_rng(0).permutation(len(X)).tolist()):
         rows.append(row)
         rules.append(members.copy())
-        shares.append(state.population.mixing_weight[: len(members)].copy())
-        residuals.append(Y[row] - state.population.prediction[: len(members)])
+        shares.append(p.mixing_weight[: len(members)].copy())
+        residuals.append(Y[row] - p.prediction[: len(members)])
         room -= len(members)
         if room <= 0:
             break
@@ -94,7 +95,7 @@ def gather_matches(state: State, X: Floats, Y: Floats) -> Matches | None:
     errors = np.add.reduceat(share[:, None] * residual, starts)
     residual /= np.sqrt(max(np.sum(errors**2) / len(rows), 1e-12))
     terms = _frame(state, X, np.array(rows)[group], rule)
-    ridge = 1.0 / (EVOLVED_PRIOR_VARIANCE if state.population.settings.evolves else PRIOR_VARIANCE)
+    ridge = 1.0 / (EVOLVED_PRIOR_VARIANCE if p.settings.evolves else PRIOR_VARIANCE)
     return Matches(starts, group, rule, terms, np.log(np.maximum(share, 1e-300)), residual, ridge)
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import State
-from xcsmix.core.prediction.mix import MatchedRules
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.mixing.mix import MatchedRules
 from xcsmix.mixing._batch import match_sets
 from xcsmix.mixing._common import start_from_precision
 from xcsmix.mixing._contract import Learn, Mixer, Weigh
@@ -145,14 +145,15 @@ class LeastSquares(Mixer):
         Given boxes get the exact solution. Among evolved rules that would give near twins huge
         weights that cancel, until an input falls between their edges. So they get a ridge.
         """
-        memory = state.population.mixer_shared.reshape(-1, math.isqrt(len(state.population.mixer_shared)))
+        p = state.population
+        memory = p.mixer_shared.reshape(-1, math.isqrt(len(p.mixer_shared)))
         n = memory.shape[1] - 1
         system, matches = self._reduce(state, X, Y, n)
         # Overlapping rules make columns dependent. Equal norms let one tolerance find which.
         norms = np.hypot.reduce(system[:, :n], axis=0)
         units = np.where(norms > 0, norms, 1.0)
         sizes = np.diag(norms / np.sqrt(np.maximum(matches, 1)))  # of a column's typical entry
-        if state.population.settings.evolves:
+        if p.settings.evolves:
             system = np.vstack([system, np.column_stack([EVOLVED_ROOT_RIDGE * sizes, np.zeros(n)])])
         solution = np.linalg.lstsq(system[:, :n] / units, system[:, n], RANK_TOLERANCE)[0]
         coefficients = np.where(norms > 0, solution / units, 0.0)

@@ -10,8 +10,8 @@ import numpy as np
 
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
-from xcsmix.core.data.state import State
-from xcsmix.core.prediction.mix import MatchedRules
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.mixing.mix import MatchedRules
 from xcsmix.mixing._batch import forget, teach
 from xcsmix.mixing._common import squared_miss, step_variance
 from xcsmix.mixing._contract import Mixer

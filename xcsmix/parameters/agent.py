@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from xcsmix.core.data.records import QUADRATIC
-from xcsmix.core.data.state import count_terms
-from xcsmix.core.reinforcement.transitions import CODINGS
+from xcsmix.core.agent.transitions import CODINGS
+from xcsmix.core.xcs.population import count_terms
+from xcsmix.core.xcs.settings import QUADRATIC
 from xcsmix.parameters import supervised
 from xcsmix.parameters.checks import Range, check, require
 from xcsmix.parameters.stored import check_options

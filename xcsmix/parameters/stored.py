@@ -4,12 +4,13 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from xcsmix.core.state.layout import LIFTED
 from xcsmix.parameters.checks import Range, check, require
 from xcsmix.parameters.supervised import CLASSIC, EVOLUTIONS, PARAMETERS
 
 _ALLOWED = PARAMETERS | {
     "absent": ("unsaid", "missing", "zero"),
-    "evolution": tuple(EVOLUTIONS),
+    "evolution": EVOLUTIONS,
     "replay_rows": Range(int, 0, 10**6),
     "most_births": Range(int, 0, 100),
     "precision_power": Range(float, 0, 100),
@@ -23,6 +24,8 @@ def check_options(options: Mapping[str, Any], preset: Mapping[str, Any] = CLASSI
         value = options[name]
         if name in _ALLOWED:
             check(name, value, _ALLOWED[name])
+        elif name == "without":
+            require(type(value) is list and set(value) <= set(LIFTED), "an absent part is unknown")
         elif isinstance(default, str | bool):
             require(type(value) is type(default), f"the option {name} is damaged")
         else:

@@ -1,27 +1,37 @@
 """The parameters that users may set, the presets, and their translation for the core."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from xcsmix._limits import MAX_FEATURES, MAX_RULES
-from xcsmix.core.data import records
+from xcsmix.core.agent.transitions import CODINGS
+from xcsmix.core.xcs.settings import (
+    CONSTANT,
+    DELTA_RULE,
+    LEAST_SQUARES,
+    LINEAR,
+    NORMALISED_DELTA_RULE,
+    QUADRATIC,
+    ROULETTE,
+    TOURNAMENT,
+)
 from xcsmix.parameters.checks import Range, check
+from xcsmix.plugins.ellipsoids import Ellipsoids
 
 _PROBABILITY = Range(float, 0, 1)
 _RATE = Range(float, 0, 1, excludes_low=True)
 _POSITIVE = Range(float, 0, 1e30, excludes_low=True)
 _COUNT = Range(int, 0, 10**12)
 
-_DEGREES = {"constant": records.CONSTANT, "linear": records.LINEAR, "quadratic": records.QUADRATIC}
+_DEGREES = {"constant": CONSTANT, "linear": LINEAR, "quadratic": QUADRATIC}
 _UPDATE_RULES = {
-    "rls": records.LEAST_SQUARES,
-    "delta": records.DELTA_RULE,
-    "nlms": records.NORMALISED_DELTA_RULE,
+    "rls": LEAST_SQUARES,
+    "delta": DELTA_RULE,
+    "nlms": NORMALISED_DELTA_RULE,
 }
-_SELECTIONS = {"roulette": records.ROULETTE, "tournament": records.TOURNAMENT}
-EVOLUTIONS = {"textbook": records.TEXTBOOK, "guided": records.GUIDED}
+_SELECTIONS = {"roulette": ROULETTE, "tournament": TOURNAMENT}
+EVOLUTIONS = ("textbook", "guided")
 
 PARAMETERS: dict[str, Range | tuple[Any, ...]] = {
     "condition": ("box", "ellipsoid", "ternary"),
@@ -59,7 +69,7 @@ PARAMETERS: dict[str, Range | tuple[Any, ...]] = {
     "deletion_fitness": _PROBABILITY,
 }
 
-# A preset also holds settings of the core that are no parameter; `records.Settings` has them.
+# A preset also holds settings of the core that are no parameter; the parts declare them.
 CLASSIC: dict[str, Any] = {
     "mixing": "fitness",
     "condition": "box",
@@ -97,6 +107,7 @@ CLASSIC: dict[str, Any] = {
     "deletion_fitness": 0.1,
     "evolves": True,
     "is_held": False,
+    "without": [],  # parts that are lifted out, by name
     "picks_local_model": False,
     "one_hot": False,
     "relative_error_threshold": 0.04,
@@ -194,6 +205,16 @@ _GUIDED_LABELS = {
     "most_births": 8,  # the few rows near a border are all that there is to learn from
 }
 
+# With none of these, a model takes the textbook's step.
+_ADDITIONS = (
+    "learns_from_mix",
+    "calibrates",
+    "overreach_power",
+    "smooth",
+    "outlier_limit",
+    "delay",
+)
+
 PRESETS = {"adaptive": ADAPTIVE, "classic": CLASSIC}
 
 FOR_LABELS = {"one_hot": True, "outlier_limit": 0.0}
@@ -269,25 +290,28 @@ def for_width(options: dict[str, Any], features: int) -> dict[str, Any]:
 
 
 def breeds(options: Mapping[str, Any]) -> bool:
-    """Return whether rules come and go. If not, no dormant model may take their place either."""
+    """Return whether rules come and go. If not, no earlier concept may take their place either."""
     return bool(options["evolves"] and not options["is_held"])
 
 
-def for_core(options: Mapping[str, Any]) -> np.ndarray:
-    """Return the core's record of `options`."""
-    values = {
+def for_core(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options as the core's parts read them."""
+    shape = Ellipsoids if options["condition"] == "ellipsoid" else None
+    most_inputs = options["max_inputs"] if options["chooses_inputs"] else sys.maxsize
+    has_additions = options["evolution"] == "guided" or any(options[name] for name in _ADDITIONS)
+    translated = {
         **options,
+        "shape": shape,
         "degree": _DEGREES[options["local_model"]],
+        "most_inputs": 0 if options["local_model"] == "constant" else most_inputs,
         "update_rule": _UPDATE_RULES[options["update"]],
-        "tracks_drift": options["tracks_drift"] and options["drift"],
-        "detects_change": options["detects_change"] and options["drift"] and breeds(options),
-        "breeds": breeds(options),
-        "absent_is_zero": options["absent"] == "zero",
-        "ellipsoids": options["condition"] == "ellipsoid",
         "selection": _SELECTIONS[options["selection"]],
-        "evolution": EVOLUTIONS[options["evolution"]],
+        "breeds": breeds(options),
+        "cuts_at_data": options["cuts_at_data"] and not shape,
+        "detects_change": options["detects_change"] and options["drift"] and breeds(options),
+        "absent_is_zero": options["absent"] == "zero",
+        "is_adaptive": has_additions,
     }
-    settings = np.zeros((), records.SETTINGS)
-    for name in values.keys() & set(records.SETTINGS.names or ()):
-        settings[name] = values[name]
-    return settings
+    if "action_coding" in options:  # an agent, which has a step of its own
+        translated |= {"action_coding": CODINGS[options["action_coding"]], "is_adaptive": False}
+    return translated

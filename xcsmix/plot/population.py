@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from xcsmix.core.data.records import EVENTS
+from xcsmix.core.xcs.population import EVENTS
 from xcsmix.plot.axes import literal, plain_axes, pyplot
 
 if TYPE_CHECKING:

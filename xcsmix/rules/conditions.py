@@ -50,7 +50,12 @@ def _interval(reader: RuleReader, i: int, j: int, lower: float, upper: float) ->
 
 
 def _ellipsoid(reader: RuleReader, i: int) -> str:
-    matrix, centre = reader.arrays["ellipsoids.to_ball"][i], reader.arrays["ellipsoids.centre"][i].tolist()
+    if "ellipsoids.to_ball" not in reader.arrays:
+        return ""
+    matrix, centre = (
+        reader.arrays["ellipsoids.to_ball"][i],
+        reader.arrays["ellipsoids.centre"][i].tolist(),
+    )
     if not matrix.any():
         return ""
     variables = [

@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from xcsmix.core.adaptation.profiles import BETWEEN
-from xcsmix.core.adaptation.waves import SHARE
-from xcsmix.core.data.records import RULE
-from xcsmix.core.data.state import ALL_SYMBOLS, OR_MISSING, SAVED, Sizes
-from xcsmix.core.population import allocation
+from xcsmix.core.corrections.additive import BETWEEN
+from xcsmix.core.corrections.fourier import SHARE
+from xcsmix.core.data.parts import SAVED, Options
+from xcsmix.core.state.layout import Sizes
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.population import ALL_SYMBOLS, OR_MISSING, RULE
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.labels import decode_label, encode_label
-from xcsmix.engine.packing import PER_RULE, PROFILES, WAVES, pack_state
+from xcsmix.engine.examples import trusted_effects
+from xcsmix.engine.packing import along, pack_state, part_of
+from xcsmix.engine.pooling import recounted
 from xcsmix.parameters.checks import require
 from xcsmix.rules.reader import MISSING, RuleReader, symbol_names
 from xcsmix.storage.model_file import Arrays
@@ -22,61 +25,48 @@ from xcsmix.storage.upgrades import FORMAT_VERSION, upgrade_rules
 FORMAT = {"format": "xcsmix rules", "version": FORMAT_VERSION}
 
 _CONDITION = ("lower", "upper", "allowed")
-_MODEL = tuple(name for name in PER_RULE if name not in (*_CONDITION, "rules", "mixer_state"))
 _SCALES = (
-    "symbol_count",
-    "symbols_seen",
-    "span",
-    "target_mean",
-    "target_variance",
-    "output_weight",
-    "power_shift",
-    "power_squares",
-    "bin_edges",
-    "lowest",
-    "highest",
-    "least_target",
-    "effects",
-    "effect_counts",
-    "effect_sums",
-    "tail_sums",
-    "sharpness",
-    "sharpness_curvature",
-    "summary_frame",
-    "summary_level",
-    "summary_weights",
-    "relevance",
+    *("symbol_count", "symbols_seen", "span", "bin_edges", "lowest", "highest", "mean_weight"),
+    *("target_mean", "target_variance", "least_target", "output_weight", "pooled_variance"),
+    *("findings.typical_loss", "outliers.is_lifted", "powers.shift", "powers.squares"),
+    *("effects.means", "effects.counts", "effects.sums", "tails.sums"),
+    *("calibration.theta", "calibration.curvature"),
+    *("linear.frame", "linear.level", "linear.weights", "relevance.excess"),
+    *("additive.means", "additive.counts", "additive.sums", "additive.gain"),
+    *("fourier.spans", "fourier.directions", "fourier.phases", "fourier.weights", "fourier.sums"),
 )
-_WAVES = tuple(name for name in WAVES if name != "wave_covariance")
-EXPORTED = ("totals", "rules", *_CONDITION, *_MODEL, *_SCALES, *PROFILES, *_WAVES)
-_CARRIED = ("limit_lifted", "is_legacy", "mean_weight")
 # A seeded model's clocks start at zero, so times are stored from the moment of export.
 _CLOCKS = {"born": "time", "first_row": "time", "last_row": "time", "last_ga": "turns"}
 
 
+def exported(arrays: Arrays) -> list[str]:
+    """Return the keys of all that a document is made of."""
+    others = (*_SCALES, "time", "turns", "findings.changed_at")
+    return ["rules", *_CONDITION, *_model_keys(arrays), *(key for key in others if key in arrays)]
+
+
+def _model_keys(arrays: Arrays) -> list[str]:
+    return sorted(set(along("slots", arrays)) - {*_CONDITION, "rules", "mixer_state"})
+
+
 def describe_scales(reader: RuleReader) -> dict[str, Any]:
-    scales = {name: _listed(reader.arrays[name]) for name in _SCALES}
-    has_profiles = reader.arrays["additive.sums"][:, BETWEEN].any()
-    has_waves = reader.arrays["fourier.sums"][:, SHARE].any()
-    for names, counts in ((PROFILES, has_profiles), (_WAVES, has_waves)):  # or they are only bulk
-        scales |= {name: _listed(reader.arrays[name]) if counts else None for name in names}
-    totals = reader.arrays["totals"]
-    room = _room_for_effects(reader)
-    for name in ("effects", "effect_counts"):
-        scales[name] = reader.arrays[name][:, :room].tolist()
-    return scales | {
-        "pooled_variance": totals["target_variance"].item(),
-        "typical_loss": totals["typical_loss"].item(),
-        **{name: totals[name].item() for name in _CARRIED},
-        "categories": room,
-        "age": max((totals["time"] - totals["changed_at"]).item(), 1),
+    arrays, room = reader.arrays, _room_for_effects(reader)
+    scales = {
+        key: _listed(arrays[key][part_of(key, categories=slice(room))])
+        for key in _SCALES
+        if key in arrays
     }
+    for part, share in (("additive.", BETWEEN), ("fourier.", SHARE)):
+        if f"{part}sums" in arrays and not arrays[f"{part}sums"][:, share].any():  # it is only bulk
+            scales |= {key: None for key in scales if key.startswith(part)}
+    age = int(arrays["time"] - arrays.get("findings.changed_at", 0))
+    return scales | {"categories": room, "age": max(age, 1)}
 
 
 def _room_for_effects(reader: RuleReader) -> int:
     """Leave out the empty room that rare categories took."""
     named = max(map(len, reader.vocabulary.columns.categories))
-    return min(reader.arrays["effects.means"].shape[1], 1 << max(named - 1, 0).bit_length())
+    return min(trusted_effects(reader.arrays).shape[1], 1 << max(named - 1, 0).bit_length())
 
 
 def _listed(array: np.ndarray) -> Any:
@@ -112,11 +102,13 @@ def describe_rule(reader: RuleReader, i: int) -> dict[str, Any]:
         tests[j] = {"not_in": excluded} | ({} if j in reader.missing(i) else {"missing": False})
     statistics = {name: arrays["rules"][name][i].item() for name in RULE.names or ()}
     for name, clock in _CLOCKS.items():
-        statistics[name] -= arrays["totals"][clock].item()
+        statistics[name] -= arrays[clock].item()
     return {
         "condition": [{"feature": encode_label(reader.keys[j])} | tests[j] for j in sorted(tests)],
         "statistics": statistics,
-        "model": {name: arrays[name][i].tolist() for name in _MODEL if arrays[name].size},
+        "model": {
+            name: arrays[name][i].tolist() for name in _model_keys(arrays) if arrays[name].size
+        },
     }
 
 
@@ -132,38 +124,35 @@ def parse_document(text: str) -> dict[str, Any]:
 
 
 def seeded_arrays(
-    document: dict[str, Any], settings: np.ndarray, sizes: Sizes, columns: Columns, seed: int | None
+    document: dict[str, Any], options: Options, sizes: Sizes, columns: Columns, seed: int | None
 ) -> Arrays:
     """Return a packed state that has seen no row and holds the document's rules."""
     scales, rules = document["scales"], document["rules"]
     symbols = np.array(scales["symbol_count"], np.int64).reshape(sizes.features)
-    packed = pack_state(State.new(settings, sizes, symbols, seed))
-    packed |= {name: _unlisted(scales[name], packed[name]) for name in _SCALES + PROFILES + _WAVES}
-    packed |= {name: SAVED[name].blank((len(rules), *packed[name].shape[1:])) for name in PER_RULE}
-    packed["slots"] = np.arange(len(rules), dtype=np.int64)
+    packed = pack_state(State.new(options, sizes, symbols, seed))
+    # An addition that the document lacks starts afresh.
+    given = dict.fromkeys(key for key in _SCALES if "." in key) | scales
+    packed |= {key: _unlisted(given[key], packed[key]) for key in _SCALES if key in packed}
+    for key in along("slots", packed):
+        packed[key] = SAVED[key].blank((len(rules), *packed[key].shape[1:]))
     for i, rule in enumerate(rules):
         _read_rule(rule, packed, i, columns)
-    totals = packed["totals"]
-    totals["target_variance"] = scales["pooled_variance"]
-    totals["typical_loss"] = scales["typical_loss"]
-    totals["is_seeded"] = True
-    for name in _CARRIED:
-        totals[name] = scales[name]
+    packed["is_seeded"][...] = True
     # Their rows lie before row 0, and no change has outdated them.
-    totals["changed_at"] = totals["last_alarm"] = -scales["age"]
-    for name in ("numerosity", "fitness"):
-        totals[name] = packed["rules"][name].sum()
-    require(
-        totals["numerosity"] <= settings["max_rules"],
-        f"they need max_rules of at least {totals['numerosity']}",
-    )
+    for key in packed.keys() & {"findings.changed_at", "findings.last_alarm"}:
+        packed[key][...] = -scales["age"]
+    packed = recounted(packed)
+    copies = int(packed["numerosity"])
+    require(copies <= options["max_rules"], f"they need max_rules of at least {copies}")
     return packed
 
 
 def _read_rule(rule: dict[str, Any], packed: Arrays, i: int, columns: Columns) -> None:
     for name in RULE.names or ():
         packed["rules"][name][i] = rule["statistics"][name]
-    for name in (name for name in _MODEL if packed[name].size):
+    for name in _model_keys(packed):
+        if not packed[name].size or ("." in name and name not in rule["model"]):
+            continue
         values = np.array(rule["model"][name], packed[name].dtype)
         fits = values.shape == packed[name].shape[1:] and bool(np.isfinite(values).all())
         require(fits, f"{name} of rule {i} must be finite and of shape {packed[name].shape[1:]}")

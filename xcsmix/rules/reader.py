@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xcsmix.core.data.state import ALL_SYMBOLS, MISSING_BIN, OR_MISSING
+from xcsmix.core.xcs.population import ALL_SYMBOLS, OR_MISSING
+from xcsmix.core.xcs.rows.stream import MISSING_BIN
 from xcsmix.encoding.columns import OTHER, Columns
 from xcsmix.engine.compaction.rounding import roundings
 from xcsmix.engine.packing import generality
@@ -83,7 +84,7 @@ class RuleReader:
         """Return the range, so far, of those values of one of its inputs that rule i lets in."""
         j = self.sources(i)[place]
         seen = self.arrays["lowest"][j], self.arrays["highest"][j]
-        if not seen[0] <= seen[1]:  # the classic preset keeps no extremes
+        if not seen[0] <= seen[1]:  # an agent keeps no extremes
             centre, inverse = (self.arrays[name][i, place] for name in ("centre", "inverse_scale"))
             seen = centre - 3 / inverse, centre + 3 / inverse
         least, most = np.clip(seen, self.arrays["lower"][i, j], self.arrays["upper"][i, j])

@@ -84,6 +84,12 @@ class State:
     def options(self) -> Options:
         return self.layout.options
 
+    @property
+    def system(self) -> Adaptive:
+        """The parts of the defaults' step, where the caller knows that the model takes it."""
+        assert self.adaptive is not None
+        return self.adaptive
+
     def configure(self, options: Options) -> None:
         """Take options that call for the same parts."""
         self.layout = copy.copy(self.layout)

@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from xcsmix.core.data.records import CONSTANT
-from xcsmix.core.data.state import State
-from xcsmix.core.reinforcement.transitions import Transitions
+from xcsmix.core.agent.transitions import Transitions
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.settings import CONSTANT
 from xcsmix.engine.agent_compaction.pruning import prune_rules
 from xcsmix.engine.agent_compaction.rewriting import rewrite_rules
 
 
 def compact_rules(state: State, transitions: Transitions) -> None:
-    if not state.stream.time:
+    p, stream = state.population, state.stream
+    if not stream.time:
         return
-    scale = float(np.sqrt(state.stream.pooled_variance))
-    tolerance = state.population.settings.error_threshold + state.population.settings.relative_error_threshold * scale
-    is_symbolic = state.stream.symbol_count.all() and state.population.settings.degree == CONSTANT
+    scale = float(np.sqrt(stream.pooled_variance))
+    tolerance = p.settings.error_threshold + p.settings.relative_error_threshold * scale
+    is_symbolic = stream.symbol_count.all() and p.settings.degree == CONSTANT
     if not (is_symbolic and rewrite_rules(state, transitions, tolerance)):
         prune_rules(state, transitions, tolerance, scale)

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xcsmix.core.data.records import Flags, Floats, Integers, Words
-from xcsmix.core.data.state import ALL_SYMBOLS
+from xcsmix.core.xcs.population import ALL_SYMBOLS
 
 TRIES = 3  # at a rule for one row
 ROUNDS_PER_RULE, MOST_ROUNDS = 8, 150

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xcsmix.core.agent.outcomes import TABULAR_RECURRENCE
+from xcsmix.core.agent.step import form_action_set, recall_mask
+from xcsmix.core.agent.transitions import ADVOCATED, CONTINUOUS, Transitions
 from xcsmix.core.data.records import Floats, Integers
-from xcsmix.core.data.state import State
-from xcsmix.core.population.allocation import keep_rules
-from xcsmix.core.reinforcement.outcomes import TABULAR_RECURRENCE
-from xcsmix.core.reinforcement.step import form_action_set, recall_mask
-from xcsmix.core.reinforcement.transitions import ADVOCATED, CONTINUOUS, Transitions
+from xcsmix.core.state.editing import keep_rules
+from xcsmix.core.state.state import State
 
 MOST_OBSERVATIONS = 4000
 UNMATCHED_LOSS = 2.0
@@ -66,12 +66,13 @@ class Subset:
 
 def prune_rules(state: State, transitions: Transitions, tolerance: float, scale: float) -> None:
     """For each action, add rules greedily, and then drop those that later ones made needless."""
+    p = state.population
     observations = _stored_observations(state, transitions)
-    is_kept = np.zeros(len(state.population.rules), bool)
-    for action in np.unique(state.population.rules["action"][state.population.rules["numerosity"] > 0]).tolist():
+    is_kept = np.zeros(len(p.rules), bool)
+    for action in np.unique(p.rules["action"][p.rules["numerosity"] > 0]).tolist():
         matches, values = _survey(state, transitions, observations, action)
         is_kept[_choose(matches, values, tolerance, scale)] = True
-    keep_rules(state, is_kept)
+    keep_rules(p, is_kept)
 
 
 def _choose(matches: Matches, values: Floats, tolerance: float, scale: float) -> Integers:
@@ -96,16 +97,17 @@ def _survey(
     state: State, transitions: Transitions, observations: Floats, advocated: int
 ) -> tuple[Matches, Floats]:
     """Return the values that are to be kept, a row each, after the rules behind them."""
+    p = state.population
     values: list[float] = []
     entries = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros(0))]
     for observation in observations:
         transitions.observation[: len(observation)] = observation
         for action in _probes(state, transitions, advocated):
-            values.append(form_action_set(state, transitions, action))
-            members = slice(state.population.n_members)
+            values.append(form_action_set(p, transitions, action))
+            members = slice(p.n_members)
             # Even a rule that has no say now decides once it is left alone.
-            weights = np.maximum(np.abs(state.population.mixing_weight[members]), 1e-100)
-            slots, predictions = state.population.members[members].copy(), state.population.prediction[members, 0].copy()
+            weights = np.maximum(np.abs(p.mixing_weight[members]), 1e-100)
+            slots, predictions = p.members[members].copy(), p.prediction[members, 0].copy()
             entries.append((np.full(len(slots), len(values) - 1), slots, weights, predictions))
     return Matches(*map(np.concatenate, zip(*entries, strict=True))), np.array(values)
 
@@ -119,7 +121,7 @@ def _probes(state: State, transitions: Transitions, advocated: int) -> Iterator[
             yield 0
     elif coding == ADVOCATED:
         transitions.barred[:] = False
-        recall_mask(state, transitions)
+        recall_mask(state.stream, transitions)
         yield from [] if transitions.barred[advocated] else [advocated]
     else:
         yield from range(len(transitions.q_values))

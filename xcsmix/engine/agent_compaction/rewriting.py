@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcsmix.core.data.state import ALL_SYMBOLS, State
-from xcsmix.core.population.allocation import keep_rules
-from xcsmix.core.reinforcement.evolution import enrol
-from xcsmix.core.reinforcement.transitions import Transitions
+from xcsmix.core.agent.evolution import enrol
+from xcsmix.core.agent.transitions import Transitions
+from xcsmix.core.state.editing import keep_rules
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.population import ALL_SYMBOLS
 from xcsmix.engine.agent_compaction.cover import (
     Condition,
     Coverer,
@@ -54,10 +55,11 @@ def _drafts_for(
     state: State, table: Table, demands: Demands, action: int, most: int
 ) -> list[Draft] | None:
     """Return an action's rules, with a default rule if they leave any input out."""
+    p = state.population
     is_allowed = ~np.isnan(table.q_values[:, action])
     own = Demands._make(column[is_allowed, action] for column in demands)
-    is_hint = (state.population.rules["numerosity"] > 0) & (state.population.rules["action"] == action)
-    hints = np.where(table.is_tested, state.population.allowed[is_hint], ALL_SYMBOLS)
+    is_hint = (p.rules["numerosity"] > 0) & (p.rules["action"] == action)
+    hints = np.where(table.is_tested, p.allowed[is_hint], ALL_SYMBOLS)
     patches = Coverer(table.symbols[is_allowed], own, hints).cover(most)
     if patches is None:
         return None
@@ -75,20 +77,21 @@ def _drafts_for(
 
 def _install(state: State, drafts: list[Draft], tolerance: float) -> None:
     """Give each rule the statistics of one that has learned all the stored steps it matches."""
-    keep_rules(state, np.zeros(len(state.population.rules), bool))
-    steps, unit = slice(state.stream.time), state.stream.pooled_variance
-    symbols, actions = state.stream.window_x[:, steps].astype(np.uint64), state.stream.window_action[steps]
+    p, stream = state.population, state.stream
+    keep_rules(p, np.zeros(len(p.rules), bool))
+    steps, unit = slice(stream.time), stream.pooled_variance
+    symbols, actions = stream.window_x[:, steps].astype(np.uint64), stream.window_action[steps]
     for k, draft in enumerate(drafts):
-        state.population.allowed[k], matches = ALL_SYMBOLS, actions == draft.action
+        p.allowed[k], matches = ALL_SYMBOLS, actions == draft.action
         for j, allowed in draft.condition.items():
-            state.population.allowed[k, j] = allowed
-            matches &= state.population.allowed[k, j] >> symbols[j] & np.uint64(1) > 0
-        state.population.weights[k] = draft.value
-        enrol(state, k, draft.action, DEFAULT_FITNESS if draft.is_default else 1.0)
-        rule, count = state.population.rules[k], max(int(matches.sum()), 1)
+            p.allowed[k, j] = allowed
+            matches &= p.allowed[k, j] >> symbols[j] & np.uint64(1) > 0
+        p.weights[k] = draft.value
+        enrol(p, k, draft.action, DEFAULT_FITNESS if draft.is_default else 1.0)
+        rule, count = p.rules[k], max(int(matches.sum()), 1)
         rule.error = np.sqrt(unit) if draft.is_default else ACCURATE_ERROR * tolerance
-        rule.experience, rule.first_row = count, state.stream.time - len(actions)
+        rule.experience, rule.first_row = count, stream.time - len(actions)
         rule.count = rule.squared_count = rule.recent_count = EVIDENCE
-        rule.variance = state.population.variance[k] = rule.error**2
-        state.population.cost[k] = rule.recent_squares = rule.count * rule.variance
+        rule.variance = p.variance[k] = rule.error**2
+        p.cost[k] = rule.recent_squares = rule.count * rule.variance
         rule.recent_prior = 0.0

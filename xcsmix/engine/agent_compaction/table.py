@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xcsmix.core.agent.outcomes import TABULAR_RECURRENCE
+from xcsmix.core.agent.step import choose_action, recall_mask
+from xcsmix.core.agent.transitions import Transitions
 from xcsmix.core.data.records import Flags, Floats, Integers
-from xcsmix.core.data.state import State
-from xcsmix.core.reinforcement.outcomes import TABULAR_RECURRENCE
-from xcsmix.core.reinforcement.step import choose_action, recall_mask
-from xcsmix.core.reinforcement.transitions import Transitions
+from xcsmix.core.state.state import State
 from xcsmix.engine.agent_compaction.cover import Demands
 
 TIE = 0.2  # of ε₀, or of the cost of a wasted step if that is less
@@ -27,10 +27,11 @@ class Table(NamedTuple):
 
 def table_of(state: State, transitions: Transitions, tolerance: float) -> Table:
     """Merge the observations that differ only in features which make no difference."""
-    steps = slice(state.stream.time)
-    symbols, row = np.unique(state.stream.window_x[:, steps].T.astype(int), axis=0, return_inverse=True)
+    stream = state.stream
+    steps = slice(stream.time)
+    symbols, row = np.unique(stream.window_x[:, steps].T.astype(int), axis=0, return_inverse=True)
     q_values = q_values_at(state, transitions, symbols)
-    action, target = state.stream.window_action[steps], state.stream.window_y[0, steps]
+    action, target = stream.window_action[steps], stream.window_y[0, steps]
     is_tested = np.ones(symbols.shape[1], bool)
     if transitions.progress.recurrence <= TABULAR_RECURRENCE:  # in a table, every exception counts
         is_tested = _telling_features(
@@ -52,8 +53,8 @@ def q_values_at(state: State, transitions: Transitions, observations: Integers) 
     q_values = np.empty((len(observations), len(transitions.q_values)))
     for row, observation in enumerate(observations):
         transitions.observation[:], transitions.barred[:] = observation, False
-        recall_mask(state, transitions)
-        choose_action(state, transitions, False)
+        recall_mask(state.stream, transitions)
+        choose_action(state.population, transitions, False)
         q_values[row] = np.where(transitions.barred, np.nan, transitions.q_values)
     return q_values
 

@@ -7,8 +7,7 @@ If no size is given and no partition is good enough, `thinning` keeps overlappin
 
 from collections.abc import Collection
 
-from xcsmix.core.data.state import State
-from xcsmix.core.population import allocation
+from xcsmix.core.state.state import State
 from xcsmix.engine.compaction.borders import Borders
 from xcsmix.engine.compaction.errors import expected_loss
 from xcsmix.engine.compaction.install import add_default, install
@@ -39,7 +38,11 @@ def compacted(state: State, max_rules: int | None, dates: Collection[int]) -> St
     after = expected_loss(sample, leaves, before)
     install(short, sample, regions, before, after)
     recalibrate(short, sample, leaves, after)
-    can_thin = whole.population.settings.evolves and whole.population.mixer.averages and sample.has_enough_rows
+    can_thin = (
+        whole.population.settings.evolves
+        and whole.population.mixer.averages
+        and sample.has_enough_rows
+    )
     if max_rules is not None or not can_thin or after <= before + EXACT:
         return short
     probes = draw_probes(whole)

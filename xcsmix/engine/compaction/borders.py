@@ -7,7 +7,7 @@ accurate rule tests it.
 import numpy as np
 
 from xcsmix.core.data.records import Floats, Integers
-from xcsmix.core.data.state import State
+from xcsmix.core.state.state import State
 from xcsmix.engine.compaction.cuts import Cut, symbol_cut
 from xcsmix.engine.compaction.formula import Formula
 from xcsmix.engine.compaction.sample import Sample
@@ -21,12 +21,13 @@ QUANTILES = np.linspace(0, 1, 17)[1:-1]
 
 class Borders:
     def __init__(self, state: State) -> None:
+        p = state.population
         slots = live_slots(state)
-        merits = usefulness(state.population.rules[slots], state.stream.time)
+        merits = usefulness(p.rules[slots], state.stream.time)
         best = np.argsort(-merits, kind="stable")[:MOST_RULES]
-        self.merits = state.population.rules["fitness"][slots[best]]
-        self.lower, self.upper = state.population.lower[slots[best]].T, state.population.upper[slots[best]].T
-        self.allowed = state.population.allowed[slots[best]].T
+        self.merits = p.rules["fitness"][slots[best]]
+        self.lower, self.upper = p.lower[slots[best]].T, p.upper[slots[best]].T
+        self.allowed = p.allowed[slots[best]].T
 
     def agreed_cut(self, sample: Sample, rows: Integers, _: Formula) -> list[Cut]:
         """Return the cut, if any, that has the most rules wholly on each side of it."""

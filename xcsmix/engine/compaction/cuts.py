@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcsmix.core.data.records import CONSTANT, Flags, Floats, Integers
-from xcsmix.core.data.state import BINS, MISSING_BIN
+from xcsmix.core.data.records import Flags, Floats, Integers
+from xcsmix.core.xcs.rows.stream import BINS, MISSING_BIN
+from xcsmix.core.xcs.settings import CONSTANT
 from xcsmix.engine.compaction.formula import Formula, design_of
 from xcsmix.engine.compaction.rounding import roundings, shortest_within
 from xcsmix.engine.compaction.sample import Sample

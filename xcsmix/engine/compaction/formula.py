@@ -9,7 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from xcsmix.core.data.records import CONSTANT, QUADRATIC, Floats, Integers
+from xcsmix.core.data.records import Floats, Integers
+from xcsmix.core.xcs.settings import CONSTANT, QUADRATIC
 from xcsmix.engine.compaction.sample import MOST_TERMS, Sample
 from xcsmix.engine.compaction.terms import (
     CHANCE_GAIN,

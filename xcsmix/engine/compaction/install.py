@@ -4,23 +4,23 @@ import math
 
 import numpy as np
 
-from xcsmix.core.data.records import QUADRATIC, Flags, Floats, Integers
-from xcsmix.core.data.state import SAVED, State
-from xcsmix.core.population.deletion import VOTE_UNIT
-from xcsmix.core.population.slots import rebuild_tables
+from xcsmix.core.data.parts import SAVED
+from xcsmix.core.data.records import Flags, Floats, Integers
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.evolution.deletion import VOTE_UNIT
+from xcsmix.core.xcs.settings import QUADRATIC
 from xcsmix.engine.compaction.errors import answers_of, leaf_loss, optimism
 from xcsmix.engine.compaction.formula import design_of
 from xcsmix.engine.compaction.regions import MISSING, Region
 from xcsmix.engine.compaction.rounding import shortest_within
 from xcsmix.engine.compaction.sample import Sample
 from xcsmix.engine.compaction.terms import Term
-from xcsmix.engine.packing import PER_RULE
+from xcsmix.engine.packing import along
 
 SAFE_SWING = 1.0  # in deviations of the target: how far a term may lead beyond its rule's rows
 SUMMARY_REACH = 2.0  # times its range
 PRIOR_ROWS = 3.0  # of the whole model's loss, in each rule's variance
 DEFAULT_FITNESS = 1e-6
-REGROWTH_LEAD = 1.0  # of newborns, so that a model that learns on breeds at any age
 
 
 def install(
@@ -51,22 +51,25 @@ def keep_only(state: State, is_kept: Flags) -> None:
 
 
 def _clear(state: State, slots: Flags) -> None:
-    for name in PER_RULE:
+    for name in along("slots", state.arrays):
         state.arrays[name][slots] = SAVED[name].blank(state.arrays[name].shape[1:])
     state.population.source[slots] = np.arange(state.population.source.shape[1])
 
 
 def _recount(state: State) -> None:
-    rules = state.population.rules
-    state.population.numerosity, state.population.fitness = rules["numerosity"].sum(), rules["fitness"].sum()
-    state.ga_rate.newborn_gain = REGROWTH_LEAD
+    p = state.population
+    rules = p.rules
+    p.numerosity, p.fitness = rules["numerosity"].sum(), rules["fitness"].sum()
+    if state.ga_rate:
+        state.ga_rate.reset()
     state.rebuild()
 
 
 def _write_rule(
     state: State, k: int, sample: Sample, region: Region, population: float, loss: float
 ) -> None:
-    state.population.lower[k], state.population.upper[k], state.population.allowed[k] = region.condition(state.stream.symbol_count > 0)
+    p = state.population
+    p.lower[k], p.upper[k], p.allowed[k] = region.condition(state.stream.symbol_count > 0)
     own = leaf_loss(sample, region.leaf, population)
     rows = len(sample.real(region.leaf.rows))
     own = (rows * own + PRIOR_ROWS * loss / len(own)) / (rows + PRIOR_ROWS)
@@ -78,7 +81,8 @@ def _write_rule(
 def _write_statistics(
     state: State, k: int, sample: Sample, region: Region, variances: Floats
 ) -> None:
-    rule, settings, leaf = state.population.rules[k], state.population.settings, region.leaf
+    p, stream = state.population, state.stream
+    rule, settings, leaf = p.rules[k], p.settings, region.leaf
     real = sample.real(leaf.rows)
     rows = real if sample.has_enough_rows and len(real) else leaf.rows
     everyone = sample.real(sample.all_rows) if rows is real else sample.all_rows
@@ -87,26 +91,27 @@ def _write_statistics(
     rule.vote = int(VOTE_UNIT) + 1
     rule.forgetting, rule.slope_prior = settings.forgetting, settings.slope_prior
     rule.experience = max(round(weights.sum()), 1) if rows is not real else len(rows)
-    rule.born, rule.last_ga = state.stream.time, state.population.turns
-    times = state.stream.window_time[sample.places[real]]
-    rule.last_row = times.max() if len(times) else state.stream.time
+    rule.born, rule.last_ga = stream.time, p.turns
+    times = stream.window_time[sample.places[real]]
+    rule.last_row = times.max() if len(times) else stream.time
     age = round((rule.experience + 1) * len(everyone) / len(rows)) - 1
-    rule.first_row = state.stream.time - age
+    rule.first_row = stream.time - age
     rule.count, rule.squared_count = weights.sum(), float(weights @ weights)
     rule.ridge = 1 / settings.slope_prior
-    rule.variance = float(state.stream.output_weight @ variances)
+    rule.variance = float(stream.output_weight @ variances)
     misses = (answers_of(sample, leaf, rows) - sample.Y[rows]) * sample.unit
-    sizes = np.sqrt(misses**2 @ state.stream.output_weight * optimism(sample, leaf))
+    sizes = np.sqrt(misses**2 @ stream.output_weight * optimism(sample, leaf))
     rule.error = np.average(sizes, weights=weights)
     rule.recent_prior = settings.variance_decay**rule.count
     rule.recent_count = (1 - rule.recent_prior) / (1 - settings.variance_decay)
     rule.recent_squares = rule.recent_count * rule.variance
-    freedom = rule.count - state.population.weights.shape[2] * rule.squared_count / rule.count
-    state.population.variance[k], state.population.cost[k] = variances, variances * max(freedom, 1.0)
+    freedom = rule.count - p.weights.shape[2] * rule.squared_count / rule.count
+    p.variance[k], p.cost[k] = variances, variances * max(freedom, 1.0)
 
 
 def _write_model(state: State, k: int, sample: Sample, region: Region) -> None:
     """Write the frame, the weights and their covariance. Every other input stays mute."""
+    p = state.population
     formula, rows = region.leaf.formula, region.leaf.rows
     framed = tuple(
         _framed(state, sample, region, term, float(abs(formula.weights[:, 1 + place]).max()))
@@ -114,28 +119,29 @@ def _write_model(state: State, k: int, sample: Sample, region: Region) -> None:
     )
     features = [term.feature for term in framed]
     lines = _lines_to_read(state, features)
-    state.population.source[k] = np.where(lines < sample.features, lines, ~(lines - sample.features))
+    p.source[k] = np.where(lines < sample.features, lines, ~(lines - sample.features))
     inputs = lines.searchsorted(features).tolist()
     for i, term in zip(inputs, framed, strict=True):
-        state.population.centre[k, i], state.population.inverse_scale[k, i] = term.middle, 1 / term.scale
-        state.population.indicator[k, i] = term.symbols or 0
+        p.centre[k, i], p.inverse_scale[k, i] = term.middle, 1 / term.scale
+        p.indicator[k, i] = term.symbols or 0
     places = _places(state, inputs)
     weights = _reframed(formula.weights, formula.terms, framed) * sample.unit[:, None]
     weights[:, 0] += sample.origin
-    state.population.weights[k][:, places] = state.population.prior_weights[k][:, places] = weights
-    every = np.arange(state.population.weights.shape[2])
-    state.population.factor[k, every * (every + 3) // 2] = state.population.settings.slope_prior
+    p.weights[k][:, places] = p.prior_weights[k][:, places] = weights
+    every = np.arange(p.weights.shape[2])
+    p.factor[k, every * (every + 3) // 2] = p.settings.slope_prior
     column, row = np.tril_indices(len(places))
     # The probes only repeat what the rows said, so they must not make the rule surer.
-    row_weights = sample.weights[rows] * (state.population.rules[k].count / sample.weights[rows].sum())
-    factor = _factor(design_of(framed, sample, rows), row_weights, state.population.rules[k].ridge)
-    state.population.factor[k, places[column] * (places[column] + 1) // 2 + places[row]] = factor[row, column]
+    row_weights = sample.weights[rows] * (p.rules[k].count / sample.weights[rows].sum())
+    factor = _factor(design_of(framed, sample, rows), row_weights, p.rules[k].ridge)
+    p.factor[k, places[column] * (places[column] + 1) // 2 + places[row]] = factor[row, column]
 
 
 def _lines_to_read(state: State, features: list[int]) -> Integers:
     """Fill a rule's spare inputs with the features that its children are likeliest to need."""
     merits = np.zeros(state.sizes.features + len(state.stream.extra))
-    merits[: len(state.relevance.excess)] = state.relevance.excess
+    if state.relevance:
+        merits[: state.sizes.features] = state.relevance.excess
     merits[features] = np.inf
     return np.sort(np.argsort(-merits, kind="stable")[: state.population.source.shape[1]])
 

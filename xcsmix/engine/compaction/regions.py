@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from xcsmix.core.data.records import Floats, Words
-from xcsmix.core.data.state import ALL_SYMBOLS, MISSING_BIN, OR_MISSING
+from xcsmix.core.xcs.population import ALL_SYMBOLS, OR_MISSING
+from xcsmix.core.xcs.rows.stream import MISSING_BIN
 from xcsmix.engine.compaction.tree import CHANCE_CUT, Node, Tree
 
 MISSING = np.uint64(1 << MISSING_BIN)
@@ -50,11 +51,11 @@ def _within(region: Region) -> Iterator[Region]:
         for side in region.leaf.sides
     )
     if cut.symbols is None:
-        first.population.upper[j] = min(cut.threshold, region.upper[j])
+        first.upper[j] = min(cut.threshold, region.upper[j])
         second.lower[j] = max(np.nextafter(cut.threshold, np.inf), region.lower[j])
         (second if cut.gaps_go_first else first).allowed[j] &= ~MISSING
     else:
-        first.population.allowed[j] &= cut.symbols
+        first.allowed[j] &= cut.symbols
         second.allowed[j] &= ~cut.symbols
     yield from _within(first)
     yield from _within(second)

@@ -11,7 +11,8 @@ from typing import Self
 import numpy as np
 
 from xcsmix.core.data.records import Flags, Floats, Integers
-from xcsmix.core.data.state import MISSING_BIN, State
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.rows.stream import MISSING_BIN
 from xcsmix.engine import examples
 from xcsmix.engine.losses import units_of
 from xcsmix.engine.packing import generality, live_slots
@@ -66,12 +67,13 @@ class Sample:
 
 
 def draw_sample(state: State, dates: Collection[int], max_rules: int | None) -> Sample:
+    p, stream = state.population, state.stream
     random = np.random.default_rng(0)
     times = 1 if max_rules is not None and max_rules <= FEW_RULES else FOR_MANY_RULES
     most = min(MOST_ROWS, MOST_VALUES // state.sizes.features)
     places = random.permutation(examples.places_in_force(state))[:most]
-    X, Y = state.stream.window_x[:, places].T, state.stream.window_y[:, places].T
-    weights = _recency(state, places) * state.stream.window_weight[places]
+    X, Y = stream.window_x[:, places].T, stream.window_y[:, places].T
+    weights = _recency(state, places) * stream.window_weight[places]
     has_enough_rows = not examples.knows_more_than_it_holds(state)
     if not has_enough_rows:
         probes = examples.within_rules(state, min(PROBES, most), random)
@@ -79,20 +81,20 @@ def draw_sample(state: State, dates: Collection[int], max_rules: int | None) -> 
     else:
         count = min(times * PROBES, PROBES_PER_ROW * len(X), most)
         probes = examples.between_rows(state, X, count, random)
-        per_row = WEIGHT_PER_LABEL if state.population.settings.one_hot else WEIGHT_PER_ROW
+        per_row = WEIGHT_PER_LABEL if p.settings.one_hot else WEIGHT_PER_ROW
         worth = min(PROBE_WEIGHT * count, times * per_row * len(X))
     answers = examples.lasting_answers(state, probes, with_effects=False)
-    origin, unit = state.stream.target_mean.copy(), units_of(state)
-    if state.population.settings.one_hot:
+    origin, unit = stream.target_mean.copy(), units_of(state)
+    if p.settings.one_hot:
         origin[:], answers = 0.0, np.clip((answers - SURE) / (1 - 2 * SURE), 0, 1)
     elif len(places):
         Y = Y + _clipped_mean(state, X, Y, weights)
     order = random.permutation(len(X) + len(probes))
     lines = np.r_[X, probes][order]
-    lines = np.ascontiguousarray(np.c_[lines, examples.summaries_of(state, lines)].T)
-    lines[state.stream.symbolic_features] = examples.symbols_of(lines[state.stream.symbolic_features])
-    is_symbolic = np.r_[state.stream.symbol_count > 0, np.zeros(len(state.stream.extra), bool)]
-    inputs = state.population.source.shape[1]
+    lines = np.ascontiguousarray(np.c_[lines, examples.extras_of(state, lines)].T)
+    lines[stream.symbolic_features] = examples.symbols_of(lines[stream.symbolic_features])
+    is_symbolic = np.r_[stream.symbol_count > 0, np.zeros(len(stream.extra), bool)]
+    inputs = p.source.shape[1]
     return Sample(
         lines,
         state.sizes.features,
@@ -104,24 +106,25 @@ def draw_sample(state: State, dates: Collection[int], max_rules: int | None) -> 
         is_symbolic,
         np.where(is_symbolic[:, None], lines == MISSING_BIN, np.isnan(lines)).any(axis=1),
         dates,
-        int(state.population.settings.degree),
-        MOST_TERMS if len(state.stream.extra) and inputs > MOST_TERMS else inputs,
-        bool(state.population.settings.one_hot),
-        bool(state.population.settings.feature_limit <= WIDEST_CLAMP),
+        int(p.settings.degree),
+        MOST_TERMS if len(stream.extra) and inputs > MOST_TERMS else inputs,
+        bool(p.settings.one_hot),
+        bool(p.settings.feature_limit <= WIDEST_CLAMP),
         has_enough_rows,
     )
 
 
 def _recency(state: State, places: Integers) -> Floats:
     """Forget old rows as fast as a typical rule does."""
-    shares = generality(state.population.rules[live_slots(state)], state.stream.time)
-    ages = state.stream.time - 1 - state.stream.window_time[places]
+    stream = state.stream
+    shares = generality(state.population.rules[live_slots(state)], stream.time)
+    ages = stream.time - 1 - stream.window_time[places]
     return np.maximum(state.population.settings.forgetting ** (ages * np.median(shares)), 1e-9)
 
 
 def _clipped_mean(state: State, X: Floats, Y: Floats, weights: Floats) -> Floats:
-    """Return what `tails` has been putting back of the large targets, beyond the stored ones."""
-    plain = State(state.arrays | {"tail_sums": np.zeros_like(state.tails.sums)})
+    """Return what `bias` has been putting back of the large targets, beyond the stored ones."""
+    plain = state.without("tails")
     answers, without = (
         examples.lasting_answers(own, X[:PROBES], with_effects=False) for own in (state, plain)
     )

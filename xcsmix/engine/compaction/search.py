@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from xcsmix.core.data.records import CONSTANT, LINEAR
+from xcsmix.core.xcs.settings import CONSTANT, LINEAR
 from xcsmix.engine.compaction.borders import Borders
 from xcsmix.engine.compaction.cuts import promising_cuts
 from xcsmix.engine.compaction.errors import expected_loss, optimism

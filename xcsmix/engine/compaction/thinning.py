@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcsmix.core.adaptation.tails import RECENT_SPREAD
 from xcsmix.core.data.records import Flags, Floats, Integers
-from xcsmix.core.data.state import State
-from xcsmix.core.supervised.step import predict_rows
+from xcsmix.core.monitor.tails import RECENT_SPREAD
+from xcsmix.core.state.state import State
+from xcsmix.core.state.stepping import predict_rows
 from xcsmix.engine import examples
 from xcsmix.engine.compaction.install import keep_only
-from xcsmix.engine.compaction.recalibration import best_sharpness
+from xcsmix.engine.compaction.recalibration import best_theta
 from xcsmix.engine.compaction.sample import MOST_VALUES
 from xcsmix.engine.losses import units_of
 from xcsmix.engine.prediction import predict_batch
@@ -50,14 +50,16 @@ def distance_between(whole: State, short: State, probes: Floats) -> float:
 def thin(state: State, probes: Floats, default: int, loss: float, most: int) -> None:
     """Keep at most `most` rules. The one in slot `default` matches everything, and stays."""
     view = examples.lasting_view(state)
-    is_kept, distance = _pick(_votes(view, probes), len(state.population.rules), default, NEAR * loss, most)
+    is_kept, distance = _pick(
+        _votes(view, probes), len(state.population.rules), default, NEAR * loss, most
+    )
     probes = probes[:CALIBRATING_PROBES]
     before = predict_batch(view, probes, spread=True)
     keep_only(state, is_kept)
-    if state.population.settings.one_hot and state.population.settings.calibrates:
+    if state.calibration:
         state.calibration.theta[:] = 0.0
         answers, weights = examples.lasting_answers(state, probes), np.ones(len(probes))
-        state.calibration.theta[:2] = best_sharpness(state, answers, before.means, weights)
+        state.calibration.theta[:2] = best_theta(state, answers, before.means, weights)
     elif not state.population.settings.one_hot:
         after = predict_batch(examples.lasting_view(state), probes, spread=True)
         growth = 1 + PROBES_OPTIMISM * distance / (loss or 1.0)
@@ -65,13 +67,14 @@ def thin(state: State, probes: Floats, default: int, loss: float, most: int) -> 
 
 
 def _votes(state: State, probes: Floats) -> _Votes:
+    p = state.population
     found, units = [], units_of(state)
     for place, probe in enumerate(probes):
-        predict_rows(state, probe[None].copy(), state.population.lone_mean, state.population.no_spreads)
-        size = state.population.n_members
-        weights = state.population.mixing_weight[:size] + LEAST_WEIGHT
-        pulls = weights[:, None] * (state.population.prediction[:size] - state.population.mixed) / units
-        found.append((np.full(size, place), state.population.members[:size].copy(), weights, pulls))
+        predict_rows(state, probe[None].copy(), p.lone_mean, p.no_spreads)
+        size = p.n_members
+        weights = p.mixing_weight[:size] + LEAST_WEIGHT
+        pulls = weights[:, None] * (p.prediction[:size] - p.mixed) / units
+        found.append((np.full(size, place), p.members[:size].copy(), weights, pulls))
     return _Votes(*map(np.concatenate, zip(*found, strict=True)))
 
 
@@ -97,7 +100,9 @@ def _pick(votes: _Votes, slots: int, first: int, goal: float, most: int) -> tupl
 def _rescale_errors(state: State, before: Floats, after: Floats, growth: float) -> None:
     """Fewer rules disagree less, so their spreads shrink, though their errors have grown."""
     shrinkage = np.median((after + 1e-300) / (before + 1e-300), axis=0)
-    state.tails.sums[:, RECENT_SPREAD] *= shrinkage
-    for kind in ("window", "rehearsed"):
-        state.arrays[f"{kind}_spread"][...] *= shrinkage[:, None]
-        state.arrays[f"{kind}_surprise"][...] *= np.sqrt(growth) / shrinkage[:, None]
+    if state.tails:
+        state.tails.sums[:, RECENT_SPREAD] *= shrinkage
+    for key in state.arrays.keys() & {"window_spread", "rehearsal.spread"}:
+        state.arrays[key] *= shrinkage[:, None]
+    for key in state.arrays.keys() & {"window_residual", "rehearsal.residual"}:
+        state.arrays[key] *= np.sqrt(growth) / shrinkage[:, None]

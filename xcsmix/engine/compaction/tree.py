@@ -216,7 +216,7 @@ class Tree:
     def _refit(self, node: Node, price: float, most: int) -> None:
         """Keep the old formula if the search finds no better one."""
         fresh = self.fit_leaf(node.rows, node.formula, node.depth, price, most)
-        if fresh.population.cost(price) <= node.uncut().cost(price):
+        if fresh.cost(price) <= node.uncut().cost(price):
             node.formula, node.loss = fresh.formula, fresh.loss
 
     def _placed(self, node: Node, price: float) -> Cut:

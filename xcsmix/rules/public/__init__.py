@@ -7,8 +7,8 @@ Text, records and JSON read nothing but this copy, and it takes only the arrays 
 
 import numpy as np
 
-from xcsmix.engine.packing import PER_RULE
-from xcsmix.rules.document import EXPORTED
+from xcsmix.engine.packing import part_of
+from xcsmix.rules.document import exported
 from xcsmix.rules.public.bounds import blur_conditions
 from xcsmix.rules.public.evidence import Evidence
 from xcsmix.rules.public.frames import blur_frames, withhold_rules
@@ -21,7 +21,7 @@ from xcsmix.rules.reader import RuleReader
 def public_copy(private: RuleReader, provenance: Provenance, chosen: np.ndarray) -> RuleReader:
     """Return the rules `chosen` of a whole population, in that order."""
     whole, options, vocabulary = private.arrays, private.options, private.vocabulary
-    arrays = {name: whole[name][chosen if name in PER_RULE else ...].copy() for name in EXPORTED}
+    arrays = {key: whole[key][part_of(key, slots=chosen)].copy() for key in exported(whole)}
     if provenance.is_public and not whole["time"]:
         arrays["is_withheld"] = arrays["rules"]["count"] == 0
         return RuleReader(arrays, options, vocabulary)

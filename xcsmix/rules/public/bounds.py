@@ -14,7 +14,7 @@ CENTRE_SHARE = 0.5  # of an ellipsoid's radius: the coarsest step to which its c
 def blur_conditions(arrays: Arrays, evidence: Evidence) -> None:
     """A compact rule's bounds are round already, and a fixed box is the user's own."""
     is_evolved = ~arrays["rules"]["is_compact"] & evidence.options["evolves"]
-    if arrays["ellipsoids.to_ball"].size:
+    if "ellipsoids.to_ball" in arrays:
         _move_ellipsoids(arrays, evidence)
         return
     for j in np.flatnonzero(evidence.is_number).tolist():

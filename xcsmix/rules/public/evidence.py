@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from xcsmix.core.data.records import Flags, Floats, Integers
-from xcsmix.core.data.state import MISSING_BIN, OR_MISSING
+from xcsmix.core.xcs.population import OR_MISSING
+from xcsmix.core.xcs.rows.stream import MISSING_BIN
 from xcsmix.encoding.columns import OTHER, Columns
 from xcsmix.engine.examples import members_of, symbols_of
 from xcsmix.rules.public.provenance import Provenance, tag, tags_of
@@ -26,17 +27,17 @@ class Evidence:
         self.columns, self._published = model.vocabulary.columns, provenance.names
         self._seeded_ranges = provenance.ranges
         self.is_number = self.arrays["symbol_count"] == 0
-        totals, times = self.arrays["totals"], self.arrays["window_time"]
+        time, times = int(self.arrays["time"]), self.arrays["window_time"]
         places = np.flatnonzero(times >= provenance.repeats)
         places = places if model.vocabulary.is_agent else self._without_copies(places)
         self.X, self.Y = self.arrays["window_x"][:, places], self.arrays["window_y"][:, places]
         self.weights = self.arrays["window_weight"][places]
         self._actions = self.arrays["window_action"][places]
         self._occurrences = self.arrays.get("occurrences", np.ones(len(times)))[places]
-        self.passes = max(totals["time"] / max(totals["time"] - provenance.repeats, 1), 1)
+        self.passes = max(time / max(time - provenance.repeats, 1), 1)
         self.passes = max(self.passes, len(times) / max(len(places), 1))
-        self.is_seeded = bool(totals["is_seeded"])
-        self._has_past = self.is_seeded or totals["time"] - provenance.repeats > len(places)
+        self.is_seeded = bool(self.arrays["is_seeded"])
+        self._has_past = self.is_seeded or time - provenance.repeats > len(places)
         self.sorted_columns = [line[~np.isnan(line)] for line in np.sort(self.X)]
 
     def supports_rules(self, chosen: Integers) -> Flags:
@@ -123,7 +124,8 @@ class Evidence:
         """Return a least count of each category, from its effect and the rules that need it."""
         rows = np.zeros(len(self.columns.categories[j]))
         held = self.arrays["window_weight"]
-        if np.isin(held, (0, 1)).all():  # a weight leaves its mark on the unit of all later ones
+        # A weight leaves its mark on the unit of all later ones.
+        if "effects.counts" in self.arrays and np.isin(held, (0, 1)).all():
             counts = self.arrays["effects.counts"][np.count_nonzero(~self.is_number[:j])]
             rows[: len(counts)] = counts[: len(rows)]
         allowed = members_of(self.arrays["allowed"][:, j])
@@ -136,7 +138,9 @@ class Evidence:
     def _without_copies(self, places: Integers) -> Integers:
         """Equal rows are one row if a number all but identifies it, and otherwise coincidence."""
         lines = self.arrays["window_x"][:, places]
-        if not self.arrays["effects.means"].any():  # or they are taken off the stored targets
+        if not np.any(
+            self.arrays.get("effects.means", 0)
+        ):  # or they are taken off the stored targets
             lines = np.r_[lines, self.arrays["window_y"][:, places]]
         rows = np.ascontiguousarray(lines.T).view(f"V{8 * len(lines)}").ravel()
         distinct = np.unique(rows, return_index=True)[1]
@@ -170,7 +174,7 @@ class Evidence:
                 matches &= np.where(np.isnan(values), is_open | (allowed == OR_MISSING), is_inside)
             else:
                 matches &= (allowed >> symbols_of(values).astype(np.uint64)) & np.uint64(1) > 0
-        if arrays["ellipsoids.to_ball"].size:
+        if "ellipsoids.to_ball" in arrays:
             offsets = np.nan_to_num(X - arrays["ellipsoids.centre"][rules, :, None])
             matches &= ((arrays["ellipsoids.to_ball"][rules] @ offsets) ** 2).sum(axis=1) <= 1
         return matches

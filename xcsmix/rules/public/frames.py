@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from xcsmix.core.data.parts import SAVED
 from xcsmix.core.data.records import Flags, Floats
-from xcsmix.core.data.state import FLAT_PRIOR, SAVED
-from xcsmix.core.models.frame import SPAN_IN_DEVIATIONS
-from xcsmix.engine.packing import PER_RULE
+from xcsmix.core.xcs.models.frame import SPAN_IN_DEVIATIONS
+from xcsmix.core.xcs.models.rls import FLAT_PRIOR
+from xcsmix.engine.packing import along
 from xcsmix.rules.public.evidence import Evidence
 from xcsmix.rules.reader import rounded
 from xcsmix.storage.model_file import Arrays
@@ -45,7 +46,7 @@ def withhold_rules(arrays: Arrays, options: dict[str, Any]) -> None:
     is_withheld, rules = arrays["is_withheld"], arrays["rules"]
     kept = {"rules", "source"}
     kept |= set() if options["evolves"] else {*_CONDITION, "centre", "inverse_scale"}
-    for name in arrays.keys() & set(PER_RULE) - kept:
+    for name in set(along("slots", arrays)) - kept:
         arrays[name][is_withheld] = SAVED[name].blank(arrays[name].shape[1:])
     fresh = {"variance": -1.0, "recent_prior": 1.0, "ridge": 1 / options["slope_prior"]}
     for name in set(rules.dtype.names or ()) - set(_OF_THE_POPULATION):

@@ -4,10 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from xcsmix.core.data.parts import SAVED
 from xcsmix.core.data.records import Integers
-from xcsmix.core.data.state import MISSING_BIN, MOST_SHARES, SAVED
+from xcsmix.core.xcs.population import MOST_SHARES
+from xcsmix.core.xcs.rows.stream import MISSING_BIN
 from xcsmix.encoding.columns import OTHER
 from xcsmix.engine.examples import SYMBOLS, members_of
+from xcsmix.engine.packing import along
 from xcsmix.rules.public.evidence import Evidence
 from xcsmix.rules.public.frames import mute_inputs
 from xcsmix.rules.reader import FEWEST_ROWS, MISSING, Vocabulary
@@ -56,7 +59,7 @@ def _pool_categories(arrays: Arrays, evidence: Evidence, j: int) -> tuple[str, .
         pooled = rows[OTHER:].sum() - sum(rows[code] for code in codes if code >= OTHER)
         _mute_indicators(arrays, evidence, j, ~MISSING if pooled >= FEWEST_ROWS else named)
     column = np.count_nonzero(arrays["symbol_count"][:j])
-    for table in (arrays["effects.means"][column], arrays["effects.counts"][column]):
+    for table in (arrays[key][column] for key in along("categories", arrays)):
         if len(table):
             table[: len(codes)], table[len(codes) :] = table[codes], 0
     arrays["bin_edges"][j] = 0
@@ -84,7 +87,7 @@ def _drop_classes(arrays: Arrays, evidence: Evidence, vocabulary: Vocabulary) ->
     if not labels or (is_common := evidence.common_classes(labels)).all():
         return vocabulary
     # Where rules choose their inputs, the number of those follows from the number of outputs.
-    fewest = MOST_SHARES + 1 if len(arrays["linear.level"]) else 1
+    fewest = MOST_SHARES + 1 if "linear.level" in arrays else 1
     common = int(is_common.sum())
     kept = np.argsort(~is_common, kind="stable")[: max(common, fewest)]
     sources = arrays["source"]
@@ -94,7 +97,7 @@ def _drop_classes(arrays: Arrays, evidence: Evidence, vocabulary: Vocabulary) ->
     sources[sources < 0] = ~places[~sources[sources < 0]]
     for name in arrays.keys() & SAVED.keys():
         for axis, axis_name in enumerate(SAVED[name].axes):
-            if axis_name in ("outputs", "summaries") and arrays[name].shape[axis]:
+            if axis_name in ("outputs", "extras") and arrays[name].shape[axis]:
                 arrays[name] = arrays[name].take(kept, axis)
                 if name != "output_weight":
                     np.moveaxis(arrays[name], axis, 0)[common:] = 0

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from xcsmix.core.adaptation import tails
 from xcsmix.core.data.records import Floats
-from xcsmix.core.models.summary import INVERSE_UNIT, MEAN
+from xcsmix.core.guided.wide.linear import INVERSE_UNIT, MEAN
+from xcsmix.core.monitor import tails
 from xcsmix.rules.public.bounds import off_rows
 from xcsmix.rules.public.evidence import Evidence
 from xcsmix.rules.reader import FEWEST_ROWS, rounded
@@ -16,17 +16,24 @@ EDGE_SHARE = 1 / 64  # of a bin, to which its edges are rounded: more would shif
 def blur_scales(arrays: Arrays, evidence: Evidence) -> None:
     _blur_features(arrays, evidence)
     _blur_targets(arrays, evidence)
-    _blur_summary(arrays, evidence)
-    _drop_thin_means(arrays, evidence)
-    _drop_largest_misses(arrays["tails.sums"])
+    if "linear.frame" in arrays:
+        _blur_global_model(arrays, evidence)
+    if "effects.means" in arrays:
+        _drop_thin_effects(arrays, evidence)
+    if "additive.means" in arrays:
+        needed = FEWEST_ROWS * evidence.passes * evidence.weights.max(initial=1)
+        for means, counts in zip(arrays["additive.means"], arrays["additive.counts"], strict=True):
+            _pool_neighbours(means, counts, needed)
+    if "tails.sums" in arrays:
+        _drop_largest_misses(arrays["tails.sums"])
 
 
 def _blur_features(arrays: Arrays, evidence: Evidence) -> None:
     for j in np.flatnonzero(evidence.is_number):
         (low, high), edges = evidence.ranges[:, j].tolist(), arrays["bin_edges"][j]
-        if arrays["lowest"][j] <= arrays["highest"][j]:  # the classic preset keeps none
+        if arrays["lowest"][j] <= arrays["highest"][j]:  # an agent keeps none
             arrays["lowest"][j], arrays["highest"][j] = low, high
-        for spans in (arrays["span"], arrays["fourier.spans"]):
+        for spans in (arrays[key] for key in arrays.keys() & {"span", "fourier.spans"}):
             span = min(spans.item(j), max(high - low, 0))
             spans[j] = rounded(span, span / 10)
         edges[:] = _round_edges(evidence, j, edges.clip(low, high)) if low <= high else 0
@@ -42,20 +49,20 @@ def _round_edges(evidence: Evidence, j: int, edges: Floats) -> Floats:
 
 
 def _blur_targets(arrays: Arrays, evidence: Evidence) -> None:
-    totals = arrays["totals"]
     if evidence.X.shape[1] < FEWEST_ROWS and not evidence.is_seeded:
-        arrays["target_mean"][:] = arrays["target_variance"][:] = totals["typical_loss"] = 0
-        arrays["output_weight"][:] = totals["target_variance"] = 1
+        for key in arrays.keys() & {"target_mean", "target_variance", "findings.typical_loss"}:
+            arrays[key][...] = 0
+        arrays["output_weight"][:] = arrays["pooled_variance"][...] = 1
     # Of the least target, little more than its sign is used.
     deviation, least = np.sqrt(abs(arrays["target_variance"])), arrays["least_target"]
     below = np.minimum(arrays["target_mean"] - 2 * deviation, -deviation / 100 - 1e-300)
     least[:] = np.select([np.isinf(least), least >= 0], [least, 0], below)
 
 
-def _blur_summary(arrays: Arrays, evidence: Evidence) -> None:
+def _blur_global_model(arrays: Arrays, evidence: Evidence) -> None:
     """Its units are spans, and its means start from one row, also after each change."""
-    frame, weights, level = (arrays[f"summary_{part}"] for part in ("frame", "weights", "level"))
-    is_young = arrays["totals"]["summary_count"] < FEWEST_ROWS * evidence.passes
+    frame, weights, level = (arrays[f"linear.{part}"] for part in ("frame", "weights", "level"))
+    is_young = evidence.arrays["linear.count"] < FEWEST_ROWS * evidence.passes
     for j in np.flatnonzero(frame[:, INVERSE_UNIT]):
         mean, inverse = frame[j].tolist()
         if is_young or evidence.is_flat[j]:
@@ -67,8 +74,8 @@ def _blur_summary(arrays: Arrays, evidence: Evidence) -> None:
         level[:] = arrays["target_mean"][: len(level)]
 
 
-def _drop_thin_means(arrays: Arrays, evidence: Evidence) -> None:
-    """Keep the mean of a category or a bin only if no row has over a fifth of its weight."""
+def _drop_thin_effects(arrays: Arrays, evidence: Evidence) -> None:
+    """Keep the mean of a category only if no row has over a fifth of its weight."""
     needed = FEWEST_ROWS * evidence.passes
     for column, j in enumerate(np.flatnonzero(~evidence.is_number)):
         counts, codes = arrays["effects.counts"][column], evidence.X[j]
@@ -76,8 +83,6 @@ def _drop_thin_means(arrays: Arrays, evidence: Evidence) -> None:
         np.maximum.at(heaviest, codes[has_effect].astype(int), evidence.weights[has_effect])
         is_thin = counts < needed * np.where(heaviest > 0, heaviest, 1)
         arrays["effects.means"][column, is_thin] = counts[is_thin] = 0
-    for means, counts in zip(arrays["additive.means"], arrays["additive.counts"], strict=True):
-        _pool_neighbours(means, counts, needed * evidence.weights.max(initial=1))
 
 
 def _pool_neighbours(means: Floats, counts: Floats, needed: float) -> None:

@@ -1,0 +1,176 @@
+"""A concept repository: models of concepts that have ended, in case they recur.
+
+At an alarm the model is copied as it was before the change. When the errors rise again, each copy
+predicts the rows since, and one that does about as well as it used to takes the model's place.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from xcsmix.core.adaptive.upkeep import go_back_to
+from xcsmix.core.data.parts import Options
+from xcsmix.core.data.records import Floats
+from xcsmix.core.monitor.change import Cusum
+from xcsmix.core.monitor.order import FALLS, LATEST_ROWS, RISES
+from xcsmix.core.state.growth import grown
+from xcsmix.core.state.layout import Sizes
+from xcsmix.core.state.state import State
+from xcsmix.core.state.stepping import predict_rows
+from xcsmix.engine.packing import nested, pack_state, unnested, unpack_state
+from xcsmix.mixing import _resolve
+from xcsmix.parameters.checks import require
+from xcsmix.storage.model_file import Arrays
+
+MOST_CONCEPTS = 3
+FEWEST_ROWS = 300  # of a concept that is worth keeping
+FEWEST_TRIAL_ROWS = 3
+FEWEST_LATER_ROWS = 8  # if the first of them are to be left out
+BETTER_BY = 2.0  # a stored model's loss against the present one's,
+WORSE_BY = 4.0  # and against its own of old
+
+
+Repository = tuple[State, ...]  # oldest first; they are never changed
+
+
+def with_past_of(repository: Repository, state: State) -> Repository:
+    """Add a copy of the model without the rows since its errors began to rise."""
+    # Unlearning needs replay.
+    if not (state.cusum and state.cusum.findings.keeps_regions and _has_settled(state.cusum)):
+        return repository
+    past = state.copy()
+    cusum = _cusum_of(past)
+    go_back_to(past.system, cusum.last_calm + 1)
+    cusum.reset()
+    cusum.recent_loss = cusum.findings.typical_loss
+    if past.kalman:
+        past.kalman.reset()  # the filters have been chasing the change
+    return (*repository, past)[-MOST_CONCEPTS:]
+
+
+def without_last_alarm(repository: Repository, cusum: Cusum) -> Repository:
+    return tuple(past for past in repository if past.stream.time != cusum.findings.last_alarm)
+
+
+def rows_on_trial(cusum: Cusum) -> tuple[Floats, Floats, Floats]:
+    """Return the latest rows since the rise began, with their targets and weights."""
+    order, time = cusum.order, cusum.findings.stream.time
+    start = cusum.last_calm if _has_settled(cusum) else cusum.findings.changed_at
+    places = np.arange(max(start + 1, time - LATEST_ROWS, 0), time) % LATEST_ROWS
+    X, Y = (latest[:, places].T.copy() for latest in (order.latest_x, order.latest_y))
+    return X, Y, order.latest_weight[places]
+
+
+class Recurrence(NamedTuple):
+    state: State  # a copy of the model whose concept has returned
+    rows: int  # how many of the latest are of that concept
+    others: Repository
+
+
+class _Trial(NamedTuple):
+    loss: float
+    rows: int
+    place: int
+    gaps: Floats
+
+
+def find_recurring(
+    repository: Repository, present: State, cusum: Cusum, X: Floats, Y: Floats
+) -> Recurrence | None:
+    """Find the model whose concept these rows show, if any does."""
+    if len(X) < FEWEST_TRIAL_ROWS:
+        return None
+    sizes, trials = present.sizes, []
+    pasts = [
+        grown(p, present.stream.symbol_count, sizes.outputs, sizes.categories) for p in repository
+    ]
+    for place, past in enumerate(pasts):
+        for gaps in _possible_gaps(past, present, X):
+            losses = _losses(past, X - gaps, Y, present.stream.output_weight)
+            if rows := _rows_as_of_old(losses, _cusum_of(past).findings.typical_loss):
+                trials.append(_Trial(losses[-rows:].mean(), rows, place, gaps))
+    best = min(trials, key=lambda trial: trial.loss, default=None)
+    if best is None or BETTER_BY * best.loss >= cusum.recent_loss:
+        return None
+    others = repository[: best.place] + repository[best.place + 1 :]
+    return Recurrence(_moved(pasts[best.place], best.gaps), best.rows, others)
+
+
+def _possible_gaps(past: State, present: State, X: Floats) -> list[Floats]:
+    """If a feature tells the time, a concept may take up where it left off, or have gone on."""
+    rises, falls = _cusum_of(present).order.steps[:, [RISES, FALLS]].T
+    is_clock = ((rises == 0) != (falls == 0)) & (present.stream.symbol_count == 0)
+    last = _cusum_of(past).order.latest_x[:, (past.stream.time - 1) % LATEST_ROWS]
+    gaps = np.where(is_clock, np.nan_to_num(X[0] - last), 0.0)
+    return [np.zeros_like(gaps), gaps][: 1 + int(gaps.any())]
+
+
+def _rows_as_of_old(losses: Floats, typical: float) -> int:
+    """Count the latest rows that are predicted about as well as ever, if they are enough.
+
+    The rise in the errors is often dated a few rows early.
+    """
+    counts = np.arange(1, len(losses) + 1)
+    is_enough = counts >= min(max(FEWEST_LATER_ROWS, len(losses) / 2), len(losses))
+    is_as_of_old = losses[::-1].cumsum() <= WORSE_BY * typical * counts
+    return int(counts[is_enough & is_as_of_old].max(initial=0))
+
+
+def _moved(past: State, gaps: Floats) -> State:
+    """Return a copy in which each feature's values are greater by its gap."""
+    state = past.copy()
+    for part in state.parts:
+        part.translate(gaps)
+    state.rebuild()
+    return state
+
+
+def pack(repository: Repository) -> tuple[list[dict[str, int]], Arrays]:
+    """Return each model's sizes, and the arrays of all."""
+    arrays: Arrays = {}
+    for place, past in enumerate(repository):
+        arrays |= nested(f"concepts/{place}", pack_state(past))
+    return [past.sizes._asdict() for past in repository], arrays
+
+
+def unpack(
+    sizes: list[dict[str, int]], arrays: Arrays, options: Options, present: State | None
+) -> Repository:
+    """Undo `pack`, or raise `ValueError`."""
+    require(
+        len(sizes) <= MOST_CONCEPTS * bool(present and present.cusum),
+        "too many concepts are stored",
+    )
+    repository = tuple(
+        unpack_state(unnested(f"concepts/{place}", arrays), options, Sizes(**own))
+        for place, own in enumerate(sizes)
+    )
+    fits = all(present and _can_grow(past, present) for past in repository)
+    require(fits, "a stored concept does not fit the present one")
+    return repository
+
+
+def _can_grow(past: State, present: State) -> bool:
+    was, now = past.sizes, present.sizes
+    return (
+        (was.actions, was.window) == (now.actions, now.window)
+        and all(getattr(was, n) <= getattr(now, n) for n in ("features", "outputs", "categories"))
+        and bool((past.stream.symbol_count <= present.stream.symbol_count[: was.features]).all())
+    )
+
+
+def _has_settled(cusum: Cusum) -> bool:
+    return cusum.last_calm - cusum.findings.changed_at >= FEWEST_ROWS
+
+
+def _cusum_of(state: State) -> Cusum:
+    """Only a model that watches for change stores concepts, and they have its parts."""
+    assert state.cusum is not None
+    return state.cusum
+
+
+def _losses(past: State, X: Floats, Y: Floats, output_weight: Floats) -> Floats:
+    view, means = past.with_own_scratch(), np.empty_like(Y)
+    _resolve("precision").install(view)
+    predict_rows(view, X, means, means[:0])
+    return (means - Y) ** 2 @ output_weight
