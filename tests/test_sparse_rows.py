@@ -157,9 +157,10 @@ def drawn(keys, size, value):
         bags(220, words=30)[0],
         [{"size": row, f"town {row % 3}": True} for row in range(220)],
         drawn(60, 5, lambda random: random.random()),
+        drawn(20, 6, lambda random: random.normal()),
         drawn(15, 5, lambda random: int(random.integers(1, 4))),
     ],
-    ids=["bags", "one-hot", "tf-idf", "counts"],
+    ids=["bags", "one-hot", "tf-idf", "amounts", "counts"],
 )
 def test_sparse_rows_are_refused_until_absent_is_given(X):
     model = XCSFRegressor(**SMALL)

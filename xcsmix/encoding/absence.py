@@ -11,8 +11,10 @@ from xcsmix.encoding.naming import some
 Stored = Callable[[], np.ndarray]
 
 FEWEST_ROWS = 50  # to judge by
-RARE_SHARE, MANY_RARE = 0.2, 10
-FLAG_SHARE, COUNT_SHARE = 0.9, 0.5  # of the rows; what is in more is no sparse flag or count
+# Of the rows. What is in more is no sparse flag, count or amount.
+FLAG_SHARE, COUNT_SHARE, RARE_SHARE = 0.9, 0.5, 0.4
+MANY_RARE = 10
+TOGETHER_SHARE = 0.8  # of the rare features
 
 
 def nothing_stored() -> np.ndarray:
@@ -66,8 +68,8 @@ def refuse_sparse(features: Features, rows: np.ndarray, absent: Collection[Hasha
     is_count = (least == 1) & ~(values % 1 > 0).any(axis=0)
     is_count &= share < np.where(most == 1, FLAG_SHARE, COUNT_SHARE)
     is_rare = share < RARE_SHARE
-    # If one row has most of them, they are readings that began late or were lost.
-    are_scattered = 2 * is_present[:, is_rare].sum(axis=1).max() <= is_rare.sum()
+    # If one row has nearly all of them, they are readings that began late or were lost.
+    are_scattered = is_present[:, is_rare].sum(axis=1).max() <= TOGETHER_SHARE * is_rare.sum()
     is_vocabulary = are_scattered and is_rare.sum() >= max(MANY_RARE, features.n_known / 2)
     names = [features.keys[j] for j in places[is_rare if is_vocabulary else is_count]]
     if len(names) >= 2 and any(name in absent for name in names):
