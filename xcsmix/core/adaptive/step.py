@@ -7,10 +7,10 @@ from xcsmix.core.adaptive.system import Adaptive
 from xcsmix.core.adaptive.upkeep import refresh_scales, review_first_rows
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.corrections.forecast import (
-    clipped_target,
     correct,
     learn_corrections,
     leave_to_rules,
+    take_target,
 )
 from xcsmix.core.data.records import Floats
 from xcsmix.core.guided.learning import (
@@ -41,9 +41,9 @@ def predict(system: Adaptive, x: Floats, in_full: bool) -> None:
 @kernel
 def learn(system: Adaptive, x: Floats, y: Floats) -> None:
     p, guided, corrections = system.population, system.guided, system.corrections
-    monitor, found = system.monitor, system.monitor.findings
+    monitor, found, target = system.monitor, system.monitor.findings, p.target
 
-    target = clipped_target(p, corrections, found, y)
+    take_target(p, corrections, found, y)
     learn_corrections(p, corrections, found, x, y, target)
     watch_errors(p, monitor, y, target, corrections.summed)
     leave_to_rules(p, corrections, found, x, target)

@@ -93,19 +93,13 @@ def _add_models(p: Population, corrections: Corrections, x: Floats) -> None:
 
 
 @kernel
-def clipped_target(p: Population, corrections: Corrections, found: Findings, y: Floats) -> Floats:
+def take_target(p: Population, corrections: Corrections, found: Findings, y: Floats) -> None:
+    """Copy y to `target`, and clip it if it is wild."""
     for output in range(len(y)):
         p.target[output] = y[output]
     if corrections.outliers:
-        clip_outlier(
-            p,
-            corrections.outliers,
-            found,
-            corrections.order,
-            p.target,
-            corrections.forecast[ANSWER],
-        )
-    return p.target
+        answer = corrections.forecast[ANSWER]
+        clip_outlier(p, corrections.outliers, found, corrections.order, p.target, answer)
 
 
 @kernel

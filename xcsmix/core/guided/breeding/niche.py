@@ -13,7 +13,7 @@ from xcsmix.core.guided.breeding.breeder import Breeder
 from xcsmix.core.guided.breeding.children import breed_child
 from xcsmix.core.guided.breeding.rate import GaRate, earned_births, niche_share, wait_for_birth
 from xcsmix.core.guided.breeding.regret import regret
-from xcsmix.core.guided.breeding.sequential import find_subsumer, subsume_into
+from xcsmix.core.guided.breeding.sequential import subsume_if_sure
 from xcsmix.core.guided.breeding.trends import is_spared
 from xcsmix.core.guided.parts import Guided
 from xcsmix.core.monitor.findings import Findings
@@ -36,8 +36,7 @@ def evolve_niche(
 ) -> None:
     """Subsume, and run the genetic algorithm at the rate that still pays."""
     fewest = min(breeder.min_match_set, int(_niche_size(breeder, guided.ga_rate, found) / 2.0))
-    if guided.sequential and (subsumer := find_subsumer(p, guided.sequential)) >= 0:
-        subsume_into(p, guided.sequential, subsumer)
+    if guided.sequential and subsume_if_sure(p, guided.sequential):
         fewest = 0
     loss, rate = system_loss(p, p.target), guided.ga_rate
     wait = wait_for_birth(p, rate, found, loss) if rate else p.settings.ga_interval

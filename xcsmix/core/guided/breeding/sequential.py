@@ -72,9 +72,14 @@ def find_subsumer(p: Population, sequential: SequentialTest) -> int:
 
 
 @kernel
-def subsume_into(p: Population, sequential: SequentialTest, subsumer: int) -> None:
-    """Remove the members inside `subsumer` that have had time to show as much, and have not."""
-    kept = 0
+def subsume_if_sure(p: Population, sequential: SequentialTest) -> bool:
+    """Remove the members inside a subsumer that have had time to show as much, and have not.
+
+    Return whether there is a subsumer.
+    """
+    subsumer, kept = find_subsumer(p, sequential), 0
+    if subsumer < 0:
+        return False
     for k in p.members[: p.n_members]:
         rule = p.rules[k]
         has_failed = p.stream.time - rule.born > PROBATION and sequential.log_ratio[k] <= SURE_RATIO
@@ -84,6 +89,7 @@ def subsume_into(p: Population, sequential: SequentialTest, subsumer: int) -> No
         else:
             p.members[kept], kept = k, kept + 1
     p.n_members = kept
+    return True
 
 
 @kernel
