@@ -71,7 +71,7 @@ class _Attributes:
         check_width(self.names)
 
     def split(self, text: str, line: int) -> list[str] | None:
-        if not (text := _without_comment(text)):
+        if not (text := _without_comment(text) if "%" in text else text.strip()):
             return None
         if text.endswith("}") and (weight := _WEIGHT.search(text, 1)):
             text = text[: weight.start()].rstrip().removesuffix(",").rstrip()
@@ -88,7 +88,7 @@ class _Attributes:
         text = text.replace("<null>", "?")  # KEEL's
         has_quotes = "'" in text or '"' in text
         if has_quotes:
-            cells = list(map(_closed, _WORD.findall(text)))
+            cells = [_closed(word) if word[0] in "'\"" else word for word in _WORD.findall(text)]
         else:
             cells = text.replace(",", " ").split()
         if len(cells) == width:
@@ -120,7 +120,7 @@ def _listed_values(text: str, line: int) -> list[str]:
 
 
 def _closed(word: str) -> str:
-    if word[0] in "'\"" and (len(word) == 1 or word[-1] != word[0]):
+    if len(word) == 1 or word[-1] != word[0]:
         raise ValueError("has a quote that is not closed")
     return _unquoted(word)
 
@@ -136,7 +136,7 @@ def _cells(text: str) -> list[str]:
 
 
 def _without_comment(text: str) -> str:
-    match = _BEFORE_COMMENT.match(text) if "%" in text else None
+    match = _BEFORE_COMMENT.match(text)
     return (match[0] if match else text).strip()
 
 

@@ -77,10 +77,11 @@ class ColumnReader:
 
     def count_values(self, cells: Sequence[str]) -> Counter[str]:
         """Count the cells that are surely not missing."""
-        counts: Counter[str] = Counter()
-        for cell, count in Counter(cells).items():
-            if not self._lacks_number(text := tidy(cell)):
-                counts[text] = counts.get(text, 0) + count
+        joined = "".join(cells)
+        counts = Counter(map(str.strip if joined.isascii() and "\0" not in joined else tidy, cells))
+        words = [text for text in counts if not text[-1:].isdigit()]
+        for text in [*filter(lacks_number, words), *self._missing]:
+            del counts[text]
         return counts
 
     def recognise(self, cells: Sequence[str], counts: Counter[str]) -> None:
@@ -132,6 +133,7 @@ class ColumnReader:
             return self._read_text(cells, lines)
         faults: dict[int, Exception] = {}
         values = self._read_plain(cells)
+        may_be_scaled = values is None or self.column.unit in POWERS
         if values is None:
             values = np.full(len(cells), np.nan)
             for row, cell in enumerate(cells):
@@ -144,8 +146,9 @@ class ColumnReader:
                 values[np.isin(values, codes)] = np.nan
             if self.code_watch and not self.is_as_given:
                 self._drop_late_codes(self.code_watch, values, lines)
-            faults = self._check_scale(cells, values, lines) | faults
-        for row in np.flatnonzero(np.abs(values) > MAX_MAGNITUDE).tolist():
+            if may_be_scaled:
+                faults = self._check_scale(cells, values, lines) | faults
+        for row in (np.abs(values) > MAX_MAGNITUDE).nonzero()[0].tolist():
             faults[row] = BadCell(f"{quoted(cells[row])} is past the limit of {MAX_MAGNITUDE:g}")
         return values, faults
 

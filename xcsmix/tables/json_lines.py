@@ -76,7 +76,8 @@ def _record(text: str) -> dict[str, str]:
     try:
         record = _DECODER.decode(text)
         if isinstance(record, dict):
-            return dict(_flattened(record, ""))
+            is_flat = set(map(type, record.values())) == {str}
+            return record if is_flat else dict(_flattened(record, ""))
     except (ValueError, RecursionError):
         pass
     raise ValueError("is not a whole JSON object")

@@ -43,6 +43,8 @@ class CodeWatch:
 
     def drop_codes(self, values: np.ndarray) -> list[tuple[int, float]]:
         """Make each new code NaN, and return it with its first row."""
+        if self._low <= np.fmin.reduce(values) and np.fmax.reduce(values) <= self._high:
+            return []
         found, done = [], 0
         for row in np.flatnonzero(self._is_far(values)).tolist():
             if _is_nines(value := float(values[row])):

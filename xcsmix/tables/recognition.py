@@ -21,6 +21,7 @@ _FEW_VALUES = 10
 _MOST_NUMBERED_CLASSES = 20
 _FEW_DIGIT_STRINGS = 20
 _CELLS_JUDGED = 300
+_ENOUGH_VOTES = 25
 _NEARLY_ALL = 0.96
 _FEWEST_DIGIT_DATES = 3
 _LIKELY_SECONDS = (-5.4e9, 7.3e9)  # about 1800 to 2200
@@ -159,7 +160,7 @@ def vote_on_notation(cells: Iterable[str], column: Column) -> Counter[str]:
             found := readings(cell, column)
         ) == 1:
             votes.update(found.keys())
-            if votes.total() == 100:
+            if votes.total() == _ENOUGH_VOTES:
                 break
     return votes
 
@@ -200,6 +201,8 @@ def count_numbers(counts: Mapping[str, int], column: Column) -> Counter[float]:
     notation = column.notation or "."
     plain = parse_plain_numbers(list(counts), notation)
     values = [parse(c, column, notation) for c in counts] if plain is None else plain.tolist()
+    if plain is not None and len(set(values)) == len(values):
+        return Counter(dict(zip(plain.tolist(), counts.values(), strict=True)))
     found: Counter[float] = Counter()
     for value, count in zip(values, counts.values(), strict=True):
         if value is not None:
