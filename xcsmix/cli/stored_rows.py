@@ -26,6 +26,8 @@ class StoredRows:
         self._learned = int(parts_of(model).engine.ready_state.totals.time)
         self._stored = row_hashes(_window(model, self._names), self._names)
         self._counts = Counter(self._stored.tolist())
+        telling = len(self._stored) - max(self._counts.values(), default=0)
+        self._most_misplaced = (1 - _NEARLY_ALL) * telling
         self._rows = 0
         self._in_place = 0
         self._met: Counter[int] = Counter()
@@ -46,9 +48,8 @@ class StoredRows:
 
     def rows_to_skip(self) -> int:
         """Return how many rows are learned, if the table starts with just those, or else 0."""
-        telling = len(self._stored) - max(self._counts.values(), default=0)
         misplaced = len(self._stored) - self._in_place
-        is_start = self._rows >= self._learned and misplaced < (1 - _NEARLY_ALL) * telling
+        is_start = self._rows >= self._learned and misplaced < self._most_misplaced
         return self._learned if is_start else 0
 
     def refuse_repeats(self) -> None:
