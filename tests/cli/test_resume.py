@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from xcsmix import XCSClassifier, XCSFRegressor
+from xcsmix import XCSClassifier, XCSFRegressor, load
+from xcsmix.learners.base import parts_of
 
 RESUME = "learn log.csv --resume model --save model --json"
 FORMAT_2 = Path(__file__).parent / "format-2"  # Each of its models has learned 30 of these rows:
@@ -81,8 +82,12 @@ def test_rows_that_are_alike_by_chance_are_new(command):
 
 def test_an_unfinished_run_of_format_2_goes_on_at_its_bookmark(command):
     shutil.copy(FORMAT_2 / "unfinished.xcs", "model")
+    [bookmark] = parts_of(load("model")).notes["bookmarks"]
+    assert bookmark["rows"] == 30
     write_log(COUNTED)
     assert command(RESUME).json["rows"] == 10
+    [bookmark] = parts_of(load("model")).notes["bookmarks"]  # It was known, and so replaced.
+    assert bookmark["rows"] == 40
 
 
 def test_a_finished_run_of_format_2_is_known_by_its_stored_rows(command):
