@@ -6,6 +6,10 @@ from pathlib import Path
 import numpy as np
 from hypothesis import strategies as st
 
+from xcsmix.engine.packing import pack_state
+from xcsmix.rules.reader import RuleReader
+from xcsmix.rules.sequence import Rules
+
 SEASONS = np.array(["winter", "spring", "summer", "autumn"], dtype=object)
 
 
@@ -43,6 +47,16 @@ def saved_bytes(model):
     with tempfile.TemporaryDirectory() as folder:
         model.save(Path(folder, "model"))
         return Path(folder, "model").read_bytes()
+
+
+def private_rules(model):
+    """Return all the rules as the model holds them, which is how formats 1 and 2 showed them."""
+    engine, heading = model._parts.engine, model._rules_heading()
+    if engine.state is None:
+        return model.rules()
+    packed = pack_state(engine.state, np.asarray(engine.ranked_slots(), np.int64))
+    reader = RuleReader(packed, engine.options, model._vocabulary())
+    return Rules(reader, range(model.n_rules), heading | {"features": model._parts.columns})
 
 
 def rmse(predictions, y=0.0):

@@ -15,8 +15,8 @@ from xcsmix.parameters.checks import Range, check, check_seed, require
 from xcsmix.parameters.stored import check_options
 from xcsmix.parameters.supervised import choose, to_settings
 from xcsmix.rules.document import parse_document, seeded_arrays
-from xcsmix.rules.public.evidence import provenance_of_seed
 from xcsmix.rules.public.provenance import Provenance
+from xcsmix.rules.public.seeds import provenance_of_seed
 from xcsmix.rules.sequence import Rules, whole_document
 from xcsmix.storage.model_file import Arrays, Header, read_model_file
 
@@ -97,7 +97,8 @@ def seeded_model(
         parts = parts_of(model)
         if document["rules"]:
             labels, is_public = getattr(parts.targets, "labels", ()), document["is_public"] is True
-            parts.provenance = provenance_of_seed(arrays, parts.columns, labels, is_public)
+            window = document["options"]["window"]
+            parts.provenance = provenance_of_seed(arrays, parts.columns, labels, window, is_public)
     parts.engine.note_boxes()
     return model
 

@@ -170,7 +170,7 @@ class Rules(Sequence[Rule]):
         rules = self
         if self._reader and self._reader.holds_rows:  # as those that format 1 or 2 pickled do
             rules = public_rules(self._reader, Provenance(), self._order, self._heading)
-        return rules._written()
+        return whole_document(rules)
 
     def _written(self) -> str:
         reader, order = self._reader, _listed(self._reader, self._order)
@@ -205,7 +205,7 @@ def public_rules(
 
 
 def whole_document(rules: Rules) -> str:
-    """Return all that the rules hold as JSON, to seed a model and never to be shown."""
+    """Return all that the rules hold as JSON: of old pickled ones, more than may be shown."""
     return rules._written()  # noqa: SLF001
 
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from xcsmix.core.data.records import Flags, Floats, Integers
 from xcsmix.core.data.state import MISSING_BIN, OR_MISSING
-from xcsmix.encoding.columns import OTHER, Columns
+from xcsmix.encoding.columns import OTHER
 from xcsmix.engine.examples import members_of, symbols_of
-from xcsmix.rules.public.provenance import Provenance, tag, tags_of
+from xcsmix.rules.public.provenance import Provenance, tag
 from xcsmix.rules.reader import FEWEST_ROWS, MISSING, RuleReader, round_towards
-from xcsmix.storage.model_file import Arrays
 
 FORMER_ROWS = 20  # of a name that has left the window, where rows can no longer be told apart
+ID_SHARE = 0.9  # of the stored rows: if so many are alone in their category, it is an id
 MANY_VALUES = 32
 ROWS_AT_ONCE = 256
 
@@ -52,13 +52,12 @@ class Evidence:
         return is_supported
 
     def common_categories(self, j: int) -> Flags:
-        known = self.columns.categories[j]
-        stored = self.rows_by_category(j)
-        is_common = stored[:-1] >= FEWEST_ROWS
-        is_id = stored[:-1][is_common].sum() < stored.sum() / 2 and len(known) > OTHER
-        if self._has_past and not is_id:
-            is_common |= self._former_rows(j) >= FORMER_ROWS * self.passes
-        return is_common | [tag(self.columns.keys[j], name) in self._published for name in known]
+        key, known = self.columns.keys[j], self.columns.categories[j]
+        stored = self.rows_by_category(j)[:-1]
+        is_common = stored >= FEWEST_ROWS
+        if self._has_past:
+            is_common |= self._were_common(j, stored)
+        return is_common | [tag(key, name) in self._published for name in known]
 
     def rows_by_category(self, j: int) -> Integers:
         """The last count is of the categories that found no room."""
@@ -78,7 +77,7 @@ class Evidence:
         key, values = self.columns.keys[j], self.sorted_columns[j]
         is_zero_absent = self.options["absent"] == "zero" and self.is_number[j]
         rows = np.count_nonzero(values) if is_zero_absent else len(values)
-        is_rare = rows < FEWEST_ROWS <= self.X.shape[1] - rows
+        is_rare = bool(rows < FEWEST_ROWS <= self.X.shape[1] - rows)
         return is_rare and not self.columns.ordered and tag(key, None) not in self._published
 
     def rows_at(self, j: int, values: Floats) -> Integers:
@@ -94,14 +93,15 @@ class Evidence:
     def ranges(self) -> Floats:
         """Each number's lowest and highest: round, and without its four most extreme rows."""
         ranges = np.tile([np.inf, -np.inf], (len(self.X), 1))
-        for j in np.flatnonzero(self.is_number):
+        numbers = np.flatnonzero(self.is_number).tolist()
+        for j in numbers:
             values, edges = self.sorted_columns[j], self.arrays["bin_edges"][j]
             if self._has_past and self.arrays["span"][j] > 0:  # edges are rows that may have left
                 values = np.sort(np.r_[values, edges[~np.isin(edges, values)]])
             if len(values) >= FEWEST_ROWS:
-                ranges[j] = _inner_range(values)
+                ranges[j] = inner_range(values)
         # The first rows after seeding replace the edges, but span less than the rules do.
-        places = {tag(self.columns.keys[j], None): j for j in np.flatnonzero(self.is_number)}
+        places = {tag(self.columns.keys[j], None): j for j in numbers}
         for name, low, high in self._seeded_ranges:
             if (j := places.get(name)) is not None:
                 ranges[j] = min(ranges[j, 0], low), max(ranges[j, 1], high)
@@ -119,13 +119,31 @@ class Evidence:
         rules = self.arrays["rules"]
         return rules["count"] ** 2 / np.maximum(rules["squared_count"], 1e-300)
 
-    def _former_rows(self, j: int) -> Floats:
-        """Return a least count of each category, from its effect and the rules that need it."""
+    def _were_common(self, j: int, stored: Integers) -> Flags:
+        """Judge by counts that include rows which have left, and so may include copies."""
+        by_effects, total = self._rows_of_effects(j), len(self.sorted_columns[j])
+        is_common = np.zeros(len(stored), bool)
+        fit_learns_once = self.options["evolves"] and self.options["evolution"] == "guided"
+        if fit_learns_once and np.count_nonzero(stored == 1) < ID_SHARE * total:
+            is_common |= by_effects.round(6) >= FEWEST_ROWS * self.passes
+        # Copies make an id look common, so among many names the stored rows must not contradict.
+        if len(stored) <= OTHER or stored[stored >= FEWEST_ROWS].sum() >= total / 2:
+            is_common |= by_effects >= FORMER_ROWS * self.passes
+            if total or len(stored) <= OTHER:
+                is_common |= self._rows_of_own_rules(j) >= FORMER_ROWS * self.passes
+        return is_common
+
+    def _rows_of_effects(self, j: int) -> Floats:
         rows = np.zeros(len(self.columns.categories[j]))
         held = self.arrays["window_weight"]
         if np.isin(held, (0, 1)).all():  # a weight leaves its mark on the unit of all later ones
             counts = self.arrays["effect_counts"][np.count_nonzero(~self.is_number[:j])]
             rows[: len(counts)] = counts[: len(rows)]
+        return rows
+
+    def _rows_of_own_rules(self, j: int) -> Floats:
+        """Return for each category the most rows of any rule that takes no other."""
+        rows = np.zeros(len(self.columns.categories[j]))
         allowed = members_of(self.arrays["allowed"][:, j])
         named = allowed[:, : min(len(rows), OTHER)]
         is_confined = (named.sum(axis=1) == 1) & ~allowed[:, MISSING_BIN]
@@ -176,20 +194,7 @@ class Evidence:
         return matches
 
 
-def provenance_of_seed(
-    arrays: Arrays, columns: Columns, labels: Sequence[Hashable], is_public: bool
-) -> Provenance:
-    """Note what rules that seed a model have made known. Private ones make no name known."""
-    ranges = set()
-    for j in np.flatnonzero((arrays["span"] > 0) & (arrays["symbol_count"] == 0)):
-        edges = arrays["bin_edges"][j]
-        ends = edges[[0, -1]].tolist() if is_public else _inner_range(edges)
-        ranges.add((tag(columns.keys[j], None), min(ends), max(ends)))
-    names = tags_of(columns, labels) if is_public else frozenset()
-    return Provenance(0, names, frozenset(ranges), is_public)
-
-
-def _inner_range(values: Floats) -> tuple[float, float]:
+def inner_range(values: Floats) -> tuple[float, float]:
     """An end stays exact only if enough rows share it. `values` are sorted."""
     low, high = sorted([values.item(FEWEST_ROWS - 1), values.item(-FEWEST_ROWS)])
     is_shared = [np.count_nonzero(values == end) >= FEWEST_ROWS for end in (low, high)]

@@ -4,7 +4,6 @@ import math
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
-from xcsmix.encoding.columns import Columns
 from xcsmix.parameters.checks import require
 
 
@@ -12,7 +11,7 @@ class Provenance(NamedTuple):
     """It is saved with the model, and decides with the stored rows what the rules may show."""
 
     repeats: int = 0  # its first so many steps were earlier passes of `fit` over the same rows
-    names: frozenset[str] = frozenset()  # the tags of those in the public rules that seeded it
+    names: frozenset[str] = frozenset()  # the tags of those that its seed made known
     ranges: frozenset[tuple[str, float, float]] = frozenset()  # of its seed's numbers, by tag
     is_public: bool = False  # it began as one public copy, and is that until it learns a row
 
@@ -24,14 +23,16 @@ class Provenance(NamedTuple):
             frozenset(ends for part in parts for ends in part.ranges),
         )
 
-    def to_json(self) -> list[Any]:
-        return [self.repeats, sorted(self.names), sorted(map(list, self.ranges)), self.is_public]
+    def to_json(self) -> dict[str, Any]:
+        ranges = sorted(map(list, self.ranges))
+        return self._asdict() | {"names": sorted(self.names), "ranges": ranges}
 
     @classmethod
     def from_json(cls, record: Any) -> "Provenance":
-        repeats, names, ranges, is_public = record
+        repeats, names, ranges, is_public = (record[field] for field in cls._fields)
         ranges = frozenset((str(name), float(low), float(high)) for name, low, high in ranges)
-        is_sound = type(repeats) is int and 0 <= repeats < 2**62 and isinstance(is_public, bool)
+        is_sound = type(repeats) is int and 0 <= repeats < 2**62
+        is_sound &= isinstance(is_public, bool)
         is_sound &= all(isinstance(name, str) for name in names)
         is_sound &= all(-math.inf < low <= high < math.inf for _, low, high in ranges)
         require(is_sound, "the provenance is damaged")
@@ -41,10 +42,3 @@ class Provenance(NamedTuple):
 def tag(*names: Hashable) -> str:
     """Return the text that stands for (label,), (key, category), or (key, None) for a key."""
     return repr(names)
-
-
-def tags_of(columns: Columns, labels: Sequence[Hashable]) -> frozenset[str]:
-    names = [tag(label) for label in labels]
-    for key, known in zip(columns.keys, columns.categories, strict=True):
-        names += [tag(key, None), *(tag(key, name) for name in known)]
-    return frozenset(names)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from xcsmix.core.adaptation import tails
+from xcsmix.core.adaptation.profiles import BETWEEN
 from xcsmix.core.data.records import Floats
 from xcsmix.core.models.summary import INVERSE_UNIT, MEAN
 from xcsmix.rules.public.bounds import off_rows
@@ -22,7 +23,7 @@ def blur_scales(arrays: Arrays, evidence: Evidence) -> None:
 
 
 def _blur_features(arrays: Arrays, evidence: Evidence) -> None:
-    for j in np.flatnonzero(evidence.is_number):
+    for j in np.flatnonzero(evidence.is_number).tolist():
         (low, high), edges = evidence.ranges[:, j].tolist(), arrays["bin_edges"][j]
         if arrays["lowest"][j] <= arrays["highest"][j]:  # the classic preset keeps none
             arrays["lowest"][j], arrays["highest"][j] = low, high
@@ -76,6 +77,8 @@ def _drop_thin_means(arrays: Arrays, evidence: Evidence) -> None:
         np.maximum.at(heaviest, codes[has_effect].astype(int), evidence.weights[has_effect])
         is_thin = counts < needed * np.where(heaviest > 0, heaviest, 1)
         arrays["effects"][column, is_thin] = counts[is_thin] = 0
+    if not arrays["profile_sums"][:, BETWEEN].any():  # then no answer uses them
+        arrays["profiles"][:] = arrays["profile_counts"][:] = 0
     for means, counts in zip(arrays["profiles"], arrays["profile_counts"], strict=True):
         _pool_neighbours(means, counts, needed * evidence.weights.max(initial=1))
 

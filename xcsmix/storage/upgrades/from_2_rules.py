@@ -3,7 +3,8 @@
 
 def with_provenance(header: dict) -> dict:
     """Format 2 kept no count of repeated rows. Pickled rules, which have no notes, need none."""
-    return header | {"provenance": [0, [], [], False]} if "notes" in header else header
+    unknown = {"repeats": 0, "names": [], "ranges": [], "is_public": False}
+    return header | {"provenance": unknown} if "notes" in header else header
 
 
 def marked_private(document: dict) -> dict:
