@@ -100,7 +100,12 @@ def soak(rows: int) -> None:
             elapsed += time.process_time() - began
         state = parts_of(model).engine.state
         live = state.population.rules["numerosity"] > 0
-        values = [errors, state.population.weights[live], state.population.factor[live], *state.population.rules[live].tolist()]
+        values = [
+            errors,
+            state.population.weights[live],
+            state.population.factor[live],
+            *state.population.rules[live].tolist(),
+        ]
         is_finite = all(np.isfinite(array).all() for array in values)
         rate = f"{rows // 5 / elapsed:,.0f}"
         return [

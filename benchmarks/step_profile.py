@@ -16,7 +16,7 @@ from benchmarks.functions import crossed_ridge, friedman
 from benchmarks.report import print_table, seconds
 from xcsmix import XCSFRegressor
 from xcsmix.core.compiler.jit import compile_function
-from xcsmix.core.supervised.step import evolve, find_set, predict, update
+from xcsmix.core.xcs.step import evolve
 from xcsmix.learners.base import parts_of
 
 ROWS = 50_000
@@ -75,7 +75,10 @@ def profile(name, problem, preset, flop_rate, byte_rate):
     terms = X.shape[1] + 1
     # A rule projects and updates its triangle, and reads and writes it, its weights and its record.
     flops = 3 * terms**2 + 16 * terms
-    size = 8 * (terms * (terms + 1) + 5 * terms) + 2 * parts_of(model).engine.state.population.rules.itemsize
+    size = (
+        8 * (terms * (terms + 1) + 5 * terms)
+        + 2 * parts_of(model).engine.state.population.rules.itemsize
+    )
     floor = members[0] * max(flops / flop_rate, size / byte_rate)
     shares = [f"{share:.0%}" for share in ticks / ticks.sum()]
     return (

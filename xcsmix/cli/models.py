@@ -89,11 +89,13 @@ def ranges_of(model: Model) -> dict[str, tuple[float, float]]:
     """Return the least and the greatest number that the model has learned of each column."""
     parts, target = parts_of(model), schema_of(model).target
     state = parts.engine.ready_state
-    if state.totals.time < ROWS_TO_SHOW_RANGE:
+    if state.stream.time < ROWS_TO_SHOW_RANGE:
         return {}
-    ends = zip(map(str, parts.columns.keys), state.lowest, state.highest, strict=False)
+    ends = zip(
+        map(str, parts.columns.keys), state.stream.lowest, state.stream.highest, strict=False
+    )
     ranges = {name: (low, high) for name, low, high in ends if low < high}
     if isinstance(model, XCSFRegressor) and target:
-        stored = state.window_y[0, : state.totals.time]
+        stored = state.stream.window_y[0, : state.stream.time]
         ranges[target.name] = stored.min(), stored.max()
     return ranges

@@ -163,13 +163,15 @@ class Learner:
             births, coverings, deletions
                 Copies of rules that were bred, made for an unmatched input, and removed.
             subsumptions
-                Copies that a more general rule took over, or under the adaptive preset absorbed.
+                Copies that a more general rule took over.
             macro_rules, micro_rules
                 The distinct rules, and the rules with their copies.
             match_set_size, generality
                 The mean number of distinct rules that match a row, and the mean share of the rows
                 that a copy matches. They are measured on up to 1,000 rows of the window, and are
                 NaN while it has none.
+            findings
+                What it has concluded about the stream and now acts on, as a list of phrases.
 
         Examples
         --------

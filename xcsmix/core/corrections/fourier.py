@@ -9,8 +9,8 @@ nothing on a target with corners or fine detail. The rules never see it.
 import math
 from typing import Annotated
 
-from xcsmix.core.compiler.jit import kernel, summing_kernel
-from xcsmix.core.data.algebra import dot
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.algebra import add_multiple, dot, find_gain, shrink_covariance
 from xcsmix.core.data.fields import FINITE, Saved, Scratch
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.random import uniform
@@ -209,26 +209,14 @@ def _learn_stored(p: Population, fourier: Fourier, found: Findings, place: int) 
         _update(fourier, y, weight)
 
 
-@summing_kernel
+@kernel
 def _update(fourier: Fourier, y: Floats, weight: float) -> None:
-    """w ← w + ge/s and P ← P − gg'/s, where g = Pφ and s = 1/m + φ'g."""
-    terms, gain, variance = fourier.work[TERMS], fourier.work[GAIN], 1.0 / weight
-    for wave in range(len(terms)):
-        line, total = fourier.covariance[wave], 0.0
-        for other in range(len(terms)):
-            total += line[other] * terms[other]
-        gain[wave] = total
-        variance += total * terms[wave]
-    step = 1.0 / max(variance, 1.0 / weight)
-    for wave in range(len(terms)):
-        line, pull = fourier.covariance[wave], step * gain[wave]
-        for other in range(len(terms)):
-            line[other] -= pull * gain[other]
+    gain = fourier.work[GAIN]
+    step = 1.0 / (1.0 / weight + max(find_gain(fourier.covariance, fourier.work[TERMS], gain), 0.0))
+    shrink_covariance(fourier.covariance, gain, step)
     for output in range(len(y)):
         miss = _tamed(fourier.sums[output], y[output] - _answer(fourier, output), step)
-        weights, pull = fourier.weights[output], step * miss
-        for wave in range(len(terms)):
-            weights[wave] += pull * gain[wave]
+        add_multiple(fourier.weights[output], gain, step * miss)
 
 
 @kernel

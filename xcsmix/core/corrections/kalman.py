@@ -9,8 +9,8 @@ target. The rules never see any of this, and it fades for an input unlike the st
 import math
 from typing import Annotated
 
-from xcsmix.core.compiler.jit import kernel, vector_kernel
-from xcsmix.core.data.algebra import dot
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.algebra import add_multiple, dot, find_gain, shrink_covariance
 from xcsmix.core.data.fields import COUNT, FINITE, Saved, Scratch
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
@@ -122,11 +122,11 @@ def _on_scale(p: Population, value: float) -> float:
 def _guess(
     p: Population, kalman: Kalman, output: int, which: int, lasting: float, terms: Floats
 ) -> float:
-    mean = lasting + _dot(kalman.weights[output, which], terms)
+    mean = lasting + dot(kalman.weights[output, which], terms, len(terms))
     if not p.settings.one_hot:
         return mean
     # MacKay's (1992) allowance for the weights' uncertainty
-    variance = _project(kalman.covariance[output, which], terms, kalman.work[GAIN])
+    variance = find_gain(kalman.covariance[output, which], terms, kalman.work[GAIN])
     return _sigmoid(mean / math.sqrt(1.0 + max(variance, 0.0) * math.pi / 8.0))
 
 
@@ -146,13 +146,11 @@ def learn_filters(p: Population, kalman: Kalman, x: Floats, y: Floats, forecast:
                     covariance[term, term] = most
                 elif term == 0 or covariance[term, term] < most:
                     covariance[term, term] += slope if term else level
-            variance = max(_project(covariance, terms, gain), 1e-12)
-            mean = lasting + _dot(weights, terms)
+            variance = max(find_gain(covariance, terms, gain), 1e-12)
+            mean = lasting + dot(weights, terms, len(terms))
             move, information = _observe(mean, variance, y[output], p.stream.row_weight, one_hot)
-            shrink = information / (1.0 + information * variance)
-            for term in range(len(terms)):
-                weights[term] += gain[term] * (move / variance)
-                _shrink_line(covariance[term], gain, gain[term], shrink)
+            add_multiple(weights, gain, move / variance)
+            shrink_covariance(covariance, gain, information / (1.0 + information * variance))
     kalman.rows += 1
 
 
@@ -202,22 +200,3 @@ def learn_blend(stream: Stream, kalman: Kalman, y: Floats, forecast: Floats) -> 
 @kernel
 def _sigmoid(value: float) -> float:
     return 1.0 / (1.0 + math.exp(-min(max(value, -30.0), 30.0)))
-
-
-@kernel
-def _project(covariance: Floats, terms: Floats, gain: Floats) -> float:
-    """Write Pφ to `gain`, and return φ'Pφ."""
-    for term in range(len(terms)):
-        gain[term] = _dot(covariance[term], terms)
-    return _dot(gain, terms)
-
-
-@kernel
-def _dot(one: Floats, other: Floats) -> float:
-    return dot(one, other, len(one))
-
-
-@vector_kernel
-def _shrink_line(line: Floats, gain: Floats, own_gain: float, shrink: float) -> None:
-    for term in range(len(line)):
-        line[term] -= shrink * (own_gain * gain[term])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from xcsmix.core.corrections.additive import BETWEEN
 from xcsmix.core.data.records import Floats
 from xcsmix.core.guided.wide.linear import INVERSE_UNIT, MEAN
 from xcsmix.core.monitor import tails
@@ -21,6 +22,9 @@ def blur_scales(arrays: Arrays, evidence: Evidence) -> None:
     if "effects.means" in arrays:
         _drop_thin_effects(arrays, evidence)
     if "additive.means" in arrays:
+        arrays["additive.counts"] *= arrays["additive.sums"][
+            :, BETWEEN
+        ].any()  # or no answer uses them
         needed = FEWEST_ROWS * evidence.passes * evidence.weights.max(initial=1)
         for means, counts in zip(arrays["additive.means"], arrays["additive.counts"], strict=True):
             _pool_neighbours(means, counts, needed)
@@ -29,7 +33,7 @@ def blur_scales(arrays: Arrays, evidence: Evidence) -> None:
 
 
 def _blur_features(arrays: Arrays, evidence: Evidence) -> None:
-    for j in np.flatnonzero(evidence.is_number):
+    for j in np.flatnonzero(evidence.is_number).tolist():
         (low, high), edges = evidence.ranges[:, j].tolist(), arrays["bin_edges"][j]
         if arrays["lowest"][j] <= arrays["highest"][j]:  # an agent keeps none
             arrays["lowest"][j], arrays["highest"][j] = low, high

@@ -11,8 +11,8 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from xcsmix.core.compiler.jit import kernel, summing_kernel, vector_kernel
-from xcsmix.core.data.algebra import dot
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.algebra import add_multiple, dot, find_gain, shrink_covariance
 from xcsmix.core.data.fields import FINITE, Saved, Scratch, average
 from xcsmix.core.data.parts import Arrays, Axes, Options, Part
 from xcsmix.core.data.records import Floats
@@ -131,31 +131,20 @@ def _miss(p: Population, output: int, y: Floats) -> float:
     return hinge_error(y[output], score) if p.settings.one_hot else y[output] - score
 
 
-@summing_kernel
+@kernel
 def _update_slopes(
     p: Population, linear: GlobalModel, y: Floats, weight: float, kept: float
 ) -> None:
-    """w ← w + ge/s and P ← P − gg'/s, where g = Pz and s = 1/m + z'g."""
-    terms, gain = linear.work[TERMS], linear.work[GAIN]
-    variance = 1.0 / weight
+    terms, gain, covariance = linear.work[TERMS], linear.work[GAIN], linear.covariance
+    variance = 0.0
+    for start in range(0, len(terms), BLOCK):
+        stop = start + BLOCK
+        variance += find_gain(covariance[start:stop], terms[start:stop], gain[start:stop])
+    step = 1.0 / (1.0 / weight + max(variance, 0.0))
+    for start in range(0, len(terms), BLOCK):
+        shrink_covariance(covariance[start : start + BLOCK], gain[start : start + BLOCK], step)
     for j in range(len(terms)):
-        start, line, total = j - j % BLOCK, linear.covariance[j], 0.0
-        block = terms[start : start + BLOCK]
-        for i in range(len(block)):
-            total += line[i] * block[i]
-        gain[j] = total
-        variance += total * terms[j]
-    step = 1.0 / max(variance, 1.0 / weight)
-    for j in range(len(terms)):
-        start, line = j - j % BLOCK, linear.covariance[j]
-        _add_multiple(line, gain[start : start + BLOCK], -step * gain[j])
-        if line[j - start] < SLOPE_PRIOR:
-            line[j - start] /= kept
+        if covariance[j, j % BLOCK] < SLOPE_PRIOR:
+            covariance[j, j % BLOCK] /= kept
     for output in range(len(y)):
-        _add_multiple(linear.weights[output], gain, step * _miss(p, output, y))
-
-
-@vector_kernel
-def _add_multiple(line: Floats, other: Floats, multiple: float) -> None:
-    for i in range(len(other)):
-        line[i] += multiple * other[i]
+        add_multiple(linear.weights[output], gain, step * _miss(p, output, y))
