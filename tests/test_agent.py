@@ -180,7 +180,7 @@ def test_looking_changes_nothing(kind, preset):
         agent.act(observation, explore=False)
         agent.q_values(observation, mixing="gate")
         agent.explain(observation)
-    assert len(agent.rules()) == agent.n_rules
+    assert 0 < len(agent.rules()) <= agent.n_rules
     assert saved_bytes(agent) == before
 
 

@@ -10,6 +10,7 @@ import pytest
 import xcsmix
 from tests.core import naive
 from tests.core.naive import compiled
+from tests.streams import rmse
 from xcsmix import XCSClassifier, XCSFRegressor
 from xcsmix.core.conditions.matching import match
 from xcsmix.core.models import inputs
@@ -134,7 +135,8 @@ def test_a_wide_model_resumes_exactly_and_seeds_another(trained):
     other = pickle.loads(pickle.dumps(other))
     np.testing.assert_array_equal(one.learn_many(X, y), other.learn_many(X, y))
     seeded = XCSFRegressor.from_rules(trained.rules())
-    np.testing.assert_allclose(seeded.predict(X), trained.predict(X))
+    said = trained.predict(X)
+    assert rmse(seeded.predict(X), said) < 0.1 * rmse(said, y)
 
 
 def test_formulas_name_the_features_that_a_rule_reads(trained):

@@ -218,7 +218,7 @@ def test_a_rare_key_has_no_name_and_no_slope():
 def test_a_bound_that_a_merge_puts_on_a_row_is_moved_off_it():
     X, y = wave(1000)
     halves = X[:, 0] < 0.5, X[:, 0] >= 0.5
-    model = xcsmix.merge([streamed(X[half], y[half]) for half in halves])
+    model = xcsmix.merge([streamed(X[half], y[half]) for half in halves], max_rules=2000)
     state = model._parts.engine.state
     assert np.isin([state.lower, state.upper], X).any()
     bounds = np.array([rule.bounds[0] for rule in model.rules() if 0 in rule.bounds])

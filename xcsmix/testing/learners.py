@@ -148,7 +148,8 @@ class _Trial:
         self._compare(model, "a copy that had refused some calls")
 
     def count_rules(self) -> None:
-        copies = self._plain.statistics()["micro_rules"]
+        listed = sum(rule.numerosity for rule in self._plain.rules())  # without the withheld
+        copies = max(listed, self._plain.statistics()["micro_rules"])
         budget = parts_of(self._plain).engine.options["max_rules"]
         expect(copies <= budget, f"it has {copies} rules, and max_rules is {budget}")
 

@@ -103,7 +103,8 @@ class Evidence:
         # The first rows after seeding replace the edges, but span less than the rules do.
         places = {tag(self.columns.keys[j], None): j for j in numbers}
         for name, low, high in self._seeded_ranges:
-            if (j := places.get(name)) is not None:
+            if name in places:
+                j = places[name]
                 ranges[j] = min(ranges[j, 0], low), max(ranges[j, 1], high)
         return ranges.T
 
