@@ -98,8 +98,10 @@ def seeded_model(
         parts = parts_of(model)
         if document["rules"]:
             labels, is_public = getattr(parts.targets, "labels", ()), document["is_public"] is True
-            window = document["options"]["window"]
-            parts.provenance = provenance_of_seed(arrays, parts.columns, labels, window, is_public)
+            window, age = document["options"]["window"], int(document["scales"]["age"])
+            parts.provenance = provenance_of_seed(
+                arrays, parts.columns, labels, window, age, is_public
+            )
     parts.engine.note_boxes()
     return model
 

@@ -14,7 +14,12 @@ from xcsmix.storage.model_file import Arrays
 
 
 def provenance_of_seed(
-    arrays: Arrays, columns: Columns, labels: Sequence[Hashable], window: int, is_public: bool
+    arrays: Arrays,
+    columns: Columns,
+    labels: Sequence[Hashable],
+    window: int,
+    age: int,
+    is_public: bool,
 ) -> Provenance:
     """Rules that are not public may hold rows and rare names, and say little of their counts."""
     if is_public:
@@ -22,7 +27,8 @@ def provenance_of_seed(
         for key, known in zip(columns.keys, columns.categories, strict=True):
             names += [tag(key, name) for name in known]
     else:
-        names = _frequent_categories(arrays, columns, window) + _frequent_classes(arrays, labels)
+        names = _frequent_categories(arrays, columns, min(age // 2, window, SURVEY_ROWS))
+        names += _frequent_classes(arrays, labels, age)
     ranges = set()
     for j in np.flatnonzero((arrays["span"] > 0) & (arrays["symbol_count"] == 0)):
         edges = arrays["bin_edges"][j]
@@ -31,9 +37,8 @@ def provenance_of_seed(
     return Provenance(0, frozenset(names), frozenset(ranges), is_public)
 
 
-def _frequent_categories(arrays: Arrays, columns: Columns, window: int) -> list[str]:
+def _frequent_categories(arrays: Arrays, columns: Columns, sampled: int) -> list[str]:
     """The edges are evenly spaced in a sorted sample, so a run of them is a count of rows."""
-    sampled = min(_age(arrays) // 2, window, SURVEY_ROWS)
     names = []
     for j, known in enumerate(columns.categories):
         if arrays["symbols_seen"][j] & MISSING:  # then the sample may have been of a single row
@@ -45,13 +50,9 @@ def _frequent_categories(arrays: Arrays, columns: Columns, window: int) -> list[
     return names
 
 
-def _frequent_classes(arrays: Arrays, labels: Sequence[Hashable]) -> list[str]:
+def _frequent_classes(arrays: Arrays, labels: Sequence[Hashable], age: int) -> list[str]:
     """A class's mean target is its share of the latest rows, unless those had weights."""
     if arrays["mean_weight"] not in (0, 1):
         return []
-    rows = arrays["target_mean"] * min(_age(arrays), TARGET_MEMORY)
+    rows = arrays["target_mean"] * min(age, TARGET_MEMORY)
     return [tag(label) for label, count in zip(labels, rows, strict=False) if count >= FORMER_ROWS]
-
-
-def _age(arrays: Arrays) -> int:
-    return int(-arrays["totals"]["changed_at"])
