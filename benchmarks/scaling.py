@@ -98,14 +98,9 @@ def soak(rows: int) -> None:
             began = time.process_time()
             errors.append(rmse(model.learn_many(X, y), y))
             elapsed += time.process_time() - began
-        state = parts_of(model).engine.state
-        live = state.population.rules["numerosity"] > 0
-        values = [
-            errors,
-            state.population.weights[live],
-            state.population.factor[live],
-            *state.population.rules[live].tolist(),
-        ]
+        p = parts_of(model).engine.state.population
+        live = p.rules["numerosity"] > 0
+        values = [errors, p.weights[live], p.factor[live], *p.rules[live].tolist()]
         is_finite = all(np.isfinite(array).all() for array in values)
         rate = f"{rows // 5 / elapsed:,.0f}"
         return [

@@ -2,10 +2,13 @@
 
     python -m benchmarks.step_profile
 
-The step's own four kernels are called with the processor's cycle counter read between them.
+The step's own kernels are called with the processor's cycle counter read between them. Matching is
+done once more by itself, and taken off the rest. Breeding is held until a row has been learned.
 The floor is for the local models alone, which no index can avoid: the larger of the time for
 their floating-point operations and for their bytes, at rates measured here.
 """
+
+from functools import partial
 
 import numba
 import numpy as np
@@ -15,8 +18,12 @@ from numba.extending import intrinsic
 from benchmarks.functions import crossed_ridge, friedman
 from benchmarks.report import print_table, seconds
 from xcsmix import XCSFRegressor
-from xcsmix.core.compiler.jit import compile_function
-from xcsmix.core.xcs.step import evolve
+from xcsmix.core.adaptive import step as adaptive
+from xcsmix.core.compiler.jit import compile_function, kernel
+from xcsmix.core.guided.learning import evolve_set
+from xcsmix.core.xcs import step as textbook
+from xcsmix.core.xcs.conditions.matching import match
+from xcsmix.core.xcs.rows.stream import FIRST_ROWS
 from xcsmix.learners.base import parts_of
 
 ROWS = 50_000
@@ -33,26 +40,39 @@ def clock(typing_context):
     return numba.int64(), generate
 
 
-def _timed_steps(state, X, Y, ticks):
-    members = 0
-    for row in range(len(X)):
-        start = clock()
-        find_set(state, X[row])
-        matched = clock()
-        predict(state, X[row], True)
-        predicted = clock()
-        members += state.population.n_members
-        update(state, X[row], Y[row])
-        updated = clock()
-        evolve(state, X[row])
-        ticks[0] += matched - start
-        ticks[1] += predicted - matched
-        ticks[2] += updated - predicted
-        ticks[3] += clock() - updated
-    return members / len(X)
+def timed(predict, learn, evolve):
+    def steps(system, p, X, Y, ticks):
+        members = 0
+        for row in range(len(X)):
+            start = clock()
+            match(p, X[row])
+            matched = clock()
+            predict(system, X[row], True)
+            predicted = clock()
+            members += p.n_members
+            p.settings.breeds = covers = p.is_fallback
+            learn(system, X[row], Y[row])
+            p.settings.breeds, updated = True, clock()
+            if not covers:
+                evolve(system, X[row])
+            ticks[0] += matched - start
+            ticks[1] += predicted - matched - (matched - start)
+            ticks[2] += updated - predicted
+            ticks[3] += clock() - updated
+        return members / len(X)
+
+    return compile_function(steps, cache=False, _nrt=False)
 
 
-timed_steps = compile_function(_timed_steps, cache=False, _nrt=False)
+@kernel
+def evolve_by_defaults(system, x):
+    evolve_set(system.population, system.guided, system.monitor.findings, x)
+
+
+TIMED_STEPS = {
+    "classic": timed(textbook.predict, textbook.learn, textbook.evolve),
+    "adaptive": timed(adaptive.predict, adaptive.learn, evolve_by_defaults),
+}
 
 
 def machine_rates() -> tuple[float, float]:
@@ -66,19 +86,17 @@ def profile(name, problem, preset, flop_rate, byte_rate):
     X, y = problem(ROWS)
     Y, ticks = y[:, None], np.zeros(4, np.int64)
     model = XCSFRegressor(preset=preset, max_rules=2000, seed=1)
-    model.learn_many(X[:1], y[:1])
-    timed_steps(parts_of(model).engine.state, X[1:2], Y[1:2], ticks.copy())
-    members = []
-    elapsed = seconds(
-        lambda: members.append(timed_steps(parts_of(model).engine.state, X[2:], Y[2:], ticks))
-    )
+    model.learn_many(X[:FIRST_ROWS], y[:FIRST_ROWS])
+    state, members = parts_of(model).engine.state, []
+    p = state.population
+    steps = partial(TIMED_STEPS[preset], state.adaptive or p, p)
+    steps(X[:1], Y[:1], ticks.copy())
+    elapsed = seconds(lambda: members.append(steps(X[FIRST_ROWS:], Y[FIRST_ROWS:], ticks)))
+    elapsed *= ticks.sum() / (ticks.sum() + ticks[0])
     terms = X.shape[1] + 1
     # A rule projects and updates its triangle, and reads and writes it, its weights and its record.
     flops = 3 * terms**2 + 16 * terms
-    size = (
-        8 * (terms * (terms + 1) + 5 * terms)
-        + 2 * parts_of(model).engine.state.population.rules.itemsize
-    )
+    size = 8 * (terms * (terms + 1) + 5 * terms) + 2 * p.rules.itemsize
     floor = members[0] * max(flops / flop_rate, size / byte_rate)
     shares = [f"{share:.0%}" for share in ticks / ticks.sum()]
     return (

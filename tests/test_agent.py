@@ -94,8 +94,8 @@ def test_every_mixer_runs_and_its_explanation_adds_up(kind, mixing):
     assert {rule.action for rule in why.rules} == {1 if kind is Maze else None}
     assert agent.explain(observation).value == values.max()
     assert (
-        agent._parts.engine.state.mixer_state.size == 0
-        or agent._parts.engine.state.mixer_state.any()
+        agent._parts.engine.state.population.mixer_state.size == 0
+        or agent._parts.engine.state.population.mixer_state.any()
     )
 
 
@@ -117,7 +117,8 @@ def test_other_models_learn_that_a_puddle_is_worse_than_the_goal(parameters):
     agent.train(world, steps=2500)
     puddle, near_goal = q_table(agent, [[0.45, 0.7], [0.9, 0.9]]).mean(axis=1)
     assert (
-        agent._parts.engine.state.totals.numerosity <= agent._parts.engine.state.settings.max_rules
+        agent._parts.engine.state.population.numerosity
+        <= agent._parts.engine.state.population.settings.max_rules
     )
     assert puddle < near_goal or ("max_rules" in parameters and np.isfinite(puddle))
 

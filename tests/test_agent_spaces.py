@@ -120,7 +120,7 @@ def test_train_obeys_masks_and_the_agent_remembers_them():
     history = agent.train(taxi, steps=1000)
     assert (history.returns >= -history.steps).all()  # no illegal pickup
     agent, state = copied(agent), agent._parts.engine.state
-    for seen in (2 ** np.arange(9) @ state.window_x[:, : state.totals.time]).astype(int):
+    for seen in (2 ** np.arange(9) @ state.stream.window_x[:, : state.stream.time]).astype(int):
         assert taxi.unwrapped.action_mask(seen)[agent.act(seen, explore=False)]
 
 
@@ -141,7 +141,7 @@ def test_the_budget_and_window_grow_with_a_task_unless_they_are_set(short_window
     agent = table_agent(steps)
     options = agent._parts.engine.options
     assert options["window"] == 8000 and options["max_rules"] > 3000
-    assert agent._parts.engine.state.totals.time == len(np.unique(steps, axis=0))
+    assert agent._parts.engine.state.stream.time == len(np.unique(steps, axis=0))
     assert saved_bytes(table_agent(steps[7000:], copied(table_agent(steps[:7000])))) == saved_bytes(
         agent
     )
@@ -154,8 +154,10 @@ def test_a_window_that_has_wrapped_keeps_its_steps_when_it_grows(short_window):
     agent = table_agent([*steps[:4500], *steps[4000:4500], steps[4500]])
     state = agent._parts.engine.state
     assert state.sizes.window == 8000
-    np.testing.assert_array_equal(state.window_x[:, : state.totals.time].T, steps[501:4501, :2])
-    assert table_agent(steps[600:700], agent)._parts.engine.state.totals.time == 4000
+    np.testing.assert_array_equal(
+        state.stream.window_x[:, : state.stream.time].T, steps[501:4501, :2]
+    )
+    assert table_agent(steps[600:700], agent)._parts.engine.state.stream.time == 4000
 
 
 @pytest.mark.parametrize(

@@ -164,7 +164,7 @@ def test_a_steady_rare_class_is_not_taken_for_a_change(seed):
     X = random.normal(size=(15_000, 3))
     model = XCSClassifier(seed=seed)
     model.learn_many(X, random.random(len(X)) < 1 / (1 + np.exp(4 - 2 * X[:, 0] - X[:, 1])))
-    assert parts_of(model).engine.state.totals.last_alarm == 0
+    assert parts_of(model).engine.state.findings.last_alarm == 0
 
 
 @pytest.mark.parametrize("freedom", [1, 2.5, 9, 48, 1e6])

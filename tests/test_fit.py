@@ -34,7 +34,7 @@ def test_rules_are_fitted_to_the_whole_table_and_the_window_keeps_its_size():
     model = XCSFRegressor(seed=1, window=40).fit(X, Y)
     state = model._parts.engine.state
     assert rmse(model.predict(X), Y) < 0.12
-    assert state.window_time.tolist() == np.roll(np.arange(1460, 1500), 1500).tolist()
+    assert state.stream.window_time.tolist() == np.roll(np.arange(1460, 1500), 1500).tolist()
 
 
 @pytest.mark.parametrize("window", [100, 10_000])
@@ -51,7 +51,10 @@ def test_a_stop_keeps_both_islands_and_the_model_learns_on(window, interrupts):
     except KeyboardInterrupt:
         assert interrupts
     state = model._parts.engine.state
-    assert state.window_time.tolist()[:1000] == np.roll(np.arange(1000)[-window:], 1000).tolist()
+    assert (
+        state.stream.window_time.tolist()[:1000]
+        == np.roll(np.arange(1000)[-window:], 1000).tolist()
+    )
     assert rmse(pickle.loads(pickle.dumps(model)).learn_many(X, Y), Y) < 0.2
 
 

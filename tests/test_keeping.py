@@ -85,7 +85,7 @@ def error_on_return(seed):
     for concept in range(6):
         y = Y[:500] + 2 * concept * X[:500, 1]
         settled.append(rmse((model.learn_many({"a": X[:500, 0], "b": X[:500, 1]}, y) - y)[300:]))
-    assert len(model._parts.engine.dormant) == 3
+    assert len(model._parts.engine.repository) == 3
     rows = {"a": TEST_X[:100, 0], "b": TEST_X[:100, 1], "late": ["text"] * 100}
     y = TEST_Y[:100] + 6 * TEST_X[:100, 1]
     return rmse((pickle.loads(pickle.dumps(model)).learn_many(rows, y) - y)[30:]) / settled[3]
@@ -120,11 +120,12 @@ def test_a_new_region_far_above_the_old_leaves_both_right(is_sorted):
     assert np.quantile(abs(misses), 0.9) < 0.2
 
 
-def test_a_meter_without_a_clock_is_followed():
-    y = np.random.default_rng(0).exponential(size=2000).cumsum()
-    assert (
-        rmse((XCSFRegressor(seed=1).learn_many(X, y) - y)[500:]) < 10
-    )  # the mean would miss by 600
+@pytest.mark.parametrize("seed", range(3))
+def test_a_meter_without_a_clock_is_followed(seed):
+    X, y = wave(8000)[0], np.random.default_rng(seed).exponential(size=8000).cumsum()
+    errors = XCSFRegressor(seed=1).learn_many(X, y) - y
+    # The last reading would miss by 1.4, and the mean by 2,300. A few stretches are far worse.
+    assert np.median([rmse(stretch) for stretch in np.split(errors, 16)]) < 3 and rmse(errors) < 6
 
 
 @pytest.mark.parametrize("levels", [3, 8])
@@ -144,5 +145,7 @@ def test_intervals_resume_exactly_while_the_inputs_move():
 
 def test_a_delta_rule_follows_a_change_and_keeps_nothing_dormant():
     model = streamed(X, np.where(np.arange(2000) < 1000, Y, -3 * Y), update="nlms")
-    assert model._parts.engine.state.totals.last_alarm > 1000 and not model._parts.engine.dormant
+    assert (
+        model._parts.engine.state.findings.last_alarm > 1000 and not model._parts.engine.repository
+    )
     assert rmse(model.predict(TEST_X), -3 * TEST_Y) < 0.7 * np.std(3 * TEST_Y)

@@ -6,14 +6,17 @@ from pathlib import Path
 import pytest
 
 import xcsmix
+from xcsmix.core.monitor.findings import Findings
 
 PACKAGE = Path(xcsmix.__file__).parent
 LAYERS = [
     "_limits _extras _warn",
     "core envs ensemble storage tables",
+    "plugins",
     "parameters",
     "encoding mixing",
     "engine",
+    "compaction evaluation",
     "rules",
     "learners",
     "agent classifier regressor",
@@ -25,14 +28,11 @@ LAYERS = [
 CORE_LAYERS = [
     "__init__ compiler",
     "data",
-    "conditions",
-    "stream",
-    "models",
-    "population",
-    "prediction",
-    "adaptation",
-    "evolution",
-    "reinforcement supervised",
+    "xcs",
+    "monitor",
+    "corrections guided",
+    "adaptive agent",
+    "state",
 ]
 
 
@@ -77,11 +77,40 @@ def test_imports_point_down():
         ("rules.formulas", "if TYPE_CHECKING:\n    import xcsmix"),
         ("learners.base", "from xcsmix import load"),
         ("mixing._k1", "from xcsmix import encoding"),
-        ("core.stream.drift", "from xcsmix.core.models.rls import dot"),
+        ("core.xcs.step", "from xcsmix.core.monitor.findings import may_drift"),
+        ("core.guided.learning", "from xcsmix.core.corrections import kalman"),
     ],
 )
 def test_an_import_that_points_up_or_across_is_found(module, source):
     assert len(breaches(module.split("."), source)) == 1
+
+
+def findings_written(source):
+    """Return the fields of the findings that the source assigns to, wholly or in part."""
+    written = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(getattr(node, "ctx", None), ast.Store):
+            while isinstance(node, ast.Subscript):
+                node = node.value
+            if isinstance(node, ast.Attribute) and node.attr in Findings.fields:
+                written.append(node.attr)
+    return written
+
+
+def test_only_the_monitor_writes_the_findings():
+    writers = {
+        path.relative_to(PACKAGE).parent.as_posix()
+        for path in PACKAGE.rglob("*.py")
+        if findings_written(path.read_text("utf-8"))
+    }
+    assert writers == {"core/monitor"}
+
+
+@pytest.mark.parametrize(
+    "source", ["found.skill += 1", "a, state.findings.signal = 0, 0", "found.x_at_change[j] = 0"]
+)
+def test_a_write_to_the_findings_is_found(source):
+    assert len(findings_written(source)) == 1
 
 
 def test_an_upgrade_step_knows_nothing_of_the_present_format():

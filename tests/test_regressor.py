@@ -90,12 +90,17 @@ def test_pure_noise_costs_next_to_nothing_over_the_running_mean():
     assert rmse(XCSFRegressor(seed=0).learn_many(X, y) - y) < 1.015 * rmse(running_mean - y)
 
 
-@pytest.mark.parametrize("preset", ["adaptive", "classic"])
-def test_later_passes_of_fit_help(preset):
-    X, fresh = np.random.default_rng(0).uniform(-1, 1, (2, 1500, 5))
-    y, truth = (np.sin(3 * x[:, 0] * x[:, 1]) + x[:, 2] * abs(x[:, 3]) for x in (X, fresh))
-    once, often = (XCSFRegressor(preset=preset, seed=0).fit(X, y, passes=n) for n in (1, None))
-    assert rmse(often.predict(fresh) - truth) < 0.97 * rmse(once.predict(fresh) - truth)
+@pytest.mark.parametrize(("preset", "bound"), [("adaptive", 0.95), ("classic", 0.75)])
+def test_later_passes_of_fit_help(preset, bound):
+    ratios = []
+    for seed in range(3):
+        X, fresh = np.random.default_rng(seed).uniform(-1, 1, (2, 1500, 5))
+        y, truth = (np.sin(3 * x[:, 0] * x[:, 1]) + x[:, 2] * abs(x[:, 3]) for x in (X, fresh))
+        once, often = (
+            XCSFRegressor(preset=preset, seed=seed).fit(X, y, passes=n) for n in (1, None)
+        )
+        ratios.append(rmse(often.predict(fresh), truth) / rmse(once.predict(fresh), truth))
+    assert np.mean(ratios) < bound and max(ratios) < 0.97
 
 
 def test_fit_makes_few_passes_over_a_small_table_of_numbers():
@@ -182,7 +187,7 @@ def test_a_periodic_feature_gets_its_whole_span():
     X = (np.arange(4096) % 16)[:, None]
     model = XCSFRegressor(preset="classic", seed=1)
     model.learn_many(X, np.sin(X[:, 0]))
-    assert model._parts.engine.state.span[0] == 15
+    assert model._parts.engine.state.stream.span[0] == 15
 
 
 @pytest.mark.parametrize("level", [0, 7.7, 1013.25])
@@ -217,4 +222,4 @@ def test_a_batch_that_would_outgrow_the_limit_changes_nothing():
 def test_a_model_copied_during_fit_still_detects_change():
     copies = []
     XCSFRegressor(seed=1).fit(*waves(50), callback=lambda model, _: copies.append(copy(model)))
-    assert copies[0]._parts.engine.state.settings.detects_change
+    assert copies[0]._parts.engine.state.cusum.detects_change

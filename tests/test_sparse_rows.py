@@ -12,7 +12,7 @@ from river import datasets, feature_extraction, preprocessing, time_series
 import xcsmix
 from tests.streams import rmse, saved_bytes
 from xcsmix import XCSClassifier, XCSFRegressor, river
-from xcsmix.core.population import growth
+from xcsmix.core.state import growth
 from xcsmix.encoding import naming
 from xcsmix.learners.base import parts_of
 
@@ -31,7 +31,7 @@ def bags(rows, words=60, seed=0):
 
 def window_of(model):
     parts = parts_of(model)
-    stored = parts.engine.state.window_x[:, : parts.engine.state.totals.time]
+    stored = parts.engine.state.stream.window_x[:, : parts.engine.state.stream.time]
     return {name: stored[place].tolist() for name, place in parts.columns.positions.items()}
 
 
@@ -40,7 +40,7 @@ def test_an_absent_number_is_zero_also_in_earlier_rows_and_absent_text_is_missin
     X = [{"a": 1, "text": None}, {"a": None}, {"b": 2}, {"a": 3, "text": "u"}, {}]
     model = XCSFRegressor(absent="zero", **SMALL)
     getattr(model, way)(X, [0, 1, 2, 3, 4])
-    order = parts_of(model).engine.state.window_y[0, :5].argsort()
+    order = parts_of(model).engine.state.stream.window_y[0, :5].argsort()
     stored = [np.array(window_of(model)[name])[order] for name in ("a", "b", "text")]
     nan = np.nan
     assert_array_equal(stored, [[1, nan, 0, 3, 0], [0, 0, 2, 0, 0], [nan, nan, nan, 0, nan]])

@@ -1,4 +1,4 @@
-"""More features than a rule reads: chosen inputs, and the summary of them all."""
+"""More features than a rule reads: chosen inputs, and the global linear model of them all."""
 
 import pickle
 import re
@@ -12,12 +12,12 @@ from tests.core import naive
 from tests.core.naive import compiled
 from tests.streams import rmse, saved_bytes
 from xcsmix import XCSClassifier, XCSFRegressor
-from xcsmix.core.conditions.matching import match
-from xcsmix.core.models import inputs
-from xcsmix.core.models.local import predict_locally
-from xcsmix.core.models.replay import replay
-from xcsmix.core.stream.relevance import draw_feature
-from xcsmix.core.stream.search import find_rows
+from xcsmix.core.guided.replay.fitting import fit_by_replay
+from xcsmix.core.guided.replay.search import find_rows
+from xcsmix.core.guided.wide import inputs
+from xcsmix.core.guided.wide.relevance import draw_feature
+from xcsmix.core.xcs.conditions.matching import match
+from xcsmix.core.xcs.models.local import predict_locally
 from xcsmix.learners.base import parts_of
 
 
@@ -56,59 +56,66 @@ def test_a_few_features_are_found_among_many_and_small_effects_still_count(small
 
 def test_matching_and_local_predictions_equal_the_obvious_ones(trained):
     state = state_of(trained)
-    assert (state.source < 0).any() and (state.source == 20).any()
-    assert state.testers.min() < 64 < state.testers.max()
-    for x in state.window_x.T[:1200:60].copy():
-        compiled(match)(state, x)
+    p = state.population
+    assert (p.source < 0).any() and (p.source == 20).any()
+    assert p.testers.min() < 64 < p.testers.max()
+    for x in state.stream.window_x.T[:1200:60].copy():
+        compiled(match)(p, x)
         slots = naive.members(state)
         assert list(slots) == [k for k in naive.live(state) if naive.matches(state, k, x)]
-        compiled(predict_locally)(state, x, True)
-        expected = [state.weights[k, 0] @ naive.terms(state, k, x) for k in slots]
-        np.testing.assert_allclose(state.prediction[: len(slots), 0], expected, atol=1e-9)
+        compiled(predict_locally)(p, x, True)
+        expected = [p.weights[k, 0] @ naive.terms(state, k, x) for k in slots]
+        np.testing.assert_allclose(p.prediction[: len(slots), 0], expected, atol=1e-9)
 
 
-def test_the_summary_is_the_batch_ridge_fit():
+def test_the_global_model_is_the_batch_ridge_fit():
     X, y = table(300, small_effects=1.0)
     model = XCSFRegressor(seed=1, drift=False)
     model.learn_many(X, y)
     state = state_of(model)
-    design = np.c_[np.ones(300), X * state.summary_frame[:, 1]][15:]
+    design = np.c_[np.ones(300), X * state.linear.frame[:, 1]][15:]
     weights, _, _ = naive.least_squares(design, y[15:], ridge=2.0)
     np.testing.assert_allclose([naive.summary(state, x)[0] for x in X[15:]], design @ weights)
 
 
 def test_the_weakest_input_is_the_one_whose_loss_costs_least(trained):
     state = state_of(trained)
-    k = state.rules["experience"].argmax()
-    rows = compiled(find_rows)(state, k, 100)
-    compiled(replay)(state, k, rows)
-    places, ridge = state.replay_slots[:rows], state.rules[k].ridge
+    k = state.population.rules["experience"].argmax()
+    rows = compiled(find_rows)(state.population, state.replay, k, 100, 0)
+    compiled(fit_by_replay)(state.population, state.replay, k, rows)
+    places, ridge = state.replay.places[:rows], state.population.rules[k].ridge
     design = np.array(
-        [naive.terms(state, k, state.window_x[:, p], state.window_summary[:, p]) for p in places]
+        [
+            naive.terms(state, k, state.stream.window_x[:, p], state.stream.window_extra[:, p])
+            for p in places
+        ]
     )
 
     def cost(columns):
-        weights, _, squares = naive.least_squares(columns, state.window_y[0, places], ridge=ridge)
+        weights, _, squares = naive.least_squares(
+            columns, state.stream.window_y[0, places], ridge=ridge
+        )
         return squares + ridge * np.sum(weights[1:] ** 2)
 
     rises = [cost(np.delete(design, term, axis=1)) - cost(design) for term in range(1, 6)]
-    weakest, worth = compiled(inputs._weakest_input)(state, k)
+    weakest, worth = compiled(inputs._weakest_input)(state.population, k)
     assert (weakest, worth) == (np.argmin(rises), pytest.approx(min(rises), abs=1e-9))
 
 
 def test_the_explained_part_of_a_candidate_is_that_of_a_ridge_fit(trained):
     state = state_of(trained)
-    k = state.rules["experience"].argmax()
-    rows = compiled(find_rows)(state, k, 100)
-    compiled(replay)(state, k, rows)
-    state.design[0, :rows] = candidate = np.random.default_rng(0).normal(size=rows)
-    lines = state.design[1:6, :rows]
-    gram = lines @ lines.T + state.rules[k].ridge * np.eye(5)
+    p = state.population
+    k = p.rules["experience"].argmax()
+    rows = compiled(find_rows)(p, state.replay, k, 100, 0)
+    compiled(fit_by_replay)(p, state.replay, k, rows)
+    state.replay.design[0, :rows] = candidate = np.random.default_rng(0).normal(size=rows)
+    lines = state.replay.design[1:6, :rows]
+    gram = lines @ lines.T + p.rules[k].ridge * np.eye(5)
     expected = lines @ candidate @ np.linalg.solve(gram, lines @ candidate)
-    assert compiled(inputs._explained)(state, k, rows) == pytest.approx(expected)
+    assert compiled(inputs._explained)(p, state.replay, k, rows) == pytest.approx(expected)
 
 
-def test_classes_that_every_feature_tells_a_little_are_told_by_the_summary():
+def test_classes_that_every_feature_tells_a_little_are_told_by_the_global_model():
     random = np.random.default_rng(0)
     y = random.integers(2, size=8000)
     X = random.normal((2 * y[:, None] - 1) * 2 / np.sqrt(30), size=(8000, 30))  # 2.3% at best
@@ -119,8 +126,13 @@ def test_classes_that_every_feature_tells_a_little_are_told_by_the_summary():
 
 def test_features_are_drawn_blindly_or_by_their_relevance(trained):
     state = state_of(trained)
-    state.relevance[:], state.relevance[[3, 7]] = 0.2, [1.3, 3.3]
-    shares = np.bincount([compiled(draw_feature)(state) for _ in range(20_000)]) / 20_000
+    state.relevance.excess[:], state.relevance.excess[[3, 7]] = 0.2, [1.3, 3.3]
+    shares = (
+        np.bincount(
+            [compiled(draw_feature)(state.population, state.relevance) for _ in range(20_000)]
+        )
+        / 20_000
+    )
     expected = np.full(21, 0.4 / 21)
     expected[[3, 7]] += [0.15, 0.45]
     np.testing.assert_allclose(shares, expected, atol=0.01)

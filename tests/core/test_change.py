@@ -3,8 +3,8 @@ import pytest
 
 from tests.core.naive import compiled
 from tests.core.populations import evolved
-from xcsmix.core.data.records import ALARM, NO_SIGNAL
-from xcsmix.core.stream import change
+from xcsmix.core.monitor import change
+from xcsmix.core.monitor.findings import ALARM, NO_SIGNAL
 
 
 def naive_cusum(losses, start, typical, variance):
@@ -30,17 +30,17 @@ def naive_cusum(losses, start, typical, variance):
 @pytest.mark.parametrize("seed, start", [(0, 200), (1, 200), (2, 1_000_000)])
 def test_the_cusum_test_raises_and_dates_the_alarms_of_its_twin(seed, start):
     state, _ = evolved("adaptive", rows=200)
-    totals, found = state.totals, []
-    totals.excess_loss = 0.0
-    scale = totals.typical_loss * np.repeat([1, 8, 1, 100], 400)
+    found = []
+    state.cusum.excess_loss = 0.0
+    scale = state.findings.typical_loss * np.repeat([1, 8, 1, 100], 400)
     losses = scale * np.random.default_rng(seed).chisquare(1, len(scale))
-    expected = naive_cusum(losses, start, totals.typical_loss, totals.loss_variance)
-    for totals.time, loss in enumerate(losses, start):
-        state.work.signal = NO_SIGNAL
-        compiled(change.run_cusum_test)(state, loss, False, 0.0)
-        if state.work.signal == ALARM:
-            compiled(change.date_change)(state)
-            found.append((totals.time, totals.changed_at))
+    expected = naive_cusum(losses, start, state.findings.typical_loss, state.cusum.loss_variance)
+    for state.stream.time, loss in enumerate(losses, start):
+        state.findings.signal = NO_SIGNAL
+        compiled(change.run_cusum_test)(state.cusum, state.runs, state.findings, loss, 0.0)
+        if state.findings.signal == ALARM:
+            compiled(change.date_change)(state.cusum, state.findings, False)
+            found.append((state.stream.time, state.findings.changed_at))
     assert found == expected and len(found) >= 2
 
 
@@ -49,8 +49,9 @@ def test_the_cusum_test_raises_and_dates_the_alarms_of_its_twin(seed, start):
 )
 def test_a_relation_that_has_stood_long_needs_a_longer_run_of_misses(start, bad_rows, is_alarm):
     state, _ = evolved("adaptive", rows=200)
-    totals = state.totals
-    totals.excess_loss, totals.loss_variance, state.work.signal = 0.0, 1.0, NO_SIGNAL
-    for totals.time in range(start, start + bad_rows):
-        compiled(change.run_cusum_test)(state, 10 * totals.typical_loss, False, 0.0)
-    assert (state.work.signal == ALARM) == is_alarm
+    state.cusum.excess_loss, state.cusum.loss_variance, state.findings.signal = 0.0, 1.0, NO_SIGNAL
+    for state.stream.time in range(start, start + bad_rows):
+        compiled(change.run_cusum_test)(
+            state.cusum, state.runs, state.findings, 10 * state.findings.typical_loss, 0.0
+        )
+    assert (state.findings.signal == ALARM) == is_alarm

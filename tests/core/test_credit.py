@@ -7,10 +7,10 @@ from tests.core import naive
 from tests.core.naive import compiled
 from tests.core.populations import evolved
 from xcsmix import XCSFRegressor
-from xcsmix.core.population import allocation
-from xcsmix.core.population.credit import REGRET_DECAY, REGRET_PRIOR, power_of
-from xcsmix.core.prediction.precision import SQUARES_PRIOR, tune_powers
-from xcsmix.core.supervised.step import predict_rows, update
+from xcsmix.core.guided.breeding.regret import OWN, REGRET_DECAY, REGRET_PRIOR, SYSTEM
+from xcsmix.core.guided.weighing.powers import SQUARES_PRIOR, tune_powers
+from xcsmix.core.state.stepping import learn_rows, predict_rows
+from xcsmix.core.xcs.credit import power_of
 from xcsmix.testing import batch_fitness
 
 
@@ -34,7 +34,7 @@ def test_gradient_updates_reach_the_papers_convergence_points(seed):
     error = np.nanmean(abs(y - np.nanmean(y, axis=0)), axis=0)
     fitness = batch_fitness(holds, error, error_threshold=0.01)
     set_size = (holds * holds.sum(axis=1, keepdims=True)).sum(axis=0) / holds.sum(axis=0)
-    rules = model._parts.engine.state.rules[:4]
+    rules = model._parts.engine.state.population.rules[:4]
     np.testing.assert_allclose(rules["error"], error, rtol=0.01)
     np.testing.assert_allclose(rules["fitness"], fitness, rtol=0.03)
     np.testing.assert_allclose(rules["set_size"], set_size, rtol=0.01)
@@ -45,7 +45,7 @@ def test_the_first_errors_are_averaged():
     y = np.array([4.0, 0.0, 5.0, 1.0, 9.0])
     misses = abs(y - [0, 4, 2, 3, 2.5])
     model.learn_many(np.zeros((5, 1)), y)
-    assert model._parts.engine.state.rules[0].error == pytest.approx(
+    assert model._parts.engine.state.population.rules[0].error == pytest.approx(
         0.75 * misses[:4].mean() + 0.25 * misses[4]
     )
 
@@ -58,23 +58,24 @@ def predicted(state, x):
 
 def test_precision_follows_its_formula():
     state, X = evolved("adaptive")
-    assert np.all(state.power_shift != 0)
-    totals = state.totals
+    p = state.population
+    assert np.all(state.powers.shift != 0)
     for x in X:
         predicted(state, x)
-        rules = state.rules[naive.members(state)]
-        prior = rules["recent_prior"] * state.settings.variance_prior * totals.target_variance
-        shrink = REGRET_PRIOR * totals.typical_loss
+        rules = p.rules[naive.members(state)]
+        prior = rules["recent_prior"] * p.settings.variance_prior * state.stream.pooled_variance
+        losses = state.regrets.losses[naive.members(state)]
+        shrink = REGRET_PRIOR * state.findings.typical_loss
         statistics = [
             (rules["recent_squares"] + prior) / (rules["recent_count"] + rules["recent_prior"]),
-            1 + state.leverage[: len(rules)],
-            (rules["experience"] + 1) / (totals.time - rules["first_row"] + 1),
+            1 + p.leverage[: len(rules)],
+            (rules["experience"] + 1) / (state.stream.time - rules["first_row"] + 1),
             1 + rules["count"],
-            (rules["own_loss"] + shrink) / (rules["system_loss"] + shrink),
+            (losses[:, OWN] + shrink) / (losses[:, SYSTEM] + shrink),
         ]
-        powers = state.power_shift + np.array([2, 2, 1, 0, 0])
+        powers = state.powers.shift + np.array([2, 2, 1, 0, 0])
         weights = rules["numerosity"] * np.prod(statistics ** -powers[:, None], axis=0)
-        np.testing.assert_allclose(state.mixing_weight[: len(rules)], weights / weights.sum())
+        np.testing.assert_allclose(p.mixing_weight[: len(rules)], weights / weights.sum())
 
 
 def test_the_powers_step_down_the_gradient_found_by_finite_differences():
@@ -82,23 +83,30 @@ def test_the_powers_step_down_the_gradient_found_by_finite_differences():
     x, y = X[0], np.array([predicted(state, X[0]) + 0.2])
 
     def loss(shift):
-        moved = allocation.snapshot(state)
-        moved.power_shift[:] += shift
-        return (y[0] - predicted(moved, x)) ** 2 / 2 / state.totals.target_variance
+        moved = state.copy()
+        moved.powers.shift[:] += shift
+        return (y[0] - predicted(moved, x)) ** 2 / 2 / state.stream.pooled_variance
 
     gradient = np.array([(loss(step) - loss(-step)) / 2e-5 for step in 1e-5 * np.eye(5)])
-    before, state.power_squares[:] = state.power_shift.copy(), 0.0
-    compiled(tune_powers)(state, y)
-    step = state.settings.power_rate * gradient / np.sqrt(gradient**2 + SQUARES_PRIOR)
-    np.testing.assert_allclose(before - state.power_shift, step, rtol=1e-4, atol=1e-10)
+    before, state.powers.squares[:] = state.powers.shift.copy(), 0.0
+    compiled(tune_powers)(state.population, state.powers, y)
+    step = state.powers.power_rate * gradient / np.sqrt(gradient**2 + SQUARES_PRIOR)
+    np.testing.assert_allclose(before - state.powers.shift, step, rtol=1e-4, atol=1e-10)
 
 
 def test_regret_sums_a_rules_losses_beside_the_systems():
     state, X = evolved("adaptive")
+    state = state.without("effects")  # which would be taken off the target
+    state.population.settings.breeds = False
     mixed = predicted(state, X[0])
     slots = naive.members(state)
-    before, local = state.rules[slots].copy(), state.prediction[: len(slots), 0].copy()
-    compiled(update)(state, X[0], np.array([0.5]))
-    after = state.rules[slots]
-    for name, guess in (("own_loss", local), ("system_loss", mixed)):
-        np.testing.assert_allclose(after[name], REGRET_DECAY * before[name] + (0.5 - guess) ** 2)
+    before, local = (
+        state.regrets.losses[slots],
+        state.population.prediction[: len(slots), 0].copy(),
+    )
+    learn_rows(state, X[:1], np.array([[0.5]]), np.ones(1), np.empty((1, 1)))
+    after = state.regrets.losses[slots]
+    for whose, guess in ((OWN, local), (SYSTEM, mixed)):
+        np.testing.assert_allclose(
+            after[:, whose], REGRET_DECAY * before[:, whose] + (0.5 - guess) ** 2
+        )

@@ -9,19 +9,20 @@ from tests.core import naive
 from tests.core.naive import compiled
 from tests.core.populations import KINDS, evolved
 from xcsmix import XCSFRegressor
-from xcsmix.core.conditions.matching import match
-from xcsmix.core.stream.search import find_rows, time_of
+from xcsmix.core.guided.replay.search import find_rows
+from xcsmix.core.xcs.conditions.matching import match
 
 
 @given(st.sampled_from(list(KINDS)), st.integers(0, 10**6))
 def test_the_match_set_is_every_matching_rule(kind, seed):
     state, X = evolved(kind, seed, rows=300)
+    p = state.population
     slots = naive.live(state)
     if kind in ("adaptive", "classic"):
         for row, k in enumerate(slots[:6]):  # exactly on an edge
-            X[row, 0] = np.clip((state.lower, state.upper)[row % 2][k, 0], -9, 9)
+            X[row, 0] = np.clip((p.lower, p.upper)[row % 2][k, 0], -9, 9)
     for x in X[:12]:
-        compiled(match)(state, x)
+        compiled(match)(p, x)
         assert naive.members(state).tolist() == [k for k in slots if naive.matches(state, k, x)]
 
 
@@ -32,14 +33,15 @@ def test_the_match_set_is_every_matching_rule(kind, seed):
 )
 def test_a_rule_finds_its_latest_rows(kind, rows, window, changed_at):
     state, _ = evolved(kind, rows=rows, window=window)
-    state.totals.changed_at = changed_at
     times, places, X = naive.window_rows(state)
     for k in naive.live(state)[:: 4 if rows < 1000 else 40]:
         holds = np.array([naive.matches(state, k, x) for x in X]) & (times >= changed_at)
-        for wanted in (7, state.settings.replay_rows):
-            found = state.replay_slots[: compiled(find_rows)(state, k, wanted)]
+        for wanted in (7, state.replay.replay_rows):
+            found = state.replay.places[
+                : compiled(find_rows)(state.population, state.replay, k, wanted, changed_at)
+            ]
             assert found.tolist() == places[holds][::-1][:wanted].tolist()
-    assert [compiled(time_of)(state, place) for place in places] == times.tolist()
+    assert state.stream.window_time[places].tolist() == times.tolist()
 
 
 def test_the_nearest_trained_rule_answers_where_none_matches():

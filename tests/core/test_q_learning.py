@@ -16,13 +16,13 @@ from xcsmix.envs import Maze, PuddleWorld
 
 
 def latest_target(agent):
-    return agent._parts.engine.state.window_y[0, agent._parts.engine.state.totals.time - 1]
+    return agent._parts.engine.state.stream.window_y[0, agent._parts.engine.state.stream.time - 1]
 
 
 def action_set(state, observation, action):
     bits = np.uint64(1) << observation.astype(np.uint64)
-    matches = ((state.allowed & bits) != 0).all(axis=1)
-    rules = state.rules
+    matches = ((state.population.allowed & bits) != 0).all(axis=1)
+    rules = state.population.rules
     return np.flatnonzero(matches & (rules["numerosity"] > 0) & (rules["action"] == action))
 
 
@@ -33,7 +33,12 @@ def test_the_prediction_array_is_the_fitness_weighted_mean_when_classic():
     state = agent._parts.engine.state
     for observation in maze.observations:
         sets = [action_set(state, observation, action) for action in range(8)]
-        twin = [np.average(state.weights[k, 0, 0], weights=state.rules["fitness"][k]) for k in sets]
+        twin = [
+            np.average(
+                state.population.weights[k, 0, 0], weights=state.population.rules["fitness"][k]
+            )
+            for k in sets
+        ]
         np.testing.assert_allclose(agent.q_values(observation), twin, rtol=1e-12)
 
 
@@ -43,10 +48,11 @@ def test_a_classic_step_is_the_textbooks(gradient):
     agent = agent_for(maze, preset="classic", gradient=gradient, max_rules=20_000)
     agent.train(maze, 60)
     state = agent._parts.engine.state
+    p = state.population
     for observation, action, reward, after, terminated in random_steps(maze, 200):
         target = reward + (0 if terminated else 0.71 * agent.q_values(after).max())
         members = action_set(state, observation, action)
-        rules, prediction = state.rules[members], state.weights[members, 0, 0]
+        rules, prediction = p.rules[members], p.weights[members, 0, 0]
         experience = rules["experience"] + 1
         rate = np.maximum(0.2, 1 / experience)
         error = rules["error"] + rate * (np.abs(target - prediction) - rules["error"])
@@ -54,8 +60,8 @@ def test_a_classic_step_is_the_textbooks(gradient):
             rate = np.where(experience > 4, 0.2 * rules["fitness"] / rules["fitness"].sum(), rate)
         agent.learn(observation, action, reward, after, terminated)
         expected = prediction + rate * (target - prediction)
-        np.testing.assert_allclose(state.weights[members, 0, 0], expected, rtol=1e-9)
-        np.testing.assert_allclose(state.rules["error"][members], error, rtol=1e-9, atol=1e-9)
+        np.testing.assert_allclose(p.weights[members, 0, 0], expected, rtol=1e-9)
+        np.testing.assert_allclose(p.rules["error"][members], error, rtol=1e-9, atol=1e-9)
 
 
 def test_changing_the_mixer_changes_the_bootstrapped_target():
@@ -105,14 +111,14 @@ def test_a_lookahead_sums_rewards_to_the_episodes_end(lookahead, endings):
         rewards = sum((t + 1) * 0.5 ** (t - first) for t in range(first, last + 1))
         agent.learn([time], 0, time + 1, after, ending == "t")
         expected = rewards + 0.5 ** (last + 1 - first) * future
-        assert agent._parts.engine.state.window_y[0, first % 8] == pytest.approx(expected)
+        assert agent._parts.engine.state.stream.window_y[0, first % 8] == pytest.approx(expected)
 
 
 def test_a_bootstrap_stays_within_what_the_rewards_can_add_up_to():
     world = PuddleWorld()
     agent = agent_for(world, gamma=0.9, lookahead=1)
     agent.train(world, steps=200)
-    agent._parts.engine.state.weights[:, 0, 0] = 1e6
+    agent._parts.engine.state.population.weights[:, 0, 0] = 1e6
     agent._parts.engine.transitions.settings.replays = 0
     agent.learn([0.1, 0.1], 0, -1.0, [0.1, 0.15], False)
     assert latest_target(agent) == -1
@@ -131,10 +137,12 @@ def test_repeats_are_stored_once_and_share_their_mean_target(steps):
         counts *= np.where(absence > np.log(1e4), 0.5, 0.999)
         counts[reward] += 1
     state = agent._parts.engine.state
-    assert state.totals.time == len(set(steps))
-    for place in range(state.totals.time):
-        counts = frequencies[state.window_x[0, place], state.window_action[place]]
-        assert state.window_y[0, place] == pytest.approx(np.average([0, 1, 2], weights=counts))
+    assert state.stream.time == len(set(steps))
+    for place in range(state.stream.time):
+        counts = frequencies[state.stream.window_x[0, place], state.stream.window_action[place]]
+        assert state.stream.window_y[0, place] == pytest.approx(
+            np.average([0, 1, 2], weights=counts)
+        )
 
 
 def test_an_outcome_that_has_stopped_is_soon_forgotten():

@@ -11,12 +11,12 @@ from xcsmix.envs import PuddleWorld
 
 
 def terms_of(state, k, x):
-    z = np.clip((x - state.centre[k]) * state.inverse_scale[k], -4, 4)
+    z = np.clip((x - state.population.centre[k]) * state.population.inverse_scale[k], -4, 4)
     return np.concatenate([[1], z, np.outer(z, z)[np.tril_indices(len(z))]])
 
 
 def holds(state, k, x):
-    return ((state.lower[k] <= x) & (x <= state.upper[k])).all(axis=-1)
+    return ((state.population.lower[k] <= x) & (x <= state.population.upper[k])).all(axis=-1)
 
 
 def test_a_value_is_the_mix_of_the_matching_rules_quadratics():
@@ -24,13 +24,14 @@ def test_a_value_is_the_mix_of_the_matching_rules_quadratics():
     agent = agent_for(world, "fitness")
     agent.train(world, steps=1500)
     state = agent._parts.engine.state
-    alive = np.flatnonzero(state.rules["numerosity"])
-    assert np.isinf(state.lower[alive, 2:]).all() and np.isinf(state.upper[alive, 2:]).all()
+    p = state.population
+    alive = np.flatnonzero(p.rules["numerosity"])
+    assert np.isinf(p.lower[alive, 2:]).all() and np.isinf(p.upper[alive, 2:]).all()
     for observation, action, *_ in random_steps(world, 20):
         x = np.concatenate([observation, np.eye(4)[action, 1:]])
         members = [k for k in alive if holds(state, k, x)]
-        values = [state.weights[k, 0] @ terms_of(state, k, x) for k in members]
-        twin = np.average(values, weights=state.rules["fitness"][members])
+        values = [p.weights[k, 0] @ terms_of(state, k, x) for k in members]
+        twin = np.average(values, weights=p.rules["fitness"][members])
         assert agent.q_values(observation)[action] == pytest.approx(twin)
 
 
@@ -41,8 +42,9 @@ def test_the_sweep_gives_pengs_returns_and_the_advantages():
     for step in steps:
         agent.learn(*step)
     state, transitions = agent._parts.engine.state, agent._parts.engine.transitions
-    (k,) = np.flatnonzero(state.rules["numerosity"])
-    state.settings.breeds = False
+    p = state.population
+    (k,) = np.flatnonzero(p.rules["numerosity"])
+    p.settings.breeds = False
     progress, transitions.settings.replays = transitions.progress, 2
     progress.swept_to = 0
     for _ in range(21):  # two steps are swept for each new one
@@ -55,9 +57,9 @@ def test_the_sweep_gives_pengs_returns_and_the_advantages():
         goes_on = place < 39 and np.array_equal(after, steps[place + 1][0])
         long = reward + 0.9 * (0.1 * best + 0.9 * long if goes_on else best)
         short = reward + 0.9 * ((best + 2 * short) / 3 if goes_on else best)
-        at_mean = state.weights[k, 0] @ terms_of(state, k, [*observation, state.centre[k, 4]])
+        at_mean = p.weights[k, 0] @ terms_of(state, k, [*observation, p.centre[k, 4]])
         advantage = 0.7 * agent.q_values(observation)[action] + 0.3 * short - at_mean
-        assert state.window_y[0, place] == pytest.approx(long)
+        assert state.stream.window_y[0, place] == pytest.approx(long)
         assert transitions.promise[place] == pytest.approx(advantage)
     assert 30 < transitions.continues[:40].sum() < 39
 
@@ -76,9 +78,9 @@ def test_a_refit_is_ridge_regression_that_credits_the_action_with_advantages_alo
         if step == 299:
             transitions.progress.refits_owed = 0.999
         agent.learn(x, step % 3, np.sin(5 * x[0]) * (step % 3) + x[1], x, True)
-    k, X = transitions.progress.refitted, state.window_x[:, :300].T
+    k, X = transitions.progress.refitted, state.stream.window_x[:, :300].T
     inside = holds(state, k, X)
-    returns, advantages = state.window_y[0, :300][inside], transitions.promise[:300][inside]
+    returns, advantages = state.stream.window_y[0, :300][inside], transitions.promise[:300][inside]
     design = np.array([terms_of(state, k, x) for x in X[inside]])
 
     def ridge_fit(terms, y):
@@ -87,9 +89,9 @@ def test_a_refit_is_ridge_regression_that_credits_the_action_with_advantages_alo
 
     twin, without_action = ridge_fit(design, advantages), [0, 1, 2, 5, 6, 7]
     twin[without_action] += ridge_fit(design[:, without_action], returns - advantages)
-    np.testing.assert_allclose(state.weights[k, 0], twin, atol=1e-8)
+    np.testing.assert_allclose(state.population.weights[k, 0], twin, atol=1e-8)
     assert not np.allclose(twin, ridge_fit(design, returns), atol=1e-3)
-    assert state.rules[k].experience == inside.sum()
+    assert state.population.rules[k].experience == inside.sum()
 
 
 def test_the_best_continuous_action_is_found_inside_its_box_and_on_its_edge():

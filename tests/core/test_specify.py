@@ -6,17 +6,17 @@ from hypothesis import strategies as st
 from scipy.stats import ttest_ind
 
 from xcsmix import XCSAgent
+from xcsmix.core.agent.significance import specify_by_significance
+from xcsmix.core.agent.specify import specify
 from xcsmix.core.compiler import jit
-from xcsmix.core.data.state import ALL_SYMBOLS
-from xcsmix.core.reinforcement.significance import specify_by_significance
-from xcsmix.core.reinforcement.specify import specify
+from xcsmix.core.xcs.population import ALL_SYMBOLS
 from xcsmix.envs import Multiplexer
 
 run_specify = jit.compile_function(
-    lambda state, memory, x, target: specify(state, memory, 0, x, target), cache=False, _nrt=False
+    lambda p, memory, x, target: specify(p, memory, 0, x, target), cache=False, _nrt=False
 )
 run_significance = jit.compile_function(
-    lambda state, memory, x, target: specify_by_significance(state, memory, 0, x, target),
+    lambda p, memory, x, target: specify_by_significance(p, memory, 0, x, target),
     cache=False,
     _nrt=False,
 )
@@ -27,13 +27,14 @@ def specified(X, actions, targets, is_fixed, run=run_specify):
     space = MultiDiscrete([3] * X.shape[1])
     agent = XCSAgent(space, Discrete(2), seed=1, window=len(X) + 1, error_threshold=0.5)
     state = agent._parts.engine.state
-    state.window_x[:, : len(X)], state.totals.time = X.T, len(X)
-    state.window_action[: len(X)], state.window_y[0, : len(X)] = actions, targets
+    p = state.population
+    state.stream.window_x[:, : len(X)], state.stream.time = X.T, len(X)
+    state.stream.window_action[: len(X)], state.stream.window_y[0, : len(X)] = actions, targets
     symbols = np.uint64(1) << X[0].astype(np.uint64)
-    state.allowed[0] = np.where(is_fixed, symbols, ALL_SYMBOLS)
-    run(state, agent._parts.engine.transitions, X[0].astype(float), float(targets[0]))
-    is_fixed = state.allowed[0] != ALL_SYMBOLS
-    assert (state.allowed[0] == symbols)[is_fixed].all()
+    p.allowed[0] = np.where(is_fixed, symbols, ALL_SYMBOLS)
+    run(p, agent._parts.engine.transitions, X[0].astype(float), float(targets[0]))
+    is_fixed = p.allowed[0] != ALL_SYMBOLS
+    assert (p.allowed[0] == symbols)[is_fixed].all()
     return is_fixed
 
 

@@ -7,7 +7,7 @@ from tests.core import naive
 from tests.core.populations import evolved
 from tests.streams import rmse
 from xcsmix import XCSClassifier, XCSFRegressor
-from xcsmix.core.supervised.step import predict_rows
+from xcsmix.core.state.stepping import predict_rows
 
 
 def test_the_targets_moments_and_the_features_spans():
@@ -16,28 +16,29 @@ def test_the_targets_moments_and_the_features_spans():
     model = XCSFRegressor(preset="classic", seed=0)
     model.learn_many(X, Y)
     state, ordered = model._parts.engine.state, np.sort(X, axis=0)
-    np.testing.assert_allclose(state.target_mean, Y.mean(axis=0))
-    np.testing.assert_allclose(state.target_variance, Y.var(axis=0))
-    np.testing.assert_allclose(state.output_weight @ Y.var(axis=0), Y[:, 0].var())
-    np.testing.assert_allclose(state.span, ordered[-2] - ordered[1])
-    np.testing.assert_allclose(state.bin_edges, ordered.T)
+    np.testing.assert_allclose(state.stream.target_mean, Y.mean(axis=0))
+    np.testing.assert_allclose(state.stream.target_variance, Y.var(axis=0))
+    np.testing.assert_allclose(state.stream.output_weight @ Y.var(axis=0), Y[:, 0].var())
+    np.testing.assert_allclose(state.stream.span, ordered[-2] - ordered[1])
+    np.testing.assert_allclose(state.stream.bin_edges, ordered.T)
 
 
 def test_the_spread_follows_its_formula():
     state, X = evolved("classic")
+    p = state.population
     mean, spread = np.empty((1, 1)), np.empty((1, 2))
-    state.settings.evolves = False
+    p.settings.evolves = False
     for x in X:
         predict_rows(state, x[None], mean, spread)
         slots = naive.members(state)
-        leverage, local = state.leverage[: len(slots)], state.prediction[: len(slots), 0]
+        leverage, local = (p.leverage[: len(slots)], p.prediction[: len(slots), 0])
         own = np.where(
-            state.rules["variance"][slots] >= 0,
-            state.variance[slots, 0] * (1 + leverage),
-            state.target_variance[0],
+            p.rules["variance"][slots] >= 0,
+            p.variance[slots, 0] * (1 + leverage),
+            state.stream.target_variance[0],
         )
-        own += (state.weights[slots, 0, 1:] ** 2) @ np.isnan(x)
-        variance = state.mixing_weight[: len(slots)] @ (own + (local - mean[0, 0]) ** 2)
+        own += (p.weights[slots, 0, 1:] ** 2) @ np.isnan(x)
+        variance = p.mixing_weight[: len(slots)] @ (own + (local - mean[0, 0]) ** 2)
         assert spread[0, 0] == pytest.approx(np.sqrt(variance))
 
 
@@ -47,15 +48,17 @@ def test_a_wild_target_enters_the_window_tamed(limit, stored):
     model = XCSFRegressor(outlier_limit=limit, seed=0)
     model.learn_many(random.normal(size=(1000, 1)), random.normal(size=1000))
     model.learn_one([0.0], -1e9)
-    assert model._parts.engine.state.window_y[0, 1000] == pytest.approx(stored, rel=0.15)
+    assert model._parts.engine.state.stream.window_y[0, 1000] == pytest.approx(stored, rel=0.15)
 
 
-def test_a_rare_spike_is_learned_where_it_can_be_foreseen():
-    random = np.random.default_rng(0)
-    X = random.uniform(size=(10_000, 2))
-    model = XCSFRegressor(seed=0)
+@pytest.mark.parametrize("seed", range(2))
+def test_a_rare_spike_is_learned_where_it_can_be_foreseen(seed):
+    random = np.random.default_rng(seed)
+    X = random.uniform(size=(30_000, 2))
+    model = XCSFRegressor(seed=seed)
     model.learn_many(X, random.normal(100 * (X > 0.9).all(axis=1), 0.01))
-    assert model.predict_one([0.95, 0.95]) > 70  # the limit widens; a fixed one would leave 1
+    # The limit widens. A fixed one would leave 1.
+    assert model.predict_one([0.95, 0.95]) == pytest.approx(100, abs=5)
     assert model.predict_one([0.5, 0.5]) == pytest.approx(0, abs=0.1)
 
 
@@ -72,9 +75,9 @@ def test_an_abrupt_change_is_dated_and_a_steady_stream_raises_no_alarm(tail):
     X, noise = random.uniform(size=(5000, 3)), 0.05 * random.standard_t(tail, 5000)
     model = XCSFRegressor(seed=0)
     model.learn_many(X[:4000], np.sin(6 * X[:4000, 0]) + noise[:4000])
-    assert model._parts.engine.state.totals.changed_at == 0
+    assert model._parts.engine.state.findings.changed_at == 0
     before = model.learn_many(X[4000:], np.cos(6 * X[4000:, 1]) + noise[4000:])
-    assert abs(model._parts.engine.state.totals.changed_at - 4000) < 50
+    assert abs(model._parts.engine.state.findings.changed_at - 4000) < 50
     assert np.median(abs(before - np.cos(6 * X[4000:, 1]))[-500:]) < 0.04
 
 

@@ -67,7 +67,12 @@ def state_of(model):
 
 def conditions(model):
     state = state_of(model)
-    parts = (state.rules["numerosity"], state.lower, state.upper, state.allowed, state.to_ball)
+    parts = (
+        state.population.rules["numerosity"],
+        state.population.lower,
+        state.population.upper,
+        state.population.allowed,
+    ) + ((state.ellipsoids.to_ball,) if state.population.shape else ())
     return [part[naive.live(state)].tobytes() for part in parts if len(part)]
 
 
@@ -86,10 +91,10 @@ def test_a_held_population_learns_with_its_conditions_still_and_then_evolves_aga
     run.model.evolving = False
     run.model = pickle.loads(pickle.dumps(run.model))
     assert run.model.statistics() == found and not run.model.evolving
-    before, weights = conditions(run.model), state_of(run.model).weights.copy()
+    before, weights = conditions(run.model), state_of(run.model).population.weights.copy()
     run.teach(later=True)
     assert conditions(run.model) == before and events(run.model) == [found[e] for e in EVENTS]
-    assert not np.array_equal(state_of(run.model).weights, weights)
+    assert not np.array_equal(state_of(run.model).population.weights, weights)
 
     run.model.evolving = True
     run.teach()
@@ -118,7 +123,10 @@ def test_least_squares_on_held_rules_is_a_ridge_fit_that_evolution_makes_it_forg
     model.evolving, model.mixing = False, "least_squares"
     state, X, y = state_of(model), X[-150:], y[-150:]
     matches = np.array([[naive.matches(state, k, x) for k in naive.live(state)] for x in X])
-    local = [[state.weights[k, 0] @ naive.terms(state, k, x) for k in naive.live(state)] for x in X]
+    local = [
+        [state.population.weights[k, 0] @ naive.terms(state, k, x) for k in naive.live(state)]
+        for x in X
+    ]
     design, is_covered = (matches * local)[:, matches.any(axis=0)], matches.any(axis=1)
     ridge = EVOLVED_ROOT_RIDGE**2 * (design**2).sum(axis=0) / (design != 0).sum(axis=0)
     expected = design @ np.linalg.solve(design.T @ design + np.diag(ridge), design.T @ y)
@@ -136,13 +144,15 @@ def test_a_held_rule_takes_exact_least_squares_steps_from_where_it_was():
     model = XCSFRegressor(preset="classic", **SMALL)
     model.learn_many(*wave(900))
     model.evolving, state, (X, y) = False, state_of(model), wave(200, seed=1)
-    k = max(naive.live(state), key=state.rules["experience"].item)
+    k = max(naive.live(state), key=state.population.rules["experience"].item)
     rows = [naive.matches(state, k, x) for x in X]
     design = np.array([naive.terms(state, k, x) for x in X[rows]])
     precision = np.linalg.inv(naive.covariance(state, k))
-    moments = precision @ state.weights[k, 0] + design.T @ y[rows]
+    moments = precision @ state.population.weights[k, 0] + design.T @ y[rows]
     model.learn_many(X, y)
-    assert_allclose(state.weights[k, 0], np.linalg.solve(precision + design.T @ design, moments))
+    assert_allclose(
+        state.population.weights[k, 0], np.linalg.solve(precision + design.T @ design, moments)
+    )
 
 
 def test_a_returning_concept_waits_for_the_hold_to_end_and_keeps_the_counts():
@@ -153,11 +163,11 @@ def test_a_returning_concept_waits_for_the_hold_to_end_and_keeps_the_counts():
     model.evolving = False
     model, held, counts = copy.deepcopy(model), conditions(model), events(model)
     model.learn_many(X[:30], y[:30])
-    assert conditions(model) == held and model._parts.engine.dormant
+    assert conditions(model) == held and model._parts.engine.repository
     model.evolving = True
     model.learn_many(X[:200], y[:200])
-    assert state_of(model).totals.time < 2400  # the first concept's clock
-    assert state_of(model).settings.breeds and model.statistics()["births"] > counts[0]
+    assert state_of(model).stream.time < 2400  # the first concept's clock
+    assert state_of(model).population.settings.breeds and model.statistics()["births"] > counts[0]
 
 
 def test_what_would_replace_held_rules_is_refused_and_changes_nothing():
@@ -195,7 +205,7 @@ def test_the_statistics_equal_a_count_by_hand_and_change_nothing(kind):
     state, before = state_of(run.model), saved_bytes(run.model)
     slots, X = naive.live(state), naive.window_rows(state)[2]
     matches = np.array([[naive.matches(state, k, x) for k in slots] for x in X])
-    found, copies = run.model.statistics(), state.rules["numerosity"][slots]
+    found, copies = run.model.statistics(), state.population.rules["numerosity"][slots]
     assert (found["macro_rules"], found["micro_rules"]) == (len(slots), copies.sum())
     assert found["match_set_size"] == pytest.approx(matches.sum(axis=1).mean())
     assert found["generality"] == pytest.approx(np.average(matches.mean(axis=0), weights=copies))
@@ -280,7 +290,8 @@ def test_the_plot_draws_every_statistic_in_order_of_time():
     end = run.model.statistics()
     figure = plot.statistics({900: end, 0: start})
     lines = [line for ax in figure.axes for line in ax.lines]
-    assert sorted(line.get_ydata()[-1] for line in lines) == sorted(end.values())
+    numbers = [value for name, value in end.items() if name != "findings"]
+    assert sorted(line.get_ydata()[-1] for line in lines) == sorted(numbers)
     assert all(list(line.get_xdata()) == [0, 900] for line in lines)
     for history in ({}, end, [end]):
         with pytest.raises(ValueError, match="history must map"):

@@ -22,7 +22,7 @@ def trained(X, y, kind=XCSFRegressor, seed=1, **parameters):
 def test_four_shards_come_near_one_model(order):
     parts = [np.sort(part) for part in np.split(order, 4)]
     merged = merge(trained(X[part], Y[part], seed=seed) for seed, part in enumerate(parts))
-    assert merged._parts.engine.state.totals.numerosity <= 200
+    assert merged._parts.engine.state.population.numerosity <= 200
     assert rmse(merged.predict(TEST_X), TEST_Y) < 1.15 * rmse(trained(X, Y).predict(TEST_X), TEST_Y)
 
 
@@ -36,7 +36,7 @@ def test_the_result_is_repeatable_within_budget_and_goes_on(parameters):
     assert saved_bytes(merged) == saved_bytes(merge(models, max_rules=30))
     assert list(map(saved_bytes, models)) == before
     assert rmse(merged.learn_many(X, Y), Y) < 0.6 * Y.std()
-    assert merged._parts.engine.state.totals.numerosity <= 30
+    assert merged._parts.engine.state.population.numerosity <= 30
 
 
 @pytest.mark.parametrize(
@@ -55,11 +55,14 @@ def test_alignment_keeps_every_score_and_leverage(parameters):
     def local_results():
         for x in matched:
             model.predict_one(x)
-            state, count = model._parts.engine.state, model._parts.engine.state.work.n_members
-            weights = state.weights[
-                state.members[:count], model._parts.targets.labels.index("high")
+            state, count = model._parts.engine.state, model._parts.engine.state.population.n_members
+            weights = state.population.weights[
+                state.population.members[:count], model._parts.targets.labels.index("high")
             ]
-            yield np.c_[(weights * state.terms[:count]).sum(axis=1), state.leverage[:count]]
+            yield np.c_[
+                (weights * state.population.terms[:count]).sum(axis=1),
+                state.population.leverage[:count],
+            ]
 
     expected = np.vstack(list(local_results()))
     sizes = model._parts.engine.state.sizes._replace(features=4, outputs=4)
@@ -133,8 +136,8 @@ def test_shards_of_any_sizes_fill_the_window_with_distinct_rows(sizes, preset):
     shards = np.split(np.arange(sum(sizes)), np.cumsum(sizes)[:-1])
     merged = merge(trained(X[rows], Y[rows], window=100, preset=preset) for rows in shards)
     state = merged._parts.engine.state
-    stored = state.window_x[0, : state.totals.time]
-    assert state.totals.time == sum(sizes)
+    stored = state.stream.window_x[0, : state.stream.time]
+    assert state.stream.time == sum(sizes)
     assert len(set(stored)) == min(sum(sizes), 100) and set(stored) <= set(X[: sum(sizes), 0])
     assert np.isfinite(merged.predict(TEST_X)).all()
 

@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import xcsmix
 from tests.streams import SEASONS, saved_bytes
-from xcsmix.core.data.state import SPARE_SLOTS
+from xcsmix.core.xcs.population import SPARE_SLOTS
 from xcsmix.engine.packing import pack_state, unpack_state
 from xcsmix.mixing import _names
 
@@ -134,17 +134,22 @@ class Promises(RuleBasedStateMachine):
         state = self.model._parts.engine.state
         packed = pack_state(state)
         rebuilt = unpack_state(packed, state.arrays["settings"], state.sizes)  # which checks it
-        assert_array_equal(state.alive, rebuilt.alive)
-        assert_array_equal(state.block_votes, rebuilt.block_votes)
-        assert_array_equal(state.index & state.alive, rebuilt.index)
-        assert state.totals.fitness == pytest.approx(packed["rules"]["fitness"].sum(), abs=1e-9)
+        assert_array_equal(state.population.alive, rebuilt.population.alive)
+        assert_array_equal(state.population.block_votes, rebuilt.population.block_votes)
+        assert_array_equal(
+            state.population.index & state.population.alive, rebuilt.population.index
+        )
+        assert state.population.fitness == pytest.approx(packed["rules"]["fitness"].sum(), abs=1e-9)
         assert all(np.isfinite(packed[name]).all() for name in ("weights", "factor", "mixer_state"))
 
     @invariant()
     def memory_is_bounded(self):
         state = self.model._parts.engine.state
-        assert 1 <= self.model.n_rules <= state.totals.numerosity <= MAX_RULES
-        assert (len(state.rules), state.sizes.window) == (MAX_RULES + SPARE_SLOTS, WINDOW)
+        assert 1 <= self.model.n_rules <= state.population.numerosity <= MAX_RULES
+        assert (len(state.population.rules), state.sizes.window) == (
+            MAX_RULES + SPARE_SLOTS,
+            WINDOW,
+        )
 
 
 TestPromises = Promises.TestCase

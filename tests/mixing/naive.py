@@ -3,7 +3,7 @@
 import numpy as np
 
 from xcsmix import XCSFRegressor
-from xcsmix.core.prediction.mix import MatchedRules, describe_set
+from xcsmix.core.xcs.mixing.mix import MatchedRules, describe_set
 from xcsmix.testing import batch_covariance, batch_fitness, batch_least_squares, batch_variance
 
 EVOLVING = "precision inverse_variance confidence max_confidence fitness uniform k1 referee gate"
@@ -17,9 +17,9 @@ def matched(model, x, mixing=None):
     x = np.asarray(x, float)
     model.predict([x], mixing=mixing)
     state = model._parts.engine.state
-    rules = getattr(describe_set, "py_func", describe_set)(state, x)
+    rules = getattr(describe_set, "py_func", describe_set)(state.population, x)
     rules = MatchedRules(*(np.copy(field) for field in rules))
-    return rules, state.mixing_weight[: len(rules.slot)].copy()
+    return rules, state.population.mixing_weight[: len(rules.slot)].copy()
 
 
 def shares(weights):
@@ -96,10 +96,12 @@ def beliefs(vectors, terms):
     return 1 / (1 + np.exp(-(vectors * terms).sum(axis=1)))
 
 
-def finite_differences(loss, point, step=1e-6):
+def finite_differences(loss, point, step=1e-3):
+    """By five points, so that the step can be long: rounding grows as it shrinks."""
     gradient = np.zeros_like(point)
     for place in np.ndindex(point.shape):
         nudge = np.zeros_like(point)
         nudge[place] = step
-        gradient[place] = (loss(point + nudge) - loss(point - nudge)) / (2 * step)
+        near, far = (loss(point + n * nudge) - loss(point - n * nudge) for n in (1, 2))
+        gradient[place] = (8 * near - far) / (12 * step)
     return gradient

@@ -8,7 +8,7 @@ from tests.core.naive import compiled
 from tests.mixing.naive import AVERAGING, Boxes, matched, shares
 from tests.streams import saved_bytes, wave
 from xcsmix import XCSFRegressor
-from xcsmix.core.population.credit import regret
+from xcsmix.core.guided.breeding.regret import regret
 
 problems = st.builds(Boxes, st.integers(0, 10**6), st.sampled_from(["constant", "linear"]))
 
@@ -31,7 +31,9 @@ def test_the_papers_heuristics_equal_their_batch_formulas(boxes):
 def test_fitness_is_fitted_to_its_convergence_point(boxes, threshold):
     model = boxes.model("fitness", error_threshold=threshold).fit_mixing(boxes.X, boxes.Y)
     assert_allclose(
-        model._parts.engine.state.rules["fitness"][:6], boxes.fitness(threshold), rtol=1e-8
+        model._parts.engine.state.population.rules["fitness"][:6],
+        boxes.fitness(threshold),
+        rtol=1e-8,
     )
     assert_allclose(model.predict(boxes.X), boxes.average(boxes.fitness(threshold)), atol=1e-9)
 
@@ -41,13 +43,13 @@ def test_fitted_fitness_keeps_the_total_and_the_deletion_votes_true():
     model = XCSFRegressor("fitness", preset="classic", max_rules=200, seed=1)
     model.learn_many(X, y)
     state = model._parts.engine.state
-    live = state.rules["numerosity"] > 0
-    before, weights = state.rules[live], state.weights.copy()
-    rules = model.fit_mixing(X, y)._parts.engine.state.rules[live]
+    live = state.population.rules["numerosity"] > 0
+    before, weights = state.population.rules[live], state.population.weights.copy()
+    rules = model.fit_mixing(X, y)._parts.engine.state.population.rules[live]
 
     assert not np.allclose(rules["fitness"], before["fitness"])
-    assert_array_equal(state.weights, weights)
-    assert state.totals.fitness == pytest.approx(rules["fitness"].sum())
+    assert_array_equal(state.population.weights, weights)
+    assert state.population.fitness == pytest.approx(rules["fitness"].sum())
     lag = (
         rules["fitness"].sum() / rules["numerosity"].sum() * rules["numerosity"] / rules["fitness"]
     )
@@ -55,7 +57,7 @@ def test_fitted_fitness_keeps_the_total_and_the_deletion_votes_true():
     votes = 256 * rules["set_size"] * rules["numerosity"] * np.where(is_unfit, lag, 1)
     assert is_unfit.any()
     assert_allclose(rules["vote"], np.minimum(votes, 2**42), atol=1.01)
-    assert state.block_votes.sum() == rules["vote"].sum()
+    assert state.population.block_votes.sum() == rules["vote"].sum()
 
 
 @pytest.mark.parametrize("preset", ["adaptive", "classic"])
@@ -63,13 +65,16 @@ def test_precision_and_fitness_equal_their_twins_under_evolution(preset):
     X, y = wave(1000)
     model = XCSFRegressor(preset=preset, max_rules=200, seed=1)
     model.learn_many(X, y)
-    state, power = model._parts.engine.state, model._parts.engine.state.settings.precision_power
-    powers = np.array([power, power, 1, 0, 0]) + state.power_shift
-    assert state.power_shift.any() == (preset == "adaptive")
+    state, power = (
+        model._parts.engine.state,
+        model._parts.engine.state.population.settings.precision_power,
+    )
+    powers = np.array([power, power, 1, 0, 0]) + state.powers.shift
+    assert state.powers.shift.any() == (preset == "adaptive")
     regret_of = compiled(regret)
     for x in X[-20:]:
         rules, weights = matched(model, x, "precision")
-        stored = state.rules[rules.slot]
+        stored = state.population.rules[rules.slot]
         regrets = [regret_of(state, k) for k in rules.slot]
         evidence = np.c_[rules.recent_variance, 1 + rules.leverage, rules.generality]
         evidence = np.c_[evidence, 1 + stored["count"], regrets]

@@ -14,7 +14,7 @@ from tests.mixing.naive import Boxes
 from tests.streams import saved_bytes, wave
 from xcsmix import XCSFRegressor
 from xcsmix.core.compiler import jit
-from xcsmix.core.prediction.mix import MatchedRules
+from xcsmix.core.xcs.mixing.mix import MatchedRules
 
 compiled_only = pytest.mark.skipif(not jit.ENABLED, reason="the compiler makes this check")
 
@@ -67,12 +67,17 @@ def test_state_is_born_inherited_and_deleted_with_each_rule(preset):
     state, seen = model._parts.engine.state, {"covered": 0, "bred": 0, "in a used slot": 0}
     for x, target in zip(X[20:], y[20:], strict=True):
         is_covered = model.explain(x).is_fallback
-        members = [] if is_covered else state.members[: state.work.n_members].copy()
-        was_free, counts = state.rules["numerosity"] == 0, state.mixer_state[:, 0].copy()
+        members = (
+            [] if is_covered else state.population.members[: state.population.n_members].copy()
+        )
+        was_free, counts = (
+            state.population.rules["numerosity"] == 0,
+            state.population.mixer_state[:, 0].copy(),
+        )
         counts[members] += 1
         model.learn_one(x, target)
-        for k in np.flatnonzero(was_free & (state.rules["numerosity"] > 0)):
-            assert state.mixer_state[k, 0] in ([0] if is_covered else counts[members])
+        for k in np.flatnonzero(was_free & (state.population.rules["numerosity"] > 0)):
+            assert state.population.mixer_state[k, 0] in ([0] if is_covered else counts[members])
             seen["covered" if is_covered else "bred"] += 1
             seen["in a used slot"] += counts[k] > 0
     assert seen["bred"] > 5
@@ -95,7 +100,7 @@ def test_the_state_size_may_follow_from_the_number_of_features():
     sized = xcsmix.mixer(track_record._weigh, learn=tally, state_size=lambda features: features + 1)
     model = XCSFRegressor(sized, max_rules=50)
     model.learn_many(*wave(20, n_features=3))
-    assert model._parts.engine.state.mixer_state.shape[1] == 4
+    assert model._parts.engine.state.population.mixer_state.shape[1] == 4
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,6 @@ WIDTHS = (1 + 4 * (0.6180339887498949 * np.arange(50) % 1)) / 50
 def test_doppler_with_fifty_rules(mixing, column, local_model):
     y = doppler(SAMPLES)
     model = trained_rules(WIDTHS, y, local_model)
-    assert model._parts.engine.state.rules["experience"].sum() == 2925
+    assert model._parts.engine.state.population.rules["experience"].sum() == 2925
     error = np.mean((mix(model, mixing, y) - y) ** 2)
     assert error == pytest.approx(EXPECTED[mixing][column], rel=1e-6)

@@ -42,7 +42,10 @@ def taught(model, x, y):
 def test_the_gate_equals_its_twin_and_steps_down_the_gradient(x, y):
     model = trained("gate")
     assume(not model.explain(x).is_fallback)  # a stand-in rule is not mixed, so nothing is learned
-    base, pooling = matched(model, x, "precision")[1], model._parts.engine.state.output_weight
+    base, pooling = (
+        matched(model, x, "precision")[1],
+        model._parts.engine.state.stream.output_weight,
+    )
     rules, weights = matched(model, x)
     vectors, terms = vectors_and_terms(rules)
     assert_allclose(weights, naive.gate(base, vectors, terms), atol=1e-12)
@@ -56,14 +59,17 @@ def test_the_gate_equals_its_twin_and_steps_down_the_gradient(x, y):
     rates = 1 / (1 / 3 + information)
     steps = rates[:, -1:] * TERM_RATES / (noise + 1.2 * np.sum(squares * rates))
     moved = vectors_and_terms(taught(model, x, y))[0] - 0.998 * vectors
-    assert_allclose(-moved / steps, finite_differences(loss, vectors), atol=1e-8)
+    assert_allclose(-moved / steps, finite_differences(loss, vectors), atol=1e-9)
 
 
 @given(inputs, targets)
 def test_referees_equal_their_twin_and_step_down_the_gradient(x, y):
     model = trained("referee")
     assume(len(model.explain(x).weights) > 1)  # a lone rule has no rival to learn from
-    base, pooling = matched(model, x, "precision")[1], model._parts.engine.state.output_weight
+    base, pooling = (
+        matched(model, x, "precision")[1],
+        model._parts.engine.state.stream.output_weight,
+    )
     rules, weights = matched(model, x)
     vectors, terms = vectors_and_terms(rules)
     order = np.argsort(-base * naive.beliefs(vectors, terms) ** 8, kind="stable")
@@ -86,7 +92,9 @@ def test_a_rules_frame_follows_its_inputs_past_missing_values_and_offsets():
     x = np.random.default_rng(0).uniform(size=1500)
     X = np.c_[x, np.where(np.arange(1500) < 300, np.nan, 1e9 + x)]
     model = XCSFRegressor.from_boxes([[-np.inf] * 2], [[np.inf] * 2], mixing="gate")
-    _, centre, spread = model.fit(X, x)._parts.engine.state.mixer_state[0, 4:].reshape(3, 2)
+    _, centre, spread = (
+        model.fit(X, x)._parts.engine.state.population.mixer_state[0, 4:].reshape(3, 2)
+    )
     assert_allclose(centre - [0, 1e9], 0.5, atol=0.05)
     assert_allclose(spread, 0.25, atol=0.03)
 
@@ -112,7 +120,7 @@ def test_the_batch_gate_reaches_the_minimum_that_scipy_finds(outputs, monkeypatc
     monkeypatch.setattr(_gate_irls, "ROUNDS", 100)
     boxes = Boxes(3, outputs=outputs)
     model = boxes.model("gate")
-    base, pooling = np.zeros(boxes.match.shape), model._parts.engine.state.output_weight
+    base, pooling = np.zeros(boxes.match.shape), model._parts.engine.state.stream.output_weight
     for row, x in enumerate(boxes.X):
         rules, weights = matched(model, x, "precision")
         base[row, rules.slot] = weights
@@ -138,7 +146,10 @@ def test_the_batch_gate_helps_an_evolved_population_on_new_rows(max_numbers, mon
     X[::7, 1] = np.nan
     model = XCSFRegressor(local_model="constant", max_rules=200, seed=1)
     model.learn_many(X, y)
-    before, rules = rmse(model.predict(X_new), y_new), model._parts.engine.state.rules.copy()
+    before, rules = (
+        rmse(model.predict(X_new), y_new),
+        model._parts.engine.state.population.rules.copy(),
+    )
     model.mixing = "gate"
     assert rmse(model.fit_mixing(X, y).predict(X_new), y_new) < 0.95 * before
-    assert_array_equal(model._parts.engine.state.rules, rules)
+    assert_array_equal(model._parts.engine.state.population.rules, rules)

@@ -144,5 +144,5 @@ def test_an_agent_teaches_its_mixer_and_solves_a_maze(mixing):
     maze = Maze("woods1")
     agent = XCSAgent(maze.observation_space, maze.action_space, mixing, seed=1)
     agent.train(maze, episodes=400)
-    assert agent._parts.engine.state.mixer_state[:, 1].any()
+    assert agent._parts.engine.state.population.mixer_state[:, 1].any()
     assert maze.mean_steps(lambda seen: agent.act(seen, explore=False)) < 1.1 * maze.optimal_steps

@@ -9,6 +9,8 @@ from tests.streams import rmse, saved_bytes, wave
 from xcsmix import XCSClassifier, XCSFRegressor
 from xcsmix.mixing import _least_squares
 from xcsmix.mixing._batch import teach
+from xcsmix.mixing._contract import Mixer
+from xcsmix.mixing._k1 import K1
 
 seeds, local_models = st.integers(0, 10**6), st.sampled_from(["constant", "linear"])
 problems = st.builds(Boxes, seeds, local_models, st.integers(1, 3))
@@ -16,7 +18,7 @@ problems = st.builds(Boxes, seeds, local_models, st.integers(1, 3))
 
 def least_squares(boxes, model, mixing):
     design = boxes.design(with_features=mixing == "least_squares_features")
-    scale = np.tile(np.sqrt(model._parts.engine.state.output_weight), len(boxes.X))
+    scale = np.tile(np.sqrt(model._parts.engine.state.stream.output_weight), len(boxes.X))
     solution = np.linalg.lstsq(design * scale[:, None], boxes.Y.ravel() * scale, 1e-10)[0]
     return (design @ solution).reshape(boxes.Y.shape)
 
@@ -33,7 +35,7 @@ def test_row_by_row_reaches_the_batch_solution_but_for_its_ridge(boxes, mixing):
     state, n_bases = model._parts.engine.state, boxes.terms.shape[1] if "features" in mixing else 1
     teach(state, boxes.X, boxes.Y, range(len(boxes.X)))
 
-    scale = np.sqrt(state.output_weight)
+    scale = np.sqrt(state.stream.output_weight)
     # The ridge is on the coefficients, so the bases must be the engine's: each box as [-1, 1].
     z = (2 * boxes.X - boxes.lower - boxes.upper) / (boxes.upper - boxes.lower)
     bases = np.stack([np.ones_like(z), z], axis=2)[..., :n_bases]
@@ -107,7 +109,7 @@ def test_k1_on_fixed_rules_equals_its_twin(boxes):
     for z, y in zip(boxes.design(with_features=False), boxes.Y[:, 0], strict=True):
         twin = k1_step(*twin, z, y)
     model = boxes.model("k1").fit_mixing(boxes.X, -boxes.Y).fit_mixing(boxes.X, boxes.Y)
-    assert_allclose(model._parts.engine.state.mixer_state[:6, :3].T, twin, atol=1e-9)
+    assert_allclose(model._parts.engine.state.population.mixer_state[:6, :3].T, twin, atol=1e-9)
     assert_allclose(model.predict(boxes.X)[:, 0], boxes.design(False) @ twin[0], atol=1e-9)
 
 
@@ -126,4 +128,19 @@ def test_k1_under_evolution_equals_its_twin():
         alpha, beta, trace = k1_step(*rules.state[:, :3].T, z, target)
         teach(model._parts.engine.state, X, y[:, None], [row])
         twin = [np.clip(alpha * (1 - 0.02 * base), -10, 10), beta, trace]
-        assert_allclose(model._parts.engine.state.mixer_state[rules.slot, :3].T, twin, atol=1e-9)
+        assert_allclose(
+            model._parts.engine.state.population.mixer_state[rules.slot, :3].T, twin, atol=1e-9
+        )
+
+
+def test_compiling_k1_leaves_nothing_for_either_kind_of_population(monkeypatch):
+    models, mixer = (XCSFRegressor(), XCSFRegressor.from_boxes([[0]], [[1]])), K1()
+    for model in models:
+        model.learn_one([0.5], 1.0)
+    mixer.compile()
+    monkeypatch.setattr(Mixer, "_address", lambda *_, **__: pytest.fail("it compiled again"))
+    installed = set()
+    for model in models:
+        mixer.install(model._parts.engine.state)
+        installed.add(int(model._parts.engine.state.population.mixer.weigh))
+    assert len(installed) == 2

@@ -97,7 +97,7 @@ def test_no_row_id_or_rare_category_is_shown(way):
         assert_none_is_given_away(rules, x, z, y)
     document = json.loads(model.rules().to_json())
     assert ["clerk", "nurse"] in document["features"]["categories"]
-    assert not np.any(document["scales"]["effects"])
+    assert not np.any(document["scales"]["effects.means"])
     assert np.min(document["scales"]["bin_edges"]) > -0.1
     X["email"], is_usual = ["new"] * 600, job != "mayor"
     errors = [rmse(one.predict(X)[is_usual], y[is_usual]) for one in (model, seeded(model))]
@@ -112,7 +112,7 @@ def test_the_extremes_and_clamps_do_not_depend_on_a_lone_outlier(way):
     scales = json.loads(rules.to_json())["scales"]
     assert (scales["lowest"], scales["highest"]) == ([0, 0], [1, 1])
     assert scales["least_target"] != pytest.approx([-0.579], abs=0.1)
-    assert np.min(scales["bin_edges"]) >= 0 and not any(scales["tail_sums"][0][-3:])
+    assert np.min(scales["bin_edges"]) >= 0 and not any(scales["tails.sums"][0][-3:])
     if way == "compacted":
         assert_allclose(list(rules[0].clamps.values()), [(-1, 2)] * 2)
 
@@ -220,7 +220,7 @@ def test_a_bound_that_a_merge_puts_on_a_row_is_moved_off_it():
     halves = X[:, 0] < 0.5, X[:, 0] >= 0.5
     model = xcsmix.merge([streamed(X[half], y[half]) for half in halves], max_rules=2000)
     state = model._parts.engine.state
-    assert np.isin([state.lower, state.upper], X).any()
+    assert np.isin([state.population.lower, state.population.upper], X).any()
     bounds = np.array([rule.bounds[0] for rule in model.rules() if 0 in rule.bounds])
     assert not np.isin(bounds, X).any()
 
@@ -230,7 +230,7 @@ def test_the_bins_of_a_profile_share_their_means_among_five_rows_or_more():
     X = random.random((2000, 3))
     y = random.normal(size=60)[(60 * X).astype(int)].sum(axis=1)
     scales = json.loads(streamed(X, y).rules().to_json())["scales"]
-    means, counts = np.ravel(scales["profiles"]), np.ravel(scales["profile_counts"])
+    means, counts = np.ravel(scales["additive.means"]), np.ravel(scales["additive.counts"])
     rows = np.bincount(np.unique(means, return_inverse=True)[1], counts)
     assert len(rows) > 300 and (rows.round(6) >= 5).sum() == len(rows) - 1 == np.count_nonzero(rows)
 

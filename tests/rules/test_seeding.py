@@ -47,7 +47,7 @@ def test_seeded_rules_outlast_a_wild_target_and_an_alarm_in_the_first_rows():
     model.learn_many(X, y)
     seeded = XCSFRegressor.from_rules(model.rules(), seed=1)
     seeded.learn_many(X[:20], np.r_[y[:12] + 5, 1e6, y[13:20] + 5])
-    assert seeded._parts.engine.state.totals.last_alarm in range(16)
+    assert seeded._parts.engine.state.findings.last_alarm in range(16)
     assert seeded.n_rules > 0.9 * len(model.rules())
 
 
@@ -64,7 +64,7 @@ def test_a_lifted_outlier_limit_is_carried_over(remake, is_lifted):
     model = remake(CASES["limit-lifted"].make())
     model.learn_many(*spikes(30))
     model.learn_one([0.5, 0.5], 1e4)
-    assert (model._parts.engine.state.window_y.max() == 1e4) == is_lifted
+    assert (model._parts.engine.state.stream.window_y.max() == 1e4) == is_lifted
 
 
 def test_a_classifier_takes_no_outlier_limit_by_any_way():

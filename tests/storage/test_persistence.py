@@ -164,6 +164,6 @@ def test_a_damaged_model_is_refused_or_runs_soundly(parts, path, data):
         assert len(predictions) == 5 and np.isfinite(predictions).all()
         assert (
             model.n_rules
-            <= model._parts.engine.state.totals.numerosity
-            <= model._parts.engine.state.settings.max_rules
+            <= model._parts.engine.state.population.numerosity
+            <= model._parts.engine.state.population.settings.max_rules
         )

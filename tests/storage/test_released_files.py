@@ -13,7 +13,8 @@ import xcsmix
 from tests.agents import q_table
 from tests.released.cases import CASES, answers, inputs_of, learn_more, others
 from tests.released.write import write_case
-from tests.streams import as_labels, private_rules, saved_bytes, wave, weather
+from tests.streams import as_labels, private_rules, rmse, saved_bytes, wave, weather
+from xcsmix.engine.calibration import FEWEST_ROWS
 from xcsmix.envs import Maze
 from xcsmix.storage.model_file import read_model_file
 from xcsmix.storage.upgrades import FORMAT_VERSION, STEPS, upgrade, upgrade_rules
@@ -40,10 +41,35 @@ def assert_same(found, wanted):
     np.testing.assert_allclose(found, wanted, rtol=1e-9, atol=1e-12)
 
 
-def assert_answers_and_learns_on(case, model, wanted):
-    found = answers(case, model)
+def model_error(model, table):
+    X, y = table(200, 7)
+    return rmse(model.predict(X), y)
+
+
+def has_few_errors(model):
+    state = model._parts.engine.state
+    return state is not None and np.isfinite(state.stream.window_residual[0]).sum() < FEWEST_ROWS
+
+
+def assert_widened(found, wanted, slack):
+    """With few errors the intervals came from the normal curve, and covered too little."""
+    (low, high), (old_low, old_high) = np.array(found), np.array(wanted)
+    assert (low <= old_low + slack).all() and (high >= old_high - slack).all()
+    assert (high - low < 1.4 * (old_high - old_low)).all()
+
+
+def assert_answers_and_learns_on(path, model, wanted):
+    case = CASES[path.parent.name]
+    found, slack = answers(case, model), 0.0
+    if path.parts[-3:-1] == ("format-1", "seeded"):  # which made no allowance for missing values
+        slack = 0.1 * model_error(model, case.source)
     for name in wanted:
-        assert_same(found[name], wanted[name])
+        if name == "interval" and has_few_errors(model):
+            assert_widened(found[name], wanted[name], slack)
+        elif name == "std" and slack:
+            np.testing.assert_allclose(found[name], wanted[name], rtol=0, atol=slack)
+        else:
+            assert_same(found[name], wanted[name])
     again = pickle.loads(pickle.dumps(model))
     assert answers(case, again) == found
     learn_more(case, model)
@@ -56,7 +82,7 @@ def test_a_model(path):
     case = CASES[path.parent.name]
     model = xcsmix.load(path, mixing=case.mixing) if path.suffix == ".xcs" else unpickled(path)
     assert model.n_rules == len(expected(path)["rules"])
-    assert_answers_and_learns_on(case, model, expected(path)["answers"])
+    assert_answers_and_learns_on(path, model, expected(path)["answers"])
 
 
 @each("model.xcs")
@@ -72,7 +98,7 @@ def test_exported_rules(path):
         assert upgrade_rules(json.loads(path.read_text()))["version"] == FORMAT_VERSION
         return
     model = kind.from_rules(path.read_text(), mixing=case.mixing)
-    assert_answers_and_learns_on(case, model, expected(path)["answers_from_rules"])
+    assert_answers_and_learns_on(path, model, expected(path)["answers_from_rules"])
 
 
 @each("rules.pickle")
@@ -113,7 +139,13 @@ def test_the_larger_files_of_format_1(path):
     else:
         found = model.predict_proba(X) if path.stem == "classifier" else model.predict(X, True)
     assert model.n_rules == record["rules"]
-    assert_same(found, record["answers"])
+    if path.stem == "classic":  # which made no allowance for a missing value
+        is_whole = np.array(["wind" in row for row in X])
+        assert_same(found[0], record["answers"][0])
+        assert_same(found[1][is_whole], np.array(record["answers"][1])[is_whole])
+        assert abs(found[1] - record["answers"][1]).max() < 0.1 * model_error(model, weather)
+    else:
+        assert_same(found, record["answers"])
 
 
 @pytest.mark.parametrize(
@@ -142,8 +174,8 @@ def test_the_switches_and_a_subclasss_attributes_are_kept(path):
     model, name = unpickled(path), path.parent.name
     state = model._parts.engine.state
     assert getattr(model, "label", None) == ("plant 4" if name == "subclass" else None)
-    assert bool(state and state.totals.limit_lifted) == (name == "limit-lifted")
-    assert name == "merged" or bool(state and state.totals.is_seeded) == (name == "seeded")
+    assert bool(state and state.outliers and state.outliers.is_lifted) == (name == "limit-lifted")
+    assert name == "merged" or bool(state and state.stream.is_seeded) == (name == "seeded")
 
 
 def fields_in(value, path=""):
@@ -175,6 +207,8 @@ def test_no_saved_field_changes_without_a_new_version_and_its_step(name, tmp_pat
         old, new = saved_fields(folder), saved_fields(tmp_path / name)
         if name == "classic-agent":  # whose rules are all too young to be exported
             old = {field for field in old if not field.startswith(UNDER_RULES)}
+        if folder.parts[-2:] == ("format-1", "classes"):  # which opens without that part
+            old |= {field for field in new if ".calibration." in field}
         assert old == new
 
 

@@ -22,14 +22,14 @@ OUTLYING_RESIDUAL = 6.0
 GROUP_ROWS, MOST_GROUPS = 250, 4
 REHEARSAL_OPTIMISM = 1.12  # a left-out row has still helped to choose its rules
 DELAYS_SAMPLED = 20
-
+TAIL_ROWS = 20
 
 _normal = np.vectorize(NormalDist().inv_cdf, otypes=[float])
 
 
 class _Errors(NamedTuple):
     residuals: Floats
-    spreads: Floats
+    spreads: Floats  # 0 where only the residual's size is known
     run: int  # so many neighbours were made from much the same knowledge, and count as one
 
 
@@ -125,6 +125,8 @@ def _by_spread(state: State, levels: Floats, errors: _Errors, spreads: Floats) -
     """
     if len(errors.residuals) < FEWEST_ROWS:
         return t_quantiles(levels, _freedom(state))
+    if not errors.spreads.any():
+        return _symmetric(abs(errors.residuals), levels)
     groups = min(len(errors.residuals) // (GROUP_ROWS * errors.run), MOST_GROUPS)
     if groups < 2:
         return _quantiles(errors.residuals, levels)
@@ -146,3 +148,12 @@ def _quantiles(residuals: Floats, levels: Floats) -> Floats:
     within = np.clip(levels, 1 / (len(residuals) + 1), 1 - 1 / (len(residuals) + 1))
     beyond = (_normal(levels) - _normal(within)) * _deviation(residuals)
     return np.quantile(residuals, within, method="weibull") + beyond
+
+
+def _symmetric(sizes: Floats, levels: Floats) -> Floats:
+    """Return quantiles from the sizes alone, leaning on the normal curve where few lie beyond."""
+    coverage, leaning = abs(2 * levels - 1), abs(_normal(levels)) * _deviation(sizes)
+    level, beyond = coverage * (1 + 1 / len(sizes)), len(sizes) * np.minimum(coverage, 1 - coverage)
+    trust = beyond / (beyond + TAIL_ROWS)
+    inside = trust * np.quantile(sizes, np.minimum(level, 1)) + (1 - trust) * leaning
+    return np.sign(levels - 0.5) * np.where(level > 1, np.maximum(leaning, sizes.max()), inside)

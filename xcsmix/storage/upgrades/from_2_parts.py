@@ -103,7 +103,7 @@ def _state(arrays: dict, options: dict) -> dict:
         added["lowest"] = np.fmin(arrays["lowest"], np.fmin.reduce(X, 1, initial=np.inf))
         added["highest"] = np.fmax(arrays["highest"], np.fmax.reduce(X, 1, initial=-np.inf))
     if totals["is_legacy"]:
-        added |= from_2_legacy.intervals(arrays, options)
+        added |= from_2_legacy.intervals(arrays)
     kept = {name: array for name, array in arrays.items() if name != "totals"}
     parts = _parts(options, arrays["symbol_count"], len(arrays["target_mean"]))
     return _renamed(kept | numbers | added, parts)

@@ -49,13 +49,13 @@ def test_a_model_from_rules_keeps_them_as_it_learns_on(model):
 def test_a_long_tailed_feature_keeps_its_bins():
     (X, y), model = staircases(30_000), XCSFRegressor(seed=1, max_rules=200)
     model.learn_many(np.log(X[:2100]), y[:2100])
-    edges = model._parts.engine.state.bin_edges.copy()
+    edges = model._parts.engine.state.stream.bin_edges.copy()
     model.learn_many(np.log(X[2100:]), y[2100:])
-    assert_array_equal(model._parts.engine.state.bin_edges, edges)
+    assert_array_equal(model._parts.engine.state.stream.bin_edges, edges)
 
 
 def test_a_step_is_no_slope(model):
-    edges = model._parts.engine.state.bin_edges.T[1:].copy()
+    edges = model._parts.engine.state.stream.bin_edges.T[1:].copy()
     assert abs(model.gradient(edges)).max() < 1000
 
 
