@@ -102,9 +102,10 @@ def test_frequent_gaps_are_left_to_the_rules_that_have_learned_them():
     assert taught(X, y).predict(without(0, X), return_std=True)[1].mean() < 0.3
 
 
-def test_a_model_of_format_1_answers_as_it_did(monkeypatch):
+def test_a_model_of_format_1_now_allows_for_gaps_too(monkeypatch):
     model = xcsmix.load(Path(__file__).parent / "released" / "format-1" / "regressor.xcs")
     asked = [{parts_of(model).columns.keys[0]: np.nan}]
-    found = model.predict_interval(asked)
+    low, high = model.predict_interval(asked)
     no_allowance(monkeypatch)
-    assert_array_equal(model.predict_interval(asked), found)
+    old_low, old_high = model.predict_interval(asked)
+    assert low < old_low < old_high < high and low + high == pytest.approx(old_low + old_high)

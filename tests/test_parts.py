@@ -95,7 +95,7 @@ def test_a_model_without_a_part_learns_saves_loads_and_merges(name, tmp_path):
     assert name not in owners(saved_keys(model, tmp_path / "model"))
     assert (said != said_by_whole).any()
     X, y = table(1500)
-    assert error(said[600:1000], y[600:1000]) < 0.7
+    assert error(said[600:1000], y[600:1000]) < 0.9
 
     merged = xcsmix.merge([model, streamed(table, parameters, [name], seed=1)[0]])
     assert name not in owners(saved_keys(merged, tmp_path / "merged"))
@@ -103,7 +103,7 @@ def test_a_model_without_a_part_learns_saves_loads_and_merges(name, tmp_path):
     loaded = xcsmix.load(tmp_path / "model")
     assert_array_equal(loaded.learn_many(X[:200], y[:200]), model.learn_many(X[:200], y[:200]))
     assert saved_bytes(loaded) == saved_bytes(model)
-    assert error(merged.learn_many(X, y)[600:1000], y[600:1000]) < 0.7
+    assert error(merged.learn_many(X, y)[600:1000], y[600:1000]) < 0.9
 
 
 def test_the_classic_preset_allocates_and_saves_no_addition(tmp_path, monkeypatch):

@@ -168,10 +168,10 @@ def test_on_a_path_new_ground_is_no_change_but_a_new_load_is():
     for model in (plain, smooth):
         model.learn_many(X[:3000], Y[:3000])
     errors = [rmse(model.predict(X[3000:]), Y[3000:]) for model in (plain, smooth)]
-    totals = parts_of(smooth).engine.state.totals
-    assert errors[1] < errors[0] / 2 and totals.last_alarm == 0
+    found = parts_of(smooth).engine.state.findings
+    assert errors[1] < errors[0] / 2 and found.last_alarm == 0
     smooth.learn_many(X[3000:3300], 1.5 * Y[3000:3300])
-    assert totals.last_alarm > 3000
+    assert found.last_alarm > 3000
 
 
 def test_the_waves_bridge_the_gaps_of_a_path_and_leave_a_corner_to_the_rules():

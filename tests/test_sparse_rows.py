@@ -12,7 +12,7 @@ from river import datasets, feature_extraction, preprocessing, time_series
 import xcsmix
 from tests.streams import rmse, saved_bytes
 from xcsmix import XCSClassifier, XCSFRegressor, river
-from xcsmix.core.state import growth
+from xcsmix.core.state.layout import Layout
 from xcsmix.encoding import naming
 from xcsmix.learners.base import parts_of
 
@@ -86,8 +86,8 @@ def test_growth_is_the_same_row_by_row_in_batches_and_across_saves(absent, delay
 
 
 def test_the_state_is_remade_only_a_few_times(monkeypatch):
-    widths, allocate = [], growth.allocate
-    monkeypatch.setattr(growth, "allocate", lambda *a: widths.append(a[1]) or allocate(*a))
+    widths, allocate = [], Layout.allocate
+    monkeypatch.setattr(Layout, "allocate", lambda own: widths.append(own.sizes) or allocate(own))
     model = XCSClassifier(absent="zero", local_model="constant", **SMALL)
     model.learn_many([{row: 1} for row in range(300)], range(300))
     assert len([sizes for sizes in widths if sizes.features > 32]) <= 10

@@ -12,12 +12,12 @@ from tests.core import naive
 from tests.core.naive import compiled
 from tests.streams import rmse, saved_bytes
 from xcsmix import XCSClassifier, XCSFRegressor
+from xcsmix.core.guided.members import predict_members
 from xcsmix.core.guided.replay.fitting import fit_by_replay
 from xcsmix.core.guided.replay.search import find_rows
 from xcsmix.core.guided.wide import inputs
 from xcsmix.core.guided.wide.relevance import draw_feature
 from xcsmix.core.xcs.conditions.matching import match
-from xcsmix.core.xcs.models.local import predict_locally
 from xcsmix.learners.base import parts_of
 
 
@@ -63,7 +63,7 @@ def test_matching_and_local_predictions_equal_the_obvious_ones(trained):
         compiled(match)(p, x)
         slots = naive.members(state)
         assert list(slots) == [k for k in naive.live(state) if naive.matches(state, k, x)]
-        compiled(predict_locally)(p, x, True)
+        compiled(predict_members)(p, state.guided, x, True)
         expected = [p.weights[k, 0] @ naive.terms(state, k, x) for k in slots]
         np.testing.assert_allclose(p.prediction[: len(slots), 0], expected, atol=1e-9)
 

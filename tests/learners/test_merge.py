@@ -55,20 +55,16 @@ def test_alignment_keeps_every_score_and_leverage(parameters):
     def local_results():
         for x in matched:
             model.predict_one(x)
-            state, count = model._parts.engine.state, model._parts.engine.state.population.n_members
-            weights = state.population.weights[
-                state.population.members[:count], model._parts.targets.labels.index("high")
-            ]
-            yield np.c_[
-                (weights * state.population.terms[:count]).sum(axis=1),
-                state.population.leverage[:count],
-            ]
+            p = model._parts.engine.state.population
+            count = p.n_members
+            weights = p.weights[p.members[:count], model._parts.targets.labels.index("high")]
+            yield np.c_[(weights * p.terms[:count]).sum(axis=1), p.leverage[:count]]
 
     expected = np.vstack(list(local_results()))
     sizes = model._parts.engine.state.sizes._replace(features=4, outputs=4)
-    settings = model._parts.engine.state.arrays["settings"]
+    options = model._parts.engine.state.options
     model._parts.engine.adopt(
-        unpack_state(aligned(model._parts, columns, targets), settings, sizes)
+        unpack_state(aligned(model._parts, columns, targets), options, sizes)
     )
     model._parts.columns, model._parts.targets = columns, targets
     assert_allclose(np.vstack(list(local_results())), expected, rtol=1e-6, atol=1e-9)

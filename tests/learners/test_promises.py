@@ -133,7 +133,7 @@ class Promises(RuleBasedStateMachine):
     def the_population_is_sound(self):
         state = self.model._parts.engine.state
         packed = pack_state(state)
-        rebuilt = unpack_state(packed, state.arrays["settings"], state.sizes)  # which checks it
+        rebuilt = unpack_state(packed, state.options, state.sizes)  # which checks it
         assert_array_equal(state.population.alive, rebuilt.population.alive)
         assert_array_equal(state.population.block_votes, rebuilt.population.block_votes)
         assert_array_equal(

@@ -65,17 +65,15 @@ def test_precision_and_fitness_equal_their_twins_under_evolution(preset):
     X, y = wave(1000)
     model = XCSFRegressor(preset=preset, max_rules=200, seed=1)
     model.learn_many(X, y)
-    state, power = (
-        model._parts.engine.state,
-        model._parts.engine.state.population.settings.precision_power,
-    )
-    powers = np.array([power, power, 1, 0, 0]) + state.powers.shift
-    assert state.powers.shift.any() == (preset == "adaptive")
+    state = model._parts.engine.state
+    power, shift = state.population.settings.precision_power, state.arrays.get("powers.shift", 0)
+    powers = np.array([power, power, 1, 0, 0]) + shift
+    assert np.any(shift) == (preset == "adaptive")
     regret_of = compiled(regret)
     for x in X[-20:]:
         rules, weights = matched(model, x, "precision")
         stored = state.population.rules[rules.slot]
-        regrets = [regret_of(state, k) for k in rules.slot]
+        regrets = [regret_of(state.regrets, k) if state.adaptive else 1 for k in rules.slot]
         evidence = np.c_[rules.recent_variance, 1 + rules.leverage, rules.generality]
         evidence = np.c_[evidence, 1 + stored["count"], regrets]
         assert_allclose(weights, shares(rules.numerosity * np.prod(evidence**-powers, axis=1)))
