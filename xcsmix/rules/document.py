@@ -59,7 +59,9 @@ def describe_scales(reader: RuleReader) -> dict[str, Any]:
     for part, share in (("additive.", BETWEEN), ("fourier.", SHARE)):
         if f"{part}sums" in arrays and not arrays[f"{part}sums"][:, share].any():  # it is only bulk
             scales |= {key: None for key in scales if key.startswith(part)}
-    age = int(arrays["time"] - arrays.get("findings.changed_at", 0))
+    # The textbook dates no change, so its knowledge is as old as its oldest rule.
+    oldest = arrays["rules"]["first_row"].min(initial=int(arrays["time"]))
+    age = int(arrays["time"] - arrays.get("findings.changed_at", oldest))
     return scales | {"categories": room, "age": max(age, 1)}
 
 
