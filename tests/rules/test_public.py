@@ -97,7 +97,7 @@ def test_no_row_id_or_rare_category_is_shown(way):
         assert_none_is_given_away(rules, x, z, y)
     document = json.loads(model.rules().to_json())
     assert ["clerk", "nurse"] in document["features"]["categories"]
-    assert not np.any(document["scales"]["effects.means"])
+    assert not np.any(document["scales"].get("effects.means", 0))
     assert np.min(document["scales"]["bin_edges"]) > -0.1
     X["email"], is_usual = ["new"] * 600, job != "mayor"
     errors = [rmse(one.predict(X)[is_usual], y[is_usual]) for one in (model, seeded(model))]
