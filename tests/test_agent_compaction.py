@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from tests.agents import agent_for, greedy_steps, q_table, random_steps
 from tests.streams import saved_bytes
 from xcsmix import XCSAgent
-from xcsmix.engine.agent_compaction import rewriting
-from xcsmix.engine.agent_compaction.cover import Coverer, Demands, as_flags, holds_everything
-from xcsmix.engine.agent_compaction.table import Table, _medians, demands_of
+from xcsmix.compaction.agent import rewriting
+from xcsmix.compaction.agent.cover import Coverer, Demands, as_flags, holds_everything
+from xcsmix.compaction.agent.table import Table, _medians, demands_of
 from xcsmix.envs import Maze, Multiplexer, PuddleWorld
 
 

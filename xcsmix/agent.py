@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from xcsmix._limits import MAX_MAGNITUDE
+from xcsmix.compaction.agent import compact_rules
 from xcsmix.encoding.actions import Actions, Ranges, actions_of, described_actions
 from xcsmix.encoding.labels import Encode
 from xcsmix.encoding.spaces import Observations
@@ -244,7 +245,7 @@ class XCSAgent(Learner):
         parts = parts_of(agent)
         with parts.lock:
             parts.engine.refuse_if_held("compact")
-            parts.engine.compact()
+            parts.engine.edit_rules(compact_rules)
         return agent
 
     def train(

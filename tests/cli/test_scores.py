@@ -6,11 +6,11 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from xcsmix.cli.baselines import for_stream
-from xcsmix.cli.linear import LinearModel
-from xcsmix.cli.order import TargetOrder
-from xcsmix.cli.ranking import rank
-from xcsmix.cli.scores import AmountScore, Answers, ClassScore, joined
+from xcsmix.evaluation.baselines import for_stream
+from xcsmix.evaluation.linear import LinearModel
+from xcsmix.evaluation.order import TargetOrder
+from xcsmix.evaluation.ranking import rank
+from xcsmix.evaluation.scores import AmountScore, Answers, ClassScore, joined
 from xcsmix.tables.batch import Batch, structured
 
 

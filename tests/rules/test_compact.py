@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-import xcsmix.engine.compaction
+import xcsmix.compaction
 from tests.rules.by_hand import by_hand, outputs_by_hand
 from tests.streams import as_labels, rmse, saved_bytes, wave, weather
 from xcsmix import XCSClassifier, XCSFRegressor
@@ -141,7 +141,7 @@ def test_copy_and_an_interruption_leave_the_model_alone(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(xcsmix.engine.compaction, "recalibrate", interrupt)
+    monkeypatch.setattr(xcsmix.compaction, "recalibrate", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.compact(2)
     assert saved_bytes(model) == before

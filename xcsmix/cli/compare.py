@@ -7,9 +7,9 @@ from xcsmix.cli.console import print_json, print_table, say
 from xcsmix.cli.files import check_picture
 from xcsmix.cli.models import Model, new_model
 from xcsmix.cli.outputs import deliver
-from xcsmix.cli.ranking import Standing, rank
 from xcsmix.cli.signals import StopRequest
 from xcsmix.cli.stream import Stream
+from xcsmix.evaluation.ranking import Standing, rank
 from xcsmix.mixing import _names
 from xcsmix.tables.table import Table, open_table
 

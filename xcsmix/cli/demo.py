@@ -8,8 +8,8 @@ from xcsmix.cli import maze
 from xcsmix.cli.console import print_table
 from xcsmix.cli.models import new_model
 from xcsmix.cli.report import score_rows
-from xcsmix.cli.scores import loss
 from xcsmix.cli.stream import Stream
+from xcsmix.evaluation.scores import loss
 from xcsmix.learners.base import parts_of
 from xcsmix.mixing import _names
 from xcsmix.tables.batch import Batch, structured

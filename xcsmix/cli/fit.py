@@ -8,13 +8,22 @@ import numpy as np
 from tqdm import tqdm
 
 from xcsmix.classifier import XCSClassifier
-from xcsmix.cli import arguments, baselines, pictures, report
+from xcsmix.cli import arguments, pictures, report
 from xcsmix.cli.bookmark import Trail, write_bookmarks
 from xcsmix.cli.console import Progress, Stopwatch, print_json, say
 from xcsmix.cli.files import check_picture, check_writable, is_same_file
 from xcsmix.cli.models import Model, note_table
 from xcsmix.cli.outputs import deliver
-from xcsmix.cli.scores import COVERAGE, AmountScore, Answers, Measures, Score, chances_of, new_score
+from xcsmix.evaluation import baselines
+from xcsmix.evaluation.scores import (
+    COVERAGE,
+    AmountScore,
+    Answers,
+    Measures,
+    Score,
+    chances_of,
+    new_score,
+)
 from xcsmix.learners.base import parts_of
 from xcsmix.tables.batch import Batch, concatenated, structured
 from xcsmix.tables.calendar import part_name

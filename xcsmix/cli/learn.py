@@ -20,11 +20,11 @@ from xcsmix.cli.bookmark import (
 from xcsmix.cli.console import print_json, say
 from xcsmix.cli.files import check_picture, check_writable
 from xcsmix.cli.models import Model, load_model, note_table, schema_of
-from xcsmix.cli.order import TargetOrder
 from xcsmix.cli.outputs import deliver
 from xcsmix.cli.signals import StopRequest
 from xcsmix.cli.stored_rows import StoredRows
 from xcsmix.cli.stream import Stream
+from xcsmix.evaluation.order import TargetOrder
 from xcsmix.learners.base import parts_of
 from xcsmix.tables.batch import Batch
 from xcsmix.tables.options import ReadOptions, TableError, quoted

@@ -10,10 +10,10 @@ import numpy as np
 
 from xcsmix import plot
 from xcsmix.cli.models import Model
-from xcsmix.cli.ranking import Standing
 from xcsmix.cli.report import target_name
-from xcsmix.cli.scores import loss
 from xcsmix.cli.stream import LATEST_ROWS, Stream
+from xcsmix.evaluation.ranking import Standing
+from xcsmix.evaluation.scores import loss
 from xcsmix.learners.base import parts_of
 from xcsmix.plot.axes import label_axis, literal, place_of, pyplot
 from xcsmix.plot.sampling import can_draw

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from xcsmix.cli.console import print_table, say
 from xcsmix.cli.models import Model
-from xcsmix.cli.scores import COVERAGE, Measures, Score, loss
+from xcsmix.evaluation.scores import COVERAGE, Measures, Score, loss
 from xcsmix.learners.base import parts_of
 from xcsmix.tables.batch import Batch
 from xcsmix.tables.options import TableError, printable, quoted

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 
-from xcsmix.cli import baselines
 from xcsmix.cli.console import Progress, Stopwatch, say
 from xcsmix.cli.models import Model, as_answering
-from xcsmix.cli.order import TargetOrder
 from xcsmix.cli.report import blaming_lines, main_score, target_name
-from xcsmix.cli.scores import (
+from xcsmix.evaluation import baselines
+from xcsmix.evaluation.order import TargetOrder
+from xcsmix.evaluation.scores import (
     COVERAGE,
     AmountScore,
     Answers,

@@ -6,7 +6,7 @@ was, and says again of each row what the first said.
 """
 
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -104,8 +104,8 @@ class DelayedEngine(SupervisedEngine):
         super().fit_mixer(X, Y)
         self._catch_up()
 
-    def compact(self, max_rules: int | None, dates: Collection[int]) -> None:
-        super().compact(max_rules, dates)
+    def replace_rules(self, rewritten: Callable[[State], State]) -> None:
+        super().replace_rules(rewritten)
         self._catch_up()
 
     def checkpoint(self) -> Self:

@@ -12,7 +12,6 @@ from xcsmix.core.data.records import Floats
 from xcsmix.core.state.layout import Sizes
 from xcsmix.core.state.state import State
 from xcsmix.core.xcs.mixing.mix import UnusableWeightsError
-from xcsmix.engine.agent_compaction import compact_rules
 from xcsmix.engine.agent_growth import with_longer_window, with_more_rules
 from xcsmix.engine.base import Engine, MatchSet
 from xcsmix.mixing import Mixer
@@ -93,11 +92,12 @@ class AgentEngine(Engine):
         form_action_set(self.state.population, self.transitions, action)
         return self.last_match_set()
 
-    def compact(self) -> None:
+    def edit_rules(self, edit: Callable[[State, Transitions], None]) -> None:
+        """Undo the edit if an error or Ctrl-C cuts it short."""
         before = self.checkpoint()
         try:
             with self.mixing_by(None):
-                compact_rules(self.state, self.transitions)
+                edit(self.state, self.transitions)
         except BaseException:
             self.restore(before)
             raise

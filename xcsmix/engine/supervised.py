@@ -1,7 +1,7 @@
 """The engine of the regressor and the classifier."""
 
 import copy
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -21,7 +21,6 @@ from xcsmix.core.xcs.population import EVENTS
 from xcsmix.core.xcs.rows.stream import MISSING_BIN
 from xcsmix.engine import concepts
 from xcsmix.engine.base import Engine, MatchSet
-from xcsmix.engine.compaction import compacted
 from xcsmix.engine.gaps import allow_for_gaps
 from xcsmix.engine.packing import live_slots
 from xcsmix.engine.prediction import Prediction, predict_batch, writable
@@ -183,10 +182,10 @@ class SupervisedEngine(Engine):
         self.mixer.fit(self.ready_state, writable(X), Y)
         self.ready_state.population.is_reusable = False
 
-    def compact(self, max_rules: int | None, dates: Collection[int]) -> None:
-        """Work on a copy, so that an error or Ctrl-C leaves the model as it was."""
+    def replace_rules(self, rewritten: Callable[[State], State]) -> None:
+        """`rewritten` returns a copy, so that an error or Ctrl-C leaves the model as it was."""
         with self.mixing_by(None):
-            state = compacted(self.ready_state, max_rules, dates)
+            state = rewritten(self.ready_state)
         self.adopt(state)
         self.note_boxes()
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from xcsmix.compaction import compacted
 from xcsmix.core.data.records import Floats
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.labels import Encode
@@ -256,7 +257,9 @@ class SupervisedLearner(Learner):
             parts.engine.refuse_if_held("compact")
             if not parts.engine.has_learned:
                 raise ValueError("compact needs rows to judge the rules by: learn some first")
-            parts.engine.compact(max_rules, parts.columns.dates)
+            parts.engine.replace_rules(
+                lambda whole: compacted(whole, max_rules, parts.columns.dates)
+            )
         return model
 
     def importances(self) -> dict[Hashable, float]:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from xcsmix.compaction.rounding import roundings
 from xcsmix.core.xcs.population import ALL_SYMBOLS, OR_MISSING
 from xcsmix.core.xcs.rows.stream import MISSING_BIN
 from xcsmix.encoding.columns import OTHER, Columns
-from xcsmix.engine.compaction.rounding import roundings
 from xcsmix.engine.packing import generality
 from xcsmix.storage.model_file import Arrays
 

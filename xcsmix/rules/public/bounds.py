@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from xcsmix.compaction.rounding import shortest_within
 from xcsmix.core.data.records import Floats
-from xcsmix.engine.compaction.rounding import shortest_within
 from xcsmix.rules.public.evidence import Evidence
 from xcsmix.rules.reader import rounded
 from xcsmix.storage.model_file import Arrays

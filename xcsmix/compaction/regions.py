@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xcsmix.compaction.tree import CHANCE_CUT, Node, Tree
 from xcsmix.core.data.records import Floats, Words
 from xcsmix.core.xcs.population import ALL_SYMBOLS, OR_MISSING
 from xcsmix.core.xcs.rows.stream import MISSING_BIN
-from xcsmix.engine.compaction.tree import CHANCE_CUT, Node, Tree
 
 MISSING = np.uint64(1 << MISSING_BIN)
 

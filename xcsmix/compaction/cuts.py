@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xcsmix.compaction.formula import Formula, design_of
+from xcsmix.compaction.rounding import roundings, shortest_within
+from xcsmix.compaction.sample import Sample
+from xcsmix.compaction.terms import Response, ordered_symbols, plain_terms, screen
 from xcsmix.core.data.records import Flags, Floats, Integers
 from xcsmix.core.xcs.rows.stream import BINS, MISSING_BIN
 from xcsmix.core.xcs.settings import CONSTANT
-from xcsmix.engine.compaction.formula import Formula, design_of
-from xcsmix.engine.compaction.rounding import roundings, shortest_within
-from xcsmix.engine.compaction.sample import Sample
-from xcsmix.engine.compaction.terms import Response, ordered_symbols, plain_terms, screen
 from xcsmix.engine.examples import members_of, set_of
 
 SCANNED_ROWS = 3000

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcsmix.cli.scores import Measures, Score, loss
+from xcsmix.evaluation.scores import Measures, Score, loss
 
 # Student's t at 5%, two-sided, for two groups of so many seeds. Later values lie below the last.
 _CRITICAL_T = {2: 4.30, 3: 2.78, 4: 2.45, 5: 2.31, 6: 2.23, 10: 2.10, 20: 2.02}

@@ -4,17 +4,17 @@ import math
 
 import numpy as np
 
+from xcsmix.compaction.errors import answers_of, leaf_loss, optimism
+from xcsmix.compaction.formula import design_of
+from xcsmix.compaction.regions import MISSING, Region
+from xcsmix.compaction.rounding import shortest_within
+from xcsmix.compaction.sample import Sample
+from xcsmix.compaction.terms import Term
 from xcsmix.core.data.parts import SAVED
 from xcsmix.core.data.records import Flags, Floats, Integers
 from xcsmix.core.state.state import State
 from xcsmix.core.xcs.evolution.deletion import VOTE_UNIT
 from xcsmix.core.xcs.settings import QUADRATIC
-from xcsmix.engine.compaction.errors import answers_of, leaf_loss, optimism
-from xcsmix.engine.compaction.formula import design_of
-from xcsmix.engine.compaction.regions import MISSING, Region
-from xcsmix.engine.compaction.rounding import shortest_within
-from xcsmix.engine.compaction.sample import Sample
-from xcsmix.engine.compaction.terms import Term
 from xcsmix.engine.packing import along
 
 SAFE_SWING = 1.0  # in deviations of the target: how far a term may lead beyond its rule's rows

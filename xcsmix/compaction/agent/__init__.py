@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from xcsmix.compaction.agent.pruning import prune_rules
+from xcsmix.compaction.agent.rewriting import rewrite_rules
 from xcsmix.core.agent.transitions import Transitions
 from xcsmix.core.state.state import State
 from xcsmix.core.xcs.settings import CONSTANT
-from xcsmix.engine.agent_compaction.pruning import prune_rules
-from xcsmix.engine.agent_compaction.rewriting import rewrite_rules
 
 
 def compact_rules(state: State, transitions: Transitions) -> None:

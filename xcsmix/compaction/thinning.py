@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xcsmix.compaction.install import keep_only
+from xcsmix.compaction.recalibration import best_theta
+from xcsmix.compaction.sample import MOST_VALUES
 from xcsmix.core.data.records import Flags, Floats, Integers
 from xcsmix.core.monitor.tails import RECENT_SPREAD
 from xcsmix.core.state.state import State
 from xcsmix.core.state.stepping import predict_rows
 from xcsmix.engine import examples
-from xcsmix.engine.compaction.install import keep_only
-from xcsmix.engine.compaction.recalibration import best_theta
-from xcsmix.engine.compaction.sample import MOST_VALUES
 from xcsmix.engine.losses import units_of
 from xcsmix.engine.prediction import predict_batch
 

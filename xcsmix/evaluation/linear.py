@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from xcsmix.cli.scores import Answers, chances_of, joined
+from xcsmix.evaluation.scores import Answers, chances_of, joined
 from xcsmix.tables.batch import Batch
 
 _RIDGE = 1.0  # in rows, on standardised features

@@ -3,19 +3,20 @@
 `sample` gathers rows to fit. `search` grows a `tree` of `cuts`, with a `formula` of a few `terms`
 in each leaf. Its `regions` are installed as rules, and `recalibration` fits the intervals to them.
 If no size is given and no partition is good enough, `thinning` keeps overlapping rules instead.
+`agent` does the same job for an agent.
 """
 
 from collections.abc import Collection
 
+from xcsmix.compaction.borders import Borders
+from xcsmix.compaction.errors import expected_loss
+from xcsmix.compaction.install import add_default, install
+from xcsmix.compaction.recalibration import recalibrate
+from xcsmix.compaction.sample import draw_sample
+from xcsmix.compaction.search import Search
+from xcsmix.compaction.thinning import distance_between, draw_probes, thin
+from xcsmix.compaction.tree import EXACT
 from xcsmix.core.state.state import State
-from xcsmix.engine.compaction.borders import Borders
-from xcsmix.engine.compaction.errors import expected_loss
-from xcsmix.engine.compaction.install import add_default, install
-from xcsmix.engine.compaction.recalibration import recalibrate
-from xcsmix.engine.compaction.sample import draw_sample
-from xcsmix.engine.compaction.search import Search
-from xcsmix.engine.compaction.thinning import distance_between, draw_probes, thin
-from xcsmix.engine.compaction.tree import EXACT
 from xcsmix.engine.losses import population_losses
 from xcsmix.engine.packing import live_slots
 

@@ -6,9 +6,9 @@ that of the rules that are being replaced.
 
 import numpy as np
 
+from xcsmix.compaction.sample import PROBE, Sample
+from xcsmix.compaction.tree import Node
 from xcsmix.core.data.records import Floats, Integers
-from xcsmix.engine.compaction.sample import PROBE, Sample
-from xcsmix.engine.compaction.tree import Node
 
 CUT_FREEDOM = 3.0  # a chosen cut overfits like so many coefficients
 CHOICE_FREEDOM = 1.5  # and a chosen term like so many

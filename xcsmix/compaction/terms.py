@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xcsmix.compaction.rounding import shortest_within
+from xcsmix.compaction.sample import Sample
 from xcsmix.core.data.records import Floats, Integers
 from xcsmix.core.xcs.rows.stream import BINS, MISSING_BIN
-from xcsmix.engine.compaction.rounding import shortest_within
-from xcsmix.engine.compaction.sample import Sample
 from xcsmix.engine.examples import members_of, set_of
 
 SCREENED, SCREENED_ROWS = 18, 800

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xcsmix.compaction.agent.cover import Demands
 from xcsmix.core.agent.outcomes import TABULAR_RECURRENCE
 from xcsmix.core.agent.step import choose_action, recall_mask
 from xcsmix.core.agent.transitions import Transitions
 from xcsmix.core.data.records import Flags, Floats, Integers
 from xcsmix.core.state.state import State
-from xcsmix.engine.agent_compaction.cover import Demands
 
 TIE = 0.2  # of ε₀, or of the cost of a wasted step if that is less
 LEAST_PAIRS = 200  # of steps that differ in one feature alone, to show that it does not matter

@@ -6,13 +6,13 @@ from functools import partial
 
 import numpy as np
 
+from xcsmix.compaction.borders import Borders
+from xcsmix.compaction.cuts import promising_cuts
+from xcsmix.compaction.errors import expected_loss, optimism
+from xcsmix.compaction.regions import Region, joined
+from xcsmix.compaction.sample import MOST_TERMS, Sample
+from xcsmix.compaction.tree import EXACT, Node, Tree
 from xcsmix.core.xcs.settings import CONSTANT, LINEAR
-from xcsmix.engine.compaction.borders import Borders
-from xcsmix.engine.compaction.cuts import promising_cuts
-from xcsmix.engine.compaction.errors import expected_loss, optimism
-from xcsmix.engine.compaction.regions import Region, joined
-from xcsmix.engine.compaction.sample import MOST_TERMS, Sample
-from xcsmix.engine.compaction.tree import EXACT, Node, Tree
 
 ABOUT_AS_GOOD = 1.08  # times the population's loss
 NEAR_THE_BEST = 1.03  # times that of the best partition, if none is about as good

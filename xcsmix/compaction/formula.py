@@ -9,10 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from xcsmix.core.data.records import Floats, Integers
-from xcsmix.core.xcs.settings import CONSTANT, QUADRATIC
-from xcsmix.engine.compaction.sample import MOST_TERMS, Sample
-from xcsmix.engine.compaction.terms import (
+from xcsmix.compaction.sample import MOST_TERMS, Sample
+from xcsmix.compaction.terms import (
     CHANCE_GAIN,
     CLAMP_SIZE,
     SUMMARY_SIZE,
@@ -22,6 +20,8 @@ from xcsmix.engine.compaction.terms import (
     plain_terms,
     screen,
 )
+from xcsmix.core.data.records import Floats, Integers
+from xcsmix.core.xcs.settings import CONSTANT, QUADRATIC
 
 TRIAL_ROWS = 2000
 MOST_SQUARED = 5  # features of a quadratic formula

@@ -4,19 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcsmix.core.agent.evolution import enrol
-from xcsmix.core.agent.transitions import Transitions
-from xcsmix.core.state.editing import keep_rules
-from xcsmix.core.state.state import State
-from xcsmix.core.xcs.population import ALL_SYMBOLS
-from xcsmix.engine.agent_compaction.cover import (
+from xcsmix.compaction.agent.cover import (
     Condition,
     Coverer,
     Demands,
     as_flags,
     holds_everything,
 )
-from xcsmix.engine.agent_compaction.table import Table, demands_of, q_values_at, table_of
+from xcsmix.compaction.agent.table import Table, demands_of, q_values_at, table_of
+from xcsmix.core.agent.evolution import enrol
+from xcsmix.core.agent.transitions import Transitions
+from xcsmix.core.state.editing import keep_rules
+from xcsmix.core.state.state import State
+from xcsmix.core.xcs.population import ALL_SYMBOLS
 from xcsmix.engine.packing import live_slots
 
 ACCURATE_ERROR = 0.1  # of ε₀: what a new rule starts with

@@ -6,11 +6,11 @@ accurate rule tests it.
 
 import numpy as np
 
+from xcsmix.compaction.cuts import Cut, symbol_cut
+from xcsmix.compaction.formula import Formula
+from xcsmix.compaction.sample import Sample
 from xcsmix.core.data.records import Floats, Integers
 from xcsmix.core.state.state import State
-from xcsmix.engine.compaction.cuts import Cut, symbol_cut
-from xcsmix.engine.compaction.formula import Formula
-from xcsmix.engine.compaction.sample import Sample
 from xcsmix.engine.examples import members_of, set_of
 from xcsmix.engine.packing import live_slots, usefulness
 

@@ -10,10 +10,10 @@ from typing import Self
 
 import numpy as np
 
+from xcsmix.compaction.cuts import Cut, best_place
+from xcsmix.compaction.formula import TRIAL_ROWS, Formula, fit_formula
+from xcsmix.compaction.sample import Sample
 from xcsmix.core.data.records import Floats, Integers
-from xcsmix.engine.compaction.cuts import Cut, best_place
-from xcsmix.engine.compaction.formula import TRIAL_ROWS, Formula, fit_formula
-from xcsmix.engine.compaction.sample import Sample
 
 TERM_SHARE = 0.004  # a term's price is this share of the loss,
 SHARE_POWER = 0.52  # over this power of the number of leaves,

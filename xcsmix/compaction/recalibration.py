@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from xcsmix.compaction.errors import answers_of, optimism
+from xcsmix.compaction.sample import Sample
+from xcsmix.compaction.tree import Node
 from xcsmix.core.corrections.calibration import LEAST_SHARE
 from xcsmix.core.corrections.effects import PRODUCT, Effects
 from xcsmix.core.data.records import Floats
 from xcsmix.core.state.state import State
 from xcsmix.core.state.stepping import predict_rows
-from xcsmix.engine.compaction.errors import answers_of, optimism
-from xcsmix.engine.compaction.sample import Sample
-from xcsmix.engine.compaction.tree import Node
 from xcsmix.engine.examples import trusted_effects
 from xcsmix.engine.losses import pooled_unit
 

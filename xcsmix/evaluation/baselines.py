@@ -9,8 +9,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from xcsmix.cli.linear import LinearModel
-from xcsmix.cli.scores import Answers
+from xcsmix.evaluation.linear import LinearModel
+from xcsmix.evaluation.scores import Answers
 from xcsmix.tables.batch import Batch
 
 
