@@ -86,7 +86,7 @@ def test_a_gap_below_the_error_threshold_still_decides_and_symbols_are_merged():
     agent = XCSAgent(MultiDiscrete([6]), Discrete(2), gamma=1, seed=1, error_threshold=0.01)
     for _, cell, action in itertools.product(range(40), range(6), range(2)):
         agent.learn([cell], action, cell % 2 + 0.1 * (action == (cell < 2)), [0], True)
-    agent._parts.engine.state.settings.error_threshold = 0.4
+    agent._parts.engine.state.population.settings.error_threshold = 0.4
     assert "in {" in str(agent.compact().rules())
     assert [agent.act([cell], explore=False) for cell in range(6)] == [1, 1, 0, 0, 0, 0]
 

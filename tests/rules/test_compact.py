@@ -237,14 +237,18 @@ def test_steps_get_their_own_rules_and_no_more(size):
 
 
 def test_an_old_model_grows_again_after_it_is_compacted():
-    random = np.random.default_rng(0)
-    X = random.uniform(-1, 1, (33_000, 3))
-    truth = np.sin(3 * X[:, 0] * X[:, 1]) + X[:, 2] ** 2
-    y = random.normal(truth, 0.3)
-    model = streamed(X[:30_000], y[:30_000]).compact(2)
-    before = rmse(model.predict(X), truth)
-    model.learn_many(X[30_000:], y[30_000:])
-    assert model.n_rules > 150 and rmse(model.predict(X), truth) < 0.6 * before
+    errors = []
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        X = random.uniform(-1, 1, (33_000, 3))
+        truth = np.sin(3 * X[:, 0] * X[:, 1]) + X[:, 2] ** 2
+        y = random.normal(truth, 0.3)
+        model = streamed(X[:30_000], y[:30_000]).compact(2)
+        assert rmse(model.predict(X), truth) > 0.3
+        model.learn_many(X[30_000:], y[30_000:])
+        assert model.n_rules > 250
+        errors.append(rmse(model.predict(X), truth))
+    assert np.mean(errors) < 0.15
 
 
 @pytest.mark.parametrize("kind", [XCSFRegressor, XCSClassifier])

@@ -4,14 +4,13 @@ An average of overlapping rules can be far better than any one partition. Rules 
 greedily, so that their mix stays near the whole population's at probes between the stored rows.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
+from xcsmix.compaction.greedy import Subset, Votes
 from xcsmix.compaction.install import keep_only
 from xcsmix.compaction.recalibration import best_theta
 from xcsmix.compaction.sample import MOST_VALUES
-from xcsmix.core.data.records import Flags, Floats, Integers
+from xcsmix.core.data.records import Floats, Integers
 from xcsmix.core.monitor.tails import RECENT_SPREAD
 from xcsmix.core.state.state import State
 from xcsmix.core.state.stepping import predict_rows
@@ -24,15 +23,6 @@ PROBES_OPTIMISM = 2.0  # the rules were picked on them, and they lie near learne
 FEWEST_PROBES, CALIBRATING_PROBES, MOST_PROBES = 500, 2000, 30_000
 RULES_PER_PICK = 12  # with each so many chosen, one more is picked at a time
 LEAST_WEIGHT = 1e-12
-
-
-class _Votes(NamedTuple):
-    """An entry for each rule that matches each probe."""
-
-    probes: Integers
-    slots: Integers
-    weights: Floats
-    pulls: Floats  # weight × (the rule's prediction − the whole's), in the outputs' units
 
 
 def draw_probes(state: State) -> Floats:
@@ -50,12 +40,15 @@ def distance_between(whole: State, short: State, probes: Floats) -> float:
 def thin(state: State, probes: Floats, default: int, loss: float, most: int) -> None:
     """Keep at most `most` rules. The one in slot `default` matches everything, and stays."""
     view = examples.lasting_view(state)
-    is_kept, distance = _pick(
-        _votes(view, probes), len(state.population.rules), default, NEAR * loss, most
-    )
+    subset = Subset(_votes(view, probes), len(probes), len(state.population.rules), _distances)
+    subset.is_chosen[default] = True
+    while (distance := subset.losses().mean()) > NEAR * loss:
+        kept = int(subset.is_chosen.sum())
+        if not subset.add_best(min(1 + kept // RULES_PER_PICK, most - kept)):
+            break
     probes = probes[:CALIBRATING_PROBES]
     before = predict_batch(view, probes, spread=True)
-    keep_only(state, is_kept)
+    keep_only(state, subset.is_chosen)
     if state.calibration:
         state.calibration.theta[:] = 0.0
         answers, weights = examples.lasting_answers(state, probes), np.ones(len(probes))
@@ -66,7 +59,8 @@ def thin(state: State, probes: Floats, default: int, loss: float, most: int) -> 
         _rescale_errors(state, before.spreads, after.spreads, growth)
 
 
-def _votes(state: State, probes: Floats) -> _Votes:
+def _votes(state: State, probes: Floats) -> Votes:
+    """A pull is away from the whole population's mix, in the outputs' units."""
     p = state.population
     found, units = [], units_of(state)
     for place, probe in enumerate(probes):
@@ -75,26 +69,11 @@ def _votes(state: State, probes: Floats) -> _Votes:
         weights = p.mixing_weight[:size] + LEAST_WEIGHT
         pulls = weights[:, None] * (p.prediction[:size] - p.mixed) / units
         found.append((np.full(size, place), p.members[:size].copy(), weights, pulls))
-    return _Votes(*map(np.concatenate, zip(*found, strict=True)))
+    return Votes(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _pick(votes: _Votes, slots: int, first: int, goal: float, most: int) -> tuple[Flags, float]:
-    """Add the rules that bring the mix nearest. Return which are kept, and the distance left."""
-    is_kept, count = np.arange(slots) == first, votes.probes[-1] + 1
-    while True:
-        own, weights = is_kept[votes.slots], np.full(count, LEAST_WEIGHT)
-        pulls = np.zeros((count, votes.pulls.shape[1]))
-        np.add.at(weights, votes.probes[own], votes.weights[own])
-        np.add.at(pulls, votes.probes[own], votes.pulls[own])
-        distances = (pulls**2).sum(axis=1) / weights**2
-        with_each = ((pulls[votes.probes] + votes.pulls) ** 2).sum(axis=1)
-        with_each /= (weights[votes.probes] + votes.weights) ** 2
-        gains = np.bincount(votes.slots, (distances[votes.probes] - with_each) * ~own, slots)
-        kept = int(is_kept.sum())
-        best = np.argsort(-gains, kind="stable")[: min(1 + kept // RULES_PER_PICK, most - kept)]
-        if distances.mean() <= goal or not (gains[best] > 0).any():
-            return is_kept, float(distances.mean())
-        is_kept[best[gains[best] > 0]] = True
+def _distances(_: Integers, pulls: Floats, weights: Floats) -> Floats:
+    return (pulls**2).sum(axis=1) / (weights + LEAST_WEIGHT) ** 2
 
 
 def _rescale_errors(state: State, before: Floats, after: Floats, growth: float) -> None:

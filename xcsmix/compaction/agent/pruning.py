@@ -1,10 +1,10 @@
 """Choose few of an agent's rules that give the same Q values at its stored observations."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
+from xcsmix.compaction.greedy import Subset, Votes
 from xcsmix.core.agent.outcomes import TABULAR_RECURRENCE
 from xcsmix.core.agent.step import form_action_set, recall_mask
 from xcsmix.core.agent.transitions import ADVOCATED, CONTINUOUS, Transitions
@@ -14,54 +14,7 @@ from xcsmix.core.state.state import State
 
 MOST_OBSERVATIONS = 4000
 UNMATCHED_LOSS = 2.0
-
-
-class Matches(NamedTuple):
-    """An entry for each rule of one action and each observation that the rule matches."""
-
-    row: Integers
-    slot: Integers
-    weight: Floats
-    prediction: Floats
-
-
-class Subset:
-    """Some of one action's rules, and how far their mix is from the whole population's."""
-
-    def __init__(self, matches: Matches, values: Floats, tolerance: float, scale: float) -> None:
-        self._matches, self._values = matches, values
-        self._tolerance, self._scale = tolerance, scale
-        self.chosen = np.zeros(matches.slot.max() + 1, bool)
-
-    def add_best(self) -> bool:
-        """Add the rule that lowers the loss most, if any does."""
-        row, slot, weight, prediction = self._matches
-        weighted, total = self._sums()
-        with_rule = self._loss(weighted[row] + weight * prediction, total[row] + weight, row)
-        gains = np.bincount(slot, self._loss(weighted, total)[row] - with_rule)
-        gains[self.chosen] = 0.0
-        best = gains.argmax()
-        self.chosen[best] |= gains[best] > 0.01
-        return bool(gains[best] > 0.01)
-
-    def drop_needless(self) -> None:
-        loss = self._loss(*self._sums()).sum()
-        for k in np.flatnonzero(self.chosen):
-            self.chosen[k] = False
-            without = self._loss(*self._sums()).sum()
-            self.chosen[k], loss = without > loss, min(without, loss)
-
-    def _sums(self) -> tuple[np.ndarray, np.ndarray]:
-        is_chosen, rows = self.chosen[self._matches.slot], len(self._values)
-        row, _, weight, prediction = (column[is_chosen] for column in self._matches)
-        return np.bincount(row, weight * prediction, rows), np.bincount(row, weight, rows)
-
-    def _loss(self, weighted: Floats, total: Floats, rows: Integers | None = None) -> Floats:
-        """Nothing within the tolerance; past it, 1 plus the error in units of the scale."""
-        values = self._values if rows is None else self._values[rows]
-        error = np.abs(weighted / np.where(total > 0, total, 1.0) - values)
-        loss = (error > self._tolerance) * (1.0 + error / self._scale)
-        return np.where(total > 0, loss, UNMATCHED_LOSS)
+LEAST_GAIN = 0.01
 
 
 def prune_rules(state: State, transitions: Transitions, tolerance: float, scale: float) -> None:
@@ -70,19 +23,24 @@ def prune_rules(state: State, transitions: Transitions, tolerance: float, scale:
     observations = _stored_observations(state, transitions)
     is_kept = np.zeros(len(p.rules), bool)
     for action in np.unique(p.rules["action"][p.rules["numerosity"] > 0]).tolist():
-        matches, values = _survey(state, transitions, observations, action)
-        is_kept[_choose(matches, values, tolerance, scale)] = True
+        votes, values = _survey(state, transitions, observations, action)
+        is_kept[_choose(votes, values, tolerance, scale)] = True
     keep_rules(p, is_kept)
 
 
-def _choose(matches: Matches, values: Floats, tolerance: float, scale: float) -> Integers:
-    if not len(matches.slot):
-        return matches.slot
-    subset = Subset(matches, values, tolerance, scale)
-    while subset.add_best():
+def _choose(votes: Votes, values: Floats, tolerance: float, scale: float) -> Integers:
+    def loss(rows: Integers, pulls: Floats, weights: Floats) -> Floats:
+        """Nothing within the tolerance; past it, 1 plus the error in units of the scale."""
+        error = np.abs(pulls[:, 0] / np.where(weights > 0, weights, 1.0) - values[rows])
+        return np.where(weights > 0, (error > tolerance) * (1.0 + error / scale), UNMATCHED_LOSS)
+
+    if not len(votes.slots):
+        return votes.slots
+    subset = Subset(votes, len(values), votes.slots.max() + 1, loss)
+    while subset.add_best(least_gain=LEAST_GAIN):
         pass
     subset.drop_needless()
-    return np.flatnonzero(subset.chosen)
+    return np.flatnonzero(subset.is_chosen)
 
 
 def _stored_observations(state: State, transitions: Transitions) -> Floats:
@@ -95,11 +53,11 @@ def _stored_observations(state: State, transitions: Transitions) -> Floats:
 
 def _survey(
     state: State, transitions: Transitions, observations: Floats, advocated: int
-) -> tuple[Matches, Floats]:
+) -> tuple[Votes, Floats]:
     """Return the values that are to be kept, a row each, after the rules behind them."""
     p = state.population
     values: list[float] = []
-    entries = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros(0))]
+    entries = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0), np.zeros((0, 1)))]
     for observation in observations:
         transitions.observation[: len(observation)] = observation
         for action in _probes(state, transitions, advocated):
@@ -107,9 +65,9 @@ def _survey(
             members = slice(p.n_members)
             # Even a rule that has no say now decides once it is left alone.
             weights = np.maximum(np.abs(p.mixing_weight[members]), 1e-100)
-            slots, predictions = p.members[members].copy(), p.prediction[members, 0].copy()
-            entries.append((np.full(len(slots), len(values) - 1), slots, weights, predictions))
-    return Matches(*map(np.concatenate, zip(*entries, strict=True))), np.array(values)
+            slots, pulls = p.members[members].copy(), weights[:, None] * p.prediction[members, :1]
+            entries.append((np.full(len(slots), len(values) - 1), slots, weights, pulls))
+    return Votes(*map(np.concatenate, zip(*entries, strict=True))), np.array(values)
 
 
 def _probes(state: State, transitions: Transitions, advocated: int) -> Iterator[int]:
