@@ -14,8 +14,8 @@ from xcsmix.cli.console import print_json, say, use_utf8
 from xcsmix.cli.files import check_picture, check_writable
 from xcsmix.cli.outputs import deliver
 from xcsmix.cli.signals import StopRequest
+from xcsmix.cli.training import add_agent_arguments, agent_options, new_agent, train_with_tests
 from xcsmix.learners.base import parts_of
-from xcsmix.parameters.supervised import PRESETS
 from xcsmix.tables.decoding import LineDecoder
 
 _LARGEST_FILE = 100_000  # bytes
@@ -43,14 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DEPTH",
         help="steps to remember; default: 0, 1 or 3, as needed",
     )
-    add("--mixing", metavar="MIXER", help="default: precision")
-    add("--preset", choices=PRESETS, default="adaptive", help="classic is the textbook system")
-    add("--gamma", type=float, metavar="G", help="the discount; default: 0.9")
-    add("--max-rules", type=positive, metavar="N", help="the most rules to keep")
-    add("--seed", type=int, default=0, metavar="N", help="default: 0")
     add("--save", metavar="PATH", help="write the trained agent to a model file")
     add("--plot", metavar="PICTURE", help="draw the policy and values to a .png, .svg or .pdf file")
     add("--json", action="store_true", help="print the result as JSON")
+    add_agent_arguments(parser, usual_gamma="0.9")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -59,9 +55,8 @@ def run(args: argparse.Namespace) -> int:
         check_writable(args.save, args.maze, args.plot)
     if args.plot:
         check_picture(args.plot, args.maze)
-    options = {name: getattr(args, name) for name in ("gamma", "max_rules", "preset", "seed")}
     course = _Course(maze, args.memory)
-    agent = XCSAgent(course.env.observation_space, maze.action_space, args.mixing, **options)
+    agent = new_agent(course.env, agent_options(args))
     parts_of(agent).notes["train"] = {"memory": course.depth}  # for `xcsmix train --resume`
     if maze.aliased and not course.depth:
         say(
@@ -84,7 +79,7 @@ def demo(seed: int = 0) -> None:
     """Solve Maze5, for `xcsmix demo`."""
     maze = _open_maze("maze5", slip=0.0)
     print("Maze5: an agent that sees only its eight neighbours is paid for reaching the food, F.\n")
-    agent = XCSAgent(maze.observation_space, maze.action_space, seed=seed)
+    agent = new_agent(maze, {"seed": seed})
     course = _Course(maze)
     _print_result(_train(agent, course, _EPISODES, lambda: False) | _measure(agent, course))
 
@@ -138,15 +133,22 @@ def _train(agent: XCSAgent, course: _Course, episodes: int, stop: Any) -> dict[s
     """Train until the greedy policy has been optimal at several checks in a row."""
     streak: list[int] = []
 
-    def is_finished(agent: XCSAgent, done: int) -> bool:
-        if done % _CHECK_EVERY == 0:
-            is_optimal = abs(course.greedy_steps(agent) - course.reachable_steps) < 1e-6
-            streak[:] = [*streak, done] if is_optimal else []
-        return len(streak) == _CHECKS_IN_A_ROW or stop()
+    def is_solved(done: int) -> bool:
+        is_optimal = abs(course.greedy_steps(agent) - course.reachable_steps) < 1e-6
+        streak[:] = [*streak, done] if is_optimal else []
+        return len(streak) == _CHECKS_IN_A_ROW
 
-    history = agent.train(course.env, episodes, callback=is_finished)
+    done = train_with_tests(
+        agent,
+        course.env,
+        length=episodes,
+        unit="episodes",
+        test_every=_CHECK_EVERY,
+        test=is_solved,
+        stop=stop,
+    )
     solved_at = streak[0] if len(streak) == _CHECKS_IN_A_ROW else None
-    return {"episodes": len(history.steps), "solved_at": solved_at}
+    return {"episodes": done, "solved_at": solved_at}
 
 
 def _measure(agent: XCSAgent, course: _Course) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import argparse
 import statistics
 import time
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 from tqdm import tqdm
@@ -16,13 +17,12 @@ from xcsmix.cli.console import print_json
 from xcsmix.cli.files import check_picture, check_writable
 from xcsmix.cli.outputs import deliver
 from xcsmix.cli.signals import StopRequest
+from xcsmix.cli.training import add_agent_arguments, agent_options, new_agent, train_with_tests
 from xcsmix.learners.base import parts_of
 from xcsmix.learners.episodes import greedy_return
-from xcsmix.parameters.supervised import PRESETS
 from xcsmix.plot.axes import pyplot
 from xcsmix.tables.options import printable
 
-_AGENT_OPTIONS = ("mixing", "preset", "gamma", "max_rules", "seed")
 _LONGEST_EPISODE = 1000  # steps, where the environment registers no limit
 _FIRST_TEST_SEED = 2**31 - 10**6
 
@@ -38,12 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--save", metavar="PATH", help="write the agent to a model file, at every test")
     add("--plot", metavar="PICTURE", help="draw the tests to a .png, .svg or .pdf file")
     add("--json", action="store_true", help="print the result as JSON")
-    add = parser.add_argument_group("a new agent").add_argument
-    add("--mixing", metavar="MIXER", help="default: precision")
-    add("--preset", choices=PRESETS, help="classic is the textbook system")
-    add("--gamma", type=float, metavar="G", help="the discount; default: 0.9 to 0.99, by the task")
-    add("--max-rules", type=positive, metavar="N", help="the most rules to keep")
-    add("--seed", type=int, metavar="N", help="default: 0")
+    add_agent_arguments(parser, usual_gamma="0.9 to 0.99, by the task")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -54,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
     agent, lesson = _resumed(args) if args.resume else (None, {})
     depth = args.memory or lesson.get("memory")
     with _make_env(args.env, depth) as env, _make_env(args.env, depth) as test_env:
-        agent = agent or _new_agent(env, args)
+        agent = agent or new_agent(env, agent_options(args))
         agent.train(env, steps=0, progress=False)  # refuses other spaces
         # Tests in another environment do not belong on the same curve.
         tests = lesson["tests"] if lesson.get("env") == args.env else []
@@ -88,21 +83,9 @@ def _make_env(name: str, depth: int | None) -> Any:
         raise ValueError(f"cannot make {name}: {error}") from None
 
 
-def _new_agent(env: Any, args: argparse.Namespace) -> XCSAgent:
-    options: dict[str, Any] = {"seed": 0} | _options(args)
-    try:
-        return XCSAgent(env.observation_space, env.action_space, **options)
-    except TypeError as error:  # A space that the agent does not take.
-        raise ValueError(str(error)) from None
-
-
-def _options(args: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(args, name) for name in _AGENT_OPTIONS if getattr(args, name) is not None}
-
-
 def _resumed(args: argparse.Namespace) -> tuple[XCSAgent, dict[str, Any]]:
     """Return the saved agent, and what this command noted with it."""
-    for name in _options(args):
+    for name in agent_options(args):
         raise ValueError(f"--{name.replace('_', '-')} is for a new agent, not for --resume")
     agent = xcsmix.load(args.resume)
     if not isinstance(agent, XCSAgent):
@@ -118,25 +101,17 @@ def _train(
     args: argparse.Namespace,
     stop: Callable[[], bool],
 ) -> None:
-    """Each test waits for the end of an episode, so testing does not change what is learned."""
-    engine = parts_of(agent).engine
-    first, passed = engine.steps, 0
-    with tqdm(total=args.steps, unit=" steps", disable=None, leave=False) as bar:
+    def test(steps: int) -> None:
+        tests.append(_test(agent, test_env, args.test_episodes))
+        if not args.json:
+            tqdm.write(_test_line(tests[-1]))
+        if args.save and steps < args.steps:  # The end of the run saves anyway.
+            agent.save(args.save)
 
-        def after_episode(agent: XCSAgent, _: int) -> bool:
-            nonlocal passed
-            bar.update(engine.steps - first - bar.n)
-            due = (engine.steps - first) * args.tests // args.steps
-            if due > passed and not stop():
-                passed = due
-                tests.append(_test(agent, test_env, args.test_episodes))
-                if not args.json:
-                    tqdm.write(_test_line(tests[-1]))
-                if args.save and due < args.tests:
-                    agent.save(args.save)
-            return stop()
-
-        agent.train(env, steps=args.steps, callback=after_episode, progress=False)
+    every = Fraction(args.steps, args.tests)
+    train_with_tests(
+        agent, env, length=args.steps, unit="steps", test_every=every, test=test, stop=stop
+    )
 
 
 def _test(agent: XCSAgent, env: Any, episodes: int) -> dict[str, float]:
