@@ -5,7 +5,7 @@ from tests.streams import wave
 from xcsmix import XCSFRegressor
 from xcsmix.cli import compiling
 from xcsmix.core.compiler import cache, jit
-from xcsmix.core.conditions.symbols import symbol_bit
+from xcsmix.core.xcs.conditions.symbols import symbol_bit
 from xcsmix.engine import entry_points
 
 pytestmark = pytest.mark.skipif(not jit.ENABLED, reason="nothing compiles")

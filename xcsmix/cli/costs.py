@@ -12,12 +12,12 @@ from xcsmix.learners.base import parts_of
 def describe_cost(whole: Model, short: Model) -> str:
     rules = f"{short.n_rules:,} rule{'s' * (short.n_rules != 1)} in place of {whole.n_rules:,}"
     states = [parts_of(model).engine.ready_state for model in (short, whole)]
-    if not states[0].rules["is_compact"][live_slots(states[0])].all():
+    if not states[0].population.rules["is_compact"][live_slots(states[0])].all():
         rules += " (they overlap: for short rules, give --compact a number)"
     places = places_in_force(states[0])
     if not len(places):
         return rules
-    X, Y = states[0].window_x[:, places].T, states[0].window_y[:, places].T
+    X, Y = states[0].stream.window_x[:, places].T, states[0].stream.window_y[:, places].T
     answers = [lasting_answers(state, X) for state in states]
     rows = f"the {len(places):,} stored rows"
     if isinstance(whole, XCSClassifier):

@@ -77,6 +77,7 @@ def run(args: argparse.Namespace) -> None:
         which = f"rows of {args.test}" if args.test else "of them, held out at random"
         report.print_heading(table, len(rows.lines), f"Scored on {len(held_out.lines):,} {which}.")
         report.print_scores(score, others)
+        report.print_findings(model)
         print(f"\n{model.n_rules:,} rules{', from all the rows' if args.save else ''}.")
         for path in saved:
             report.print_saved(path)

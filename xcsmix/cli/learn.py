@@ -255,8 +255,7 @@ class _Lesson:
         if stopped:
             fate = f"saved to {args.save}" if self._saved else "not saved"
             say(f"stopped after {stream.rows:,} rows; the model is {fate}")
-        if not args.in_order:
-            stream.warn_of_order(self._table)
+        warned_of_order = not args.in_order and stream.warn_of_order(self._table)
         score, baselines = stream.scores["xcsmix"], stream.baseline_measures()
         own = score.measures()
         summary = report.summary(self._table, stream.rows, stream.seconds, own, baselines)
@@ -265,6 +264,7 @@ class _Lesson:
             return
         report.print_heading(self._table, stream.rows, report.how_predicted(stream.delay))
         report.print_scores(score, baselines)
+        report.print_findings(self._model, warned_of_order)
         print(f"\n{self._model.n_rules:,} rules; {summary['rows_per_second']:,.0f} rows a second.")
         if self._saved:
             report.print_saved(args.save)

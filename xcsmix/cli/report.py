@@ -52,7 +52,8 @@ def summary(
 
 def describe(model: Model, score: Score) -> dict[str, Any]:
     """Return the JSON keys of a single model."""
-    found = {"rules": model.n_rules, "mixing": parts_of(model).engine.mixer.name}
+    found: dict[str, Any] = {"rules": model.n_rules, "mixing": parts_of(model).engine.mixer.name}
+    found["findings"] = model.statistics()["findings"]
     return found | score.measures() | ({"classes": score.by_class()} if score.by_class() else {})
 
 
@@ -105,6 +106,13 @@ def print_verdict(start: str, own: Measures, baselines: Mapping[str, Measures]) 
     usual = loss(next(iter(baselines.values())))
     if "previous target" in names and loss(baselines["previous target"]) < _CLEAR_LEAD * usual:
         print("If the rows are not in order of time, their order misleads: use xcsmix fit.")
+
+
+def print_findings(model: Model, warned_of_order: bool = False) -> None:
+    """Leave out that the rows are sorted, if a warning has just said so."""
+    findings = model.statistics()["findings"]
+    if news := [each for each in findings if not (warned_of_order and "sorted" in each)]:
+        print("\nThe model has found, and allows for this:", *news, sep="\n  - ")
 
 
 def print_saved(path: str) -> None:

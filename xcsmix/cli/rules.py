@@ -94,6 +94,8 @@ def _print_rules(model: Learner, args: argparse.Namespace) -> None:
             say(f"{quoted(column.name)} is in {MEANINGS[column.kind]}")
         if "weekday" in column.parts and any("weekday(" in repr(rule) for rule in shown):
             say("weekdays run from 1 for Monday to 7 for Sunday")
+    if findings := model.statistics()["findings"]:
+        say(f"while learning, the model found that {'; '.join(findings)}")
     if args.json:
         print(shown.to_json())
     elif args.csv:

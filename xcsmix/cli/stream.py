@@ -110,13 +110,15 @@ class Stream:
     def baseline_measures(self) -> dict[str, Measures]:
         return {name: self.scores[name].measures() for name in self._baselines}
 
-    def warn_of_order(self, table: Table) -> None:
+    def warn_of_order(self, table: Table) -> bool:
+        """Return whether there was cause to."""
         if verdict := self.order.verdict():
             say(
                 f"warning: the rows are {verdict} by {quoted(target_name(table))}, so these "
                 "scores flatter, and the model leans to the last rows. Unless that is their "
                 "order in time, use xcsmix fit"
             )
+        return bool(verdict)
 
 
 def _rows_to_check(start: int) -> Iterator[tuple[int, int]]:
