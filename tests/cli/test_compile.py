@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numba
 import pytest
 
@@ -18,6 +20,7 @@ def small_core(monkeypatch, tmp_path):
     monkeypatch.setattr(entry_points, "entry_points", lambda: [entry])
     monkeypatch.setattr(entry_points, "_BUILT_IN", {})
     monkeypatch.setattr(entry_points, "kept_alive", [])
+    monkeypatch.setattr(entry_points, "Ellipsoids", SimpleNamespace(addresses=list, operations=[]))
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
 
 
@@ -46,6 +49,7 @@ def test_entry_points_are_compiled_for_the_types_that_they_are_called_with():
         XCSFRegressor(mixing, max_rules=20).fit(X, y, passes=1).fit_mixing(X, y)
     XCSFRegressor(max_rules=20).fit(X, y, passes=1).gradient(X)
     XCSFRegressor(max_rules=20).fit(X, y, passes=1).statistics()
+    XCSFRegressor(preset="classic", max_rules=20).fit(X, y, passes=1).predict(X)
     for entry in entry_points.entry_points():
         planned = entry_points.argument_types(entry)
         has_arrays = any(isinstance(kind, numba.types.Array) for kind in planned)
