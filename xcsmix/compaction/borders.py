@@ -49,12 +49,7 @@ class Borders:
         votes, cut = max(found, key=lambda pair: pair[0], default=(0.0, Cut(0)))
         return [cut] * (votes > 0)
 
-    def _of_symbols(
-        self,
-        j: int,
-        values: Floats,
-        merits: Floats,
-    ) -> list[tuple[float, Cut]]:
+    def _of_symbols(self, j: int, values: Floats, merits: Floats) -> list[tuple[float, Cut]]:
         present = np.unique(values).astype(np.int64)
         allowed, found = self.allowed[j] & set_of(present), []
         for place in range(len(present) if len(present) > 1 else 0):
@@ -63,12 +58,7 @@ class Borders:
             found.append((float(votes), symbol_cut(j, present[[place]], np.delete(present, place))))
         return found
 
-    def _of_numbers(
-        self,
-        j: int,
-        values: Floats,
-        merits: Floats,
-    ) -> list[tuple[float, Cut]]:
+    def _of_numbers(self, j: int, values: Floats, merits: Floats) -> list[tuple[float, Cut]]:
         ranked = np.unique(values[~np.isnan(values)])
         if len(ranked) < 2:
             return []

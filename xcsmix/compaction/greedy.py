@@ -51,7 +51,7 @@ class Subset:
             self.is_chosen[slot], loss = without > loss, min(without, loss)
 
     def _sums(self) -> tuple[Floats, Floats]:
-        is_chosen = self.is_chosen[self._votes.slots]
-        rows, _, weights, pulls = (column[is_chosen] for column in self._votes)
+        counted = np.flatnonzero(self.is_chosen[self._votes.slots])
+        rows, _, weights, pulls = (column[counted] for column in self._votes)
         sums = [np.bincount(rows, column, len(self._rows)) for column in (*pulls.T, weights)]
         return np.column_stack(sums[:-1]).astype(float), sums[-1].astype(float)

@@ -157,9 +157,8 @@ class Evidence:
     def _without_copies(self, places: Integers) -> Integers:
         """Equal rows are one row if a number all but identifies it, and otherwise coincidence."""
         lines = self.arrays["window_x"][:, places]
-        if not np.any(
-            self.arrays.get("effects.means", 0)
-        ):  # or they are taken off the stored targets
+        # Effects are taken off the stored targets, so that those of equal rows then differ.
+        if "effects.means" not in self.arrays or not self.arrays["effects.means"].any():
             lines = np.r_[lines, self.arrays["window_y"][:, places]]
         rows = np.ascontiguousarray(lines.T).view(f"V{8 * len(lines)}").ravel()
         distinct = np.unique(rows, return_index=True)[1]
