@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-import xcsmix.engine.compaction
+import xcsmix.compaction
 from tests.rules.by_hand import by_hand, outputs_by_hand
 from tests.streams import as_labels, rmse, saved_bytes, wave, weather
 from xcsmix import XCSClassifier, XCSFRegressor
@@ -141,7 +141,7 @@ def test_copy_and_an_interruption_leave_the_model_alone(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(xcsmix.engine.compaction, "recalibrate", interrupt)
+    monkeypatch.setattr(xcsmix.compaction, "recalibrate", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.compact(2)
     assert saved_bytes(model) == before
@@ -237,14 +237,18 @@ def test_steps_get_their_own_rules_and_no_more(size):
 
 
 def test_an_old_model_grows_again_after_it_is_compacted():
-    random = np.random.default_rng(0)
-    X = random.uniform(-1, 1, (33_000, 3))
-    truth = np.sin(3 * X[:, 0] * X[:, 1]) + X[:, 2] ** 2
-    y = random.normal(truth, 0.3)
-    model = streamed(X[:30_000], y[:30_000]).compact(2)
-    before = rmse(model.predict(X), truth)
-    model.learn_many(X[30_000:], y[30_000:])
-    assert model.n_rules > 150 and rmse(model.predict(X), truth) < 0.6 * before
+    errors = []
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        X = random.uniform(-1, 1, (33_000, 3))
+        truth = np.sin(3 * X[:, 0] * X[:, 1]) + X[:, 2] ** 2
+        y = random.normal(truth, 0.3)
+        model = streamed(X[:30_000], y[:30_000]).compact(2)
+        assert rmse(model.predict(X), truth) > 0.3
+        model.learn_many(X[30_000:], y[30_000:])
+        assert model.n_rules > 250
+        errors.append(rmse(model.predict(X), truth))
+    assert np.mean(errors) < 0.15
 
 
 @pytest.mark.parametrize("kind", [XCSFRegressor, XCSClassifier])
