@@ -6,7 +6,8 @@ import subprocess
 import sys
 
 from xcsmix.core.compiler import jit
-from xcsmix.core.compiler.cache import PORTABLE_PROCESSOR
+from xcsmix.core.compiler.processors import PORTABLE_PROCESSOR
+from xcsmix.core.compiler.release import IS_TESTED, TESTED
 from xcsmix.engine.entry_points import compile_all
 
 
@@ -18,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if not jit.ENABLED:
-        raise ValueError("nothing compiles while NUMBA_DISABLE_JIT is set")
+        raise ValueError("nothing compiles while NUMBA_DISABLE_JIT is set, or numba is unfit")
+    if args.portable and not IS_TESTED:
+        raise ValueError(f"--portable needs numba {TESTED}, the tested release")
     if args.portable:
         # numba has settled on this machine's processor by now, so it takes another process.
         target = {"NUMBA_CPU_NAME": PORTABLE_PROCESSOR, "NUMBA_CPU_FEATURES": ""}

@@ -7,13 +7,12 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import types
-from numba.core import cgutils
-from numba.extending import (
-    intrinsic,
-    overload,
-)
+from numba.extending import overload
 
 from xcsmix.core.compiler.jit import ENABLED
+
+if ENABLED:
+    from xcsmix.core.compiler.pointers import ask_pointer, call_pointer, pointer_to
 
 _interpreted: dict[int, Callable[..., Any]] = {}
 
@@ -23,9 +22,7 @@ def address_of(function: Any, argument_types: tuple[types.Type, ...], answers: b
     if not ENABLED:
         _interpreted[id(function)] = function
         return id(function)
-    function.compile((types.float64 if answers else types.void)(*argument_types))
-    result = function.overloads[argument_types]
-    return result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+    return pointer_to(function, argument_types, types.float64 if answers else types.void)
 
 
 def call_address(address: int, arguments: tuple[Any, ...]) -> None:
@@ -38,27 +35,11 @@ def ask_address(address: int, arguments: tuple[Any, ...]) -> float:
     return _interpreted[address](*arguments)
 
 
-def _compile_calls(caller: Callable[..., Any], result: types.Type) -> None:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        convention, kinds = context.call_conv, tuple(signature.args[1])
-        function_type = convention.get_function_type(result, kinds)
-        function = builder.inttoptr(values[0], function_type.as_pointer())
-        arguments = cgutils.unpack_tuple(builder, values[1])
-        status, answer = convention.call_function(builder, function, result, kinds, arguments)
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return answer
-
-    @intrinsic
-    def call_pointer(typing_context: Any, address: types.Type, arguments: Any) -> Any:
-        return result(address, arguments), generate
-
-    def compiled(address, arguments):  # type: ignore[no-untyped-def]
-        return call_pointer(address, arguments)
-
-    compiled.__qualname__ = caller.__name__
-    overload(caller)(lambda address, arguments: compiled)
+@overload(call_address)
+def _compiled_call(address, arguments):  # type: ignore[no-untyped-def]
+    return lambda address, arguments: call_pointer(address, arguments)
 
 
-_compile_calls(call_address, types.void)
-_compile_calls(ask_address, types.float64)
+@overload(ask_address)
+def _compiled_ask(address, arguments):  # type: ignore[no-untyped-def]
+    return lambda address, arguments: ask_pointer(address, arguments)

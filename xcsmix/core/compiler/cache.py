@@ -8,7 +8,6 @@ A file is good for the same sources at any path, so a cache can be copied.
 import hashlib
 import inspect
 import pickle
-import platform
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,30 +18,10 @@ import numba
 from numba.core import caching, serialize
 from numba.core.compiler import CompileResult
 
-_CORE = Path(__file__).parent.parent
-_PACKAGE = _CORE.parent
+from xcsmix.core.compiler.processors import machines_served_by
+from xcsmix.core.compiler.sources import CORE, DIGEST
+
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-
-# LLVM's name for what portable code is built for, and the features which that takes for granted.
-PORTABLE_PROCESSOR, _PORTABLE_FEATURES = (
-    ("x86-64-v3", {"+avx2", "+bmi", "+bmi2", "+f16c", "+fma", "+lzcnt", "+movbe", "+xsave"})
-    if platform.machine().lower() in ("x86_64", "amd64")
-    else ("generic", set())
-)
-
-
-def _digest_of_sources() -> str:
-    if not _CORE.is_dir():
-        raise ImportError(
-            "xcsmix compiles from its source files, so it cannot run from a zip: unpack it"
-        )
-    digest = hashlib.sha256()
-    for path in [*sorted(_CORE.rglob("*.py")), _PACKAGE / "_limits.py"]:
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]
-
-
-_DIGEST = _digest_of_sources()
 
 
 class DiskCache(caching.NullCache):
@@ -57,7 +36,7 @@ class DiskCache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        for machine in _machines_served_by(context.codegen().magic_tuple()):
+        for machine in machines_served_by(context.codegen().magic_tuple()):
             name = self._file_name(signature, machine)
             for folder in _folders_to_read():
                 with suppress(OSError):
@@ -85,19 +64,11 @@ class DiskCache(caching.NullCache):
         code = self._function.__code__
         variant = self._function.__module__, code.co_qualname, signature, machine
         key = hashlib.sha256(repr(variant).encode()).hexdigest()[:16]
-        return f"{_DIGEST}-{code.co_name}-{key}.{sys.implementation.cache_tag}.nbc"
+        return f"{DIGEST}-{code.co_name}-{key}.{sys.implementation.cache_tag}.nbc"
 
     def _checksum(self, payload: bytes) -> bytes:
         """It fails for a file that is damaged, half written or out of date."""
         return hashlib.sha256(self._origin + payload).digest()
-
-
-def _machines_served_by(host: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    """Yield each system, processor and features whose code runs here, the quickest first."""
-    yield host
-    system, _, features = host
-    if _PORTABLE_FEATURES.issubset(features.split(",")):
-        yield system, PORTABLE_PROCESSOR, ""
 
 
 def _folders_to_read() -> Iterator[Path]:
@@ -108,16 +79,16 @@ def _folders_to_read() -> Iterator[Path]:
             # A copy of a folder, or what an installation at another path has written.
             yield own.parent
             with suppress(OSError):
-                yield from own.parent.glob(f"{_CORE.name}_*")
+                yield from own.parent.glob(f"{CORE.name}_*")
         if _is_writable(locator):  # So that an empty NUMBA_CACHE_DIR means a cold start.
             return
 
 
 def _locators() -> Iterator[Any]:
     if numba.config.CACHE_DIR:  # type: ignore[attr-defined]
-        yield _locate(caching.UserProvidedCacheLocator, _CORE)
-    yield _locate(caching.InTreeCacheLocator, _CORE)
-    yield _locate(caching.UserWideCacheLocator, _CORE)
+        yield _locate(caching.UserProvidedCacheLocator, CORE)
+    yield _locate(caching.InTreeCacheLocator, CORE)
+    yield _locate(caching.UserWideCacheLocator, CORE)
 
 
 def _locate(kind: type, sources: Path) -> Any:
@@ -136,6 +107,6 @@ def _is_writable(locator: Any) -> bool:
 def _remove_other_versions(locator: Any) -> None:
     with suppress(OSError):
         for path in Path(locator.get_cache_path()).glob("*.nbc"):
-            if not path.name.startswith(_DIGEST):
+            if not path.name.startswith(DIGEST):
                 with suppress(OSError):
                     path.unlink()

@@ -1,51 +1,39 @@
-"""The one place that chooses numba's options."""
+"""The one place that chooses numba's options, and how much of its internals to rely on."""
 
-import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
-from llvmlite.binding import ffi
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.dispatcher import Dispatcher
+from numba.extending import is_jitted
 
-from xcsmix.core.compiler.cache import DiskCache
+from xcsmix.core.compiler.release import IS_TESTED
+from xcsmix.core.compiler.stock_cache import StockCache, compile_cached
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 ENABLED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
-# `linking` overrides numba's private methods, which another release may use in another way.
-_TESTED_NUMBAS = {(0, 68)}
-_LINKS = ENABLED and numba.version_info.short in _TESTED_NUMBAS
-if _LINKS:
-    from xcsmix.core.compiler import linking
-
-
-def _hold_compiler() -> None:
-    global_compiler_lock.acquire()
-    ffi.lib._lock.__enter__()
-
-
-def _release_compiler() -> None:
-    ffi.lib._lock.__exit__()
-    global_compiler_lock.release()
-
-
-# A fork waits for a compile in another thread, or the child would inherit its locks for ever.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_hold_compiler, after_in_parent=_release_compiler, after_in_child=_release_compiler
-    )
+if ENABLED and IS_TESTED:
+    from xcsmix.core.compiler import bundle_lowering, forking, linking  # noqa: F401
+    from xcsmix.core.compiler.cache import DiskCache
 
 
 def compile_function(function: Function, *, cache: bool, **options: Any) -> Function:
     """Wrap `function` to be compiled at its first call."""
+    if not ENABLED:
+        return function
     options |= {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
-    compiled: Any = numba.njit(**options)(function)
-    if cache and ENABLED:
-        compiled._cache = DiskCache(function)
-    return linking.ignore_literals(compiled) if _LINKS else compiled
+    compiled: Any
+    if IS_TESTED:
+        compiled = linking.ignore_literals(numba.njit(**options)(function))
+        if cache:
+            compiled.kept_in = compiled._cache = DiskCache(function)
+    elif cache:
+        compiled = compile_cached(function, options)
+        compiled.kept_in = StockCache(compiled)
+    else:
+        compiled = numba.njit(**options)(function)
+    return compiled
 
 
 def entry(function: Function) -> Function:
@@ -57,10 +45,9 @@ def entry(function: Function) -> Function:
     return compile_function(function, cache=True, _nrt=False, fastmath=False)
 
 
-def cache_of(value: Any) -> DiskCache | None:
+def cache_of(value: Any) -> "DiskCache | StockCache | None":
     """Return the cache of an entry point, and None for anything else."""
-    cache = getattr(value, "_cache", None) if isinstance(value, Dispatcher) else None
-    return cache if isinstance(cache, DiskCache) else None
+    return getattr(value, "kept_in", None) if is_jitted(value) else None
 
 
 def direct(function: Function, *arguments: Any) -> Function:
@@ -68,8 +55,10 @@ def direct(function: Function, *arguments: Any) -> Function:
 
     It must only ever be given arguments of the same types as these.
     """
+    if not (ENABLED and IS_TESTED):
+        return function
     dispatcher: Any = function
-    return dispatcher.compile(tuple(map(numba.typeof, arguments))) if ENABLED else function
+    return dispatcher.compile(tuple(map(numba.typeof, arguments)))
 
 
 def kernel(function: Function) -> Function:
@@ -97,6 +86,12 @@ def summing_kernel(function: Function) -> Function:
 
 
 def _link_only(function: Function, *, vectorises: bool, **options: Any) -> Function:
-    if _LINKS:
+    if ENABLED and IS_TESTED:
         options["pipeline_class"] = linking.VectorCompiler if vectorises else linking.ScalarCompiler
     return compile_function(function, cache=False, _nrt=False, no_cpython_wrapper=True, **options)
+
+
+if ENABLED and not IS_TESTED:
+    from xcsmix.core.compiler import probe
+
+    ENABLED = probe.passes(compile_function, inlined_kernel)

@@ -5,13 +5,23 @@
         rule.count = rule.forgetting * rule.count + weight
 
 Here `i` holds four places, `rule` four records and `rule.count` a vector of four numbers. Each
-lane rounds exactly as the plain loop would, which is what runs when the compiler is off.
+lane rounds exactly as the plain loop would, which is what an untested numba compiles, and what runs
+when the compiler is off.
 
 The last four repeat the last place, so a turn must not add to anything that rules share. A
 comparison cannot steer an `if`: give it to `where`. No index may be negative.
 """
 
-from xcsmix.core.compiler.lanes import access, arithmetic  # noqa: F401 (they teach numba)
+from numba.extending import register_jitable
+
+from xcsmix.core.compiler.jit import ENABLED
 from xcsmix.core.compiler.lanes.plain import LANES, in_fours, quick_log, side_by_side, where
+from xcsmix.core.compiler.release import IS_TESTED
+
+if ENABLED and IS_TESTED:
+    from xcsmix.core.compiler.lanes import access, arithmetic  # noqa: F401 (they teach numba)
+elif ENABLED:
+    for _word in (in_fours, quick_log, side_by_side, where):
+        register_jitable(forceinline=True)(_word)
 
 __all__ = ["LANES", "in_fours", "quick_log", "side_by_side", "where"]

@@ -1,4 +1,4 @@
-"""What the words of a loop over lanes mean, and what runs when the compiler is off."""
+"""What the words of a loop over lanes mean, one place at a time."""
 
 import math
 from typing import Any

@@ -1,6 +1,5 @@
-"""Machine instructions that numba has no word for, each with its meaning in plain Python."""
+"""The instructions themselves, for the tested numba."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,17 +7,18 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
-from numba.extending import (
-    intrinsic,
-    overload,
+from numba.extending import intrinsic, overload
+
+from xcsmix.core.compiler.native.plain import (
+    bytes_between,
+    count_bits,
+    highest_bit,
+    lowest_bit,
+    prefetch,
+    root,
 )
 
 _WORD = ir.IntType(64)
-
-
-def lowest_bit(word: np.uint64) -> int:
-    """Return the position of the lowest set bit of a word that is not zero."""
-    return (int(word) & -int(word)).bit_length() - 1
 
 
 @overload(lowest_bit)
@@ -26,18 +26,9 @@ def _compiled_lowest_bit(word):  # type: ignore[no-untyped-def]
     return lambda word: np.int64(trailing_zeros(word))
 
 
-def highest_bit(word: np.uint64) -> int:
-    """Return the position of the highest set bit of a word that is not zero."""
-    return int(word).bit_length() - 1
-
-
 @overload(highest_bit)
 def _compiled_highest_bit(word):  # type: ignore[no-untyped-def]
     return lambda word: 63 - np.int64(leading_zeros(word))
-
-
-def count_bits(word: np.uint64) -> int:
-    return int(word).bit_count()
 
 
 @intrinsic
@@ -48,11 +39,6 @@ def _population_count(typing_context: Any, word: types.Type) -> Any:
 @overload(count_bits)
 def _compiled_count_bits(word):  # type: ignore[no-untyped-def]
     return lambda word: _population_count(word)
-
-
-def root(value: float) -> float:
-    """Return a square root. Compiled, it is one instruction, where `math.sqrt` is a call."""
-    return math.sqrt(value)
 
 
 @intrinsic
@@ -67,10 +53,6 @@ def _root_instruction(typing_context: Any, value: types.Type) -> Any:
 @overload(root)
 def _compiled_root(value):  # type: ignore[no-untyped-def]
     return (lambda value: _root_instruction(value)) if isinstance(value, types.Number) else None
-
-
-def prefetch(array: Any, row: int) -> None:
-    """Ask the processor to start loading `array[row]`, which will be needed soon."""
 
 
 @intrinsic
@@ -94,12 +76,6 @@ def _prefetch_lines(typing_context: Any, array: Any, row: types.Type) -> Any:
 @overload(prefetch)
 def _compiled_prefetch(array, row):  # type: ignore[no-untyped-def]
     return lambda array, row: _prefetch_lines(array, row)
-
-
-def bytes_between(codes: Any, word: int, first: int, last: int) -> np.uint64:
-    """Return a bit for each of the `word`-th 64 bytes: whether it is from `first` to `last`."""
-    own = codes[64 * word : 64 * (word + 1)]
-    return np.packbits((first <= own) & (own <= last), bitorder="little").view("<u8")[0]
 
 
 @intrinsic
