@@ -1,6 +1,8 @@
 """The vector instructions, against the same source as plain Python."""
 
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from xcsmix.core.compiler import jit
 from xcsmix.core.compiler.lanes import in_fours, quick_log, side_by_side, where
-from xcsmix.core.compiler.native import bytes_between, root
+from xcsmix.core.compiler.native import bytes_between, count_bits, highest_bit, lowest_bit, root
 
 RECORD = np.dtype((np.record, [("level", float), ("count", np.int64)]))
 
@@ -38,9 +40,13 @@ def compare_bytes(codes, word, first, last):
     return bytes_between(codes, word, first, last)
 
 
-in_lanes, quick_logs, compared = (
+def look_at_bits(word):
+    return lowest_bit(word), highest_bit(word), count_bits(word)
+
+
+in_lanes, quick_logs, compared, bits_of = (
     jit.compile_function(function, cache=False, _nrt=False)
-    for function in (every_operation, logarithms, compare_bytes)
+    for function in (every_operation, logarithms, compare_bytes, look_at_bits)
 )
 
 
@@ -69,3 +75,20 @@ def test_bytes_are_compared_a_word_at_a_time(one, other, word):
     first, last = sorted((one, other))
     expected = sum(1 << b for b in range(64) if first <= codes[64 * word + b] <= last)
     assert compared(codes, word, first, last) == bytes_between(codes, word, first, last) == expected
+
+
+def test_bits_are_found_and_counted():
+    random = np.random.default_rng(0)
+    for low, high in zip(*np.triu_indices(64), strict=True):
+        between = [place for place in range(low, high) if random.random() < 0.8]
+        places = {int(place) for place in (low, high, *between)}
+        word = np.uint64(sum(1 << place for place in places))
+        assert bits_of(word) == look_at_bits(word) == (low, high, len(places))
+
+
+@pytest.mark.skipif(not jit.ENABLED, reason="nothing compiles")
+def test_what_an_untested_numba_compiles_passes_these_tests_too():
+    arguments = [__file__, "-q", "-p", "no:cacheprovider", "-k", "not untested"]
+    code = f"import numba, pytest; numba.__version__ = '0.999.0'; exit(pytest.main({arguments}))"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
