@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     if not jit.ENABLED:
-        raise ValueError("nothing compiles while NUMBA_DISABLE_JIT is set, or numba is unfit")
+        raise ValueError("nothing compiles while NUMBA_DISABLE_JIT is set or numba is unsupported")
     if args.portable and not IS_TESTED:
         raise ValueError(f"--portable needs numba {TESTED}, the tested release")
     if args.portable:
