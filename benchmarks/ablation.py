@@ -2,7 +2,7 @@
 
     python -m benchmarks.ablation
 
-Each row switches one addition off, through the preset's private settings, and gives the geometric
+Each row switches one addition off, through the private options, and gives the geometric
 mean of the error ratio on the sixteen streams, over two seeds.
 """
 
@@ -20,22 +20,30 @@ def textbook(*names: str) -> dict:
     return {name: CLASSIC[name] for name in names}
 
 
+def lifted(*parts: str) -> dict:
+    return {"without": list(parts)}
+
+
 WITHOUT = {
     "Nothing: the defaults": {},
     "Replay, and the evolution that rests on it": textbook("evolution", "keeps_regions"),
     "Sparse boxes cut at data": textbook("cuts_at_data"),
-    "Quick breeding while young or thin": textbook("youth", "min_match_set"),
+    "The GA rate": lifted("ga_rate"),
     "Thinning the niche": textbook("max_match_set"),
+    "Subsumption by a sequential test": lifted("sequential"),
     "The ridge and clipping of a rule's frame": textbook("slope_prior", "feature_limit"),
     "The hinge loss": {"hinge_loss": False},
-    "Feedback: learned powers, regret, alarms": textbook("learns_from_mix"),
+    "Tuned powers": lifted("powers"),
     "`precision`, for `fitness`": textbook("mixing"),
     "`precision`, for `inverse_variance`": {"mixing": "inverse_variance"},
-    "Keeping regions that the inputs have left": textbook("keeps_regions"),
-    "The fast layer": textbook("tracks_drift"),
-    "Calibration, and the fast layer that rests on it": textbook("calibrates"),
+    "Extrapolation and trends": lifted("extrapolation", "trends"),
+    "Retention and rehearsal": lifted("retention", "rehearsal"),
+    "The binned additive model": lifted("additive"),
+    "The bias of rare large targets": lifted("tails"),
+    "Probability calibration": lifted("calibration"),
+    "Kalman filters": lifted("kalman"),
     "Change detection": textbook("detects_change"),
-    "The outlier limit": textbook("outlier_limit"),
+    "The outlier limit": lifted("outliers"),
     'Everything: `preset="classic"`': textbook(*CLASSIC.keys() - {"one_hot"}),
 }
 

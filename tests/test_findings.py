@@ -31,7 +31,7 @@ def test_nothing_is_found_before_any_row_or_by_the_textbook():
 
 def test_a_clock():
     assert findings(np.c_[X, np.arange(len(X))], Y) == [
-        "the inputs move, so the latest rows do not stand for all"
+        "the inputs move over time, so rows from where they have been are kept"
     ]
 
 

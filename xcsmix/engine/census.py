@@ -35,7 +35,7 @@ def statistics_of(engine: Engine) -> dict[str, Any]:
 
 def findings_in_words(found: Findings) -> list[str]:
     said = {
-        "the inputs move, so the latest rows do not stand for all": found.stream.time
+        "the inputs move over time, so rows from where they have been are kept": found.stream.time
         < found.moved_until,
         "the rows are sorted by the target": found.is_sorted,
         "each error is like the one before": found.has_runs and not found.is_sorted,

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any, Self, overload
 
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
-
 from xcsmix.core.compiler import jit
 from xcsmix.core.compiler.addresses import address_of
 from xcsmix.core.state.state import State
@@ -129,7 +127,7 @@ class CustomMixer(Mixer):
         compiled = jit.compile_function(function, cache=False, boundscheck=True)
         try:
             return compiled, address_of(compiled, argument_types(learns, guarded=True))
-        except (NumbaError, UnsupportedBytecodeError) as error:
+        except Exception as error:  # numba's errors have no common class
             raise TypeError(
                 f"numba cannot compile {function.__name__}, of the mixer {self.name}. It must "
                 f"write only to {'rules.state' if learns else 'weights'}, return nothing, and "

@@ -36,7 +36,7 @@ PADDING = 16  # elements: two cache lines
 
 
 class State:
-    """It holds each part under its name, and None for one that is absent.
+    """It holds each part under its name. Those listed here are None when they are absent.
 
     `arrays` has the fields of them all, under the keys that a file gives them.
     """
