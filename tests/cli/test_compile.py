@@ -7,6 +7,7 @@ from tests.streams import wave
 from xcsmix import XCSFRegressor
 from xcsmix.cli import compiling
 from xcsmix.core.compiler import cache, jit
+from xcsmix.core.compiler.processors import PORTABLE_PROCESSOR
 from xcsmix.core.xcs.conditions.symbols import symbol_bit
 from xcsmix.engine import entry_points
 
@@ -40,7 +41,7 @@ def test_portable_code_is_built_in_a_process_that_names_the_processor(command, m
     calls = []
     monkeypatch.setattr(compiling.subprocess, "call", lambda _, env: calls.append(env) or 1)
     command("compile --portable", status=1)
-    assert [env["NUMBA_CPU_NAME"] for env in calls] == [cache.PORTABLE_PROCESSOR]
+    assert [env["NUMBA_CPU_NAME"] for env in calls] == [PORTABLE_PROCESSOR]
 
 
 def test_entry_points_are_compiled_for_the_types_that_they_are_called_with():

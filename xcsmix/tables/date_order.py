@@ -55,4 +55,7 @@ def _unsteadiness(moments: np.ndarray) -> tuple[float, float]:
 def _mark_months(moments: np.ndarray) -> bool:
     """Whether each is the first day of its month, or each the last."""
     days = (moments // _DAY).astype("datetime64[D]")
-    return any((each == each.astype("datetime64[M]")).all() for each in (days, days + 1))
+    return any(
+        (each == each.astype("datetime64[M]")).all()
+        for each in (days, days + np.timedelta64(1, "D"))
+    )
