@@ -42,6 +42,8 @@ WITHOUT = {
     "The bias of rare large targets": lifted("tails"),
     "Probability calibration": lifted("calibration"),
     "Kalman filters": lifted("kalman"),
+    "Smoothers": lifted("smoothers"),
+    "Sampling the rows": lifted("sampling"),
     "Change detection": textbook("detects_change"),
     "The outlier limit": lifted("outliers"),
     'Everything: `preset="classic"`': textbook(*CLASSIC.keys() - {"one_hot"}),

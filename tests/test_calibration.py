@@ -44,10 +44,12 @@ def test_the_bias_of_skewed_noise_is_added_where_the_noise_is():
     assert noisy > 3 * abs(calm)
 
 
-def test_a_rare_code_in_place_of_the_target_is_no_tail():
+def test_a_rare_value_that_recurs_counts_and_is_named_in_case_it_is_a_code():
     (X, y), model = wave(8000), XCSFRegressor(seed=1, max_rules=500)
-    model.learn_many(X, np.where(np.random.default_rng(1).random(8000) < 0.005, 9999, y))
-    assert rmse(model.predict(X), y) < 0.3
+    y = np.where(np.random.default_rng(1).random(8000) < 0.005, 9999, y)
+    with pytest.warns(UserWarning, match="a target of about 9,999 recurs"):
+        model.learn_many(X, y)
+    assert model.predict(X).mean() == pytest.approx(y.mean(), rel=0.25)
 
 
 def test_a_rare_event_among_zeros_is_no_code():

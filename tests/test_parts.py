@@ -44,10 +44,29 @@ def wide(count, seed=0):
     return wave(count, seed, n_features=20)
 
 
+def two_walks(count, seed=0):
+    X, y = wave(count, seed)
+    walks = np.random.default_rng(seed).normal(0, 0.3, (count // 2, 2)).cumsum(axis=0)
+    walks[:, 1] += 30
+    rows = [{"a": a, "b": b, "site": "pq"[row % 2]} for row, (a, b) in enumerate(X)]
+    return rows, y + walks.ravel()
+
+
+def with_claims(count, seed=0):
+    X, _ = wave(count, seed)
+    is_risky = X[:, 0] > np.quantile(X[:, 0], 0.95)
+    return X, 1.0 * is_risky * (np.random.default_rng(seed).random(count) < 0.9)
+
+
+def uneven(count, seed=0):
+    X, y = plane(count, seed)
+    return X, y + (X[:, 1] > 0.8) * np.random.default_rng(seed + 1).normal(size=count)
+
+
 # For each part, a stream and the parameters with which it makes a difference.
 USES = {
     **dict.fromkeys(("regrets", "powers", "ga_rate", "breeder"), (wave, {})),
-    **dict.fromkeys(("runs", "kalman"), (swelling, {})),
+    **dict.fromkeys(("runs", "blend", "kalman", "smoothers"), (swelling, {})),
     **dict.fromkeys(("trends", "retention", "rehearsal", "extrapolation"), (advancing, {})),
     **dict.fromkeys(("fourier", "fading"), (line, {"smooth": True})),
     "sequential": (plane, {}),
@@ -59,6 +78,9 @@ USES = {
     "calibration": (classes, {}),
     "pooling": (vectors, {}),
     "relevance": (wide, {}),
+    "series": (two_walks, {}),
+    "sampling": (with_claims, {}),
+    "noise": (uneven, {}),
 }
 
 
@@ -93,8 +115,11 @@ def test_a_model_without_a_part_learns_saves_loads_and_merges(name, tmp_path):
     assert name not in {part.name for part in model._parts.engine.state.parts}
     assert name not in owners([*model._parts.engine.state.arrays])
     assert name not in owners(saved_keys(model, tmp_path / "model"))
-    assert (said != said_by_whole).any()
     X, y = table(1500)
+    if name == "noise":  # which moves only the intervals
+        assert (model.predict(X, True)[1] != whole.predict(X, True)[1]).any()
+    else:
+        assert (said != said_by_whole).any()
     assert error(said[600:1000], y[600:1000]) < 0.9
 
     merged = xcsmix.merge([model, streamed(table, parameters, [name], seed=1)[0]])

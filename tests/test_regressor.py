@@ -171,7 +171,8 @@ def test_fit_learns_rare_targets_that_can_be_foreseen_and_tames_those_that_canno
     X, noise = random.random((2000, 2)), random.normal(0, 0.01, 2000)
     foreseen = XCSFRegressor(seed=1).fit(X, 100 * (X[:, 0] > 0.99) + noise, passes=3)
     assert foreseen.predict_one([0.996, 0.5]) == pytest.approx(100, abs=5)
-    wild = XCSFRegressor(seed=1).fit(X, X[:, 0] + 1e4 * (random.random(2000) < 0.01), passes=3)
+    glitches = 1e4 * (random.random(2000) < 0.01) * random.choice([-1, 1], 2000)
+    wild = XCSFRegressor(seed=1).fit(X, X[:, 0] + glitches, passes=3)
     assert rmse(wild.predict(X) - X[:, 0]) < 0.3
 
 

@@ -36,12 +36,12 @@ def test_a_change_is_dated_by_learn_and_recalled_by_rules(command, plane):
     X, y = plane
     write(X, np.where(np.arange(len(y)) < 800, y, -y))
     text = command("learn stream.csv --target y --save m.xcs").out
-    (finding,) = xcsmix.load("m.xcs").statistics()["findings"]
+    *_, finding = findings = xcsmix.load("m.xcs").statistics()["findings"]
     assert int(finding.removeprefix("the relation changed at about row ")) == pytest.approx(
         800, abs=10
     )
-    assert HEADING in text and listed(text) == [finding]
-    assert command("learn stream.csv --target y --json").json["findings"] == [finding]
+    assert HEADING in text and listed(text) == findings
+    assert command("learn stream.csv --target y --json").json["findings"] == findings
     rules = command("rules m.xcs --top 1 --json")
     assert finding in rules.err and len(rules.json["rules"]) == 1
 
@@ -63,5 +63,6 @@ def test_fit_finds_a_long_tail_but_nothing_in_the_order(command, plane):
     y = y + (random.random(len(y)) < 0.05) * random.lognormal(3, 1, len(y))
     write(X[y.argsort()], np.sort(y))
     line = "fit stream.csv --target y --max-rules 200"
-    (finding,) = command(f"{line} --json").json["findings"]
-    assert "rare large errors" in finding and listed(command(line).out) == [finding]
+    tail, sampling = findings = command(f"{line} --json").json["findings"]
+    assert "rare large errors" in tail and "a few rows tell most" in sampling
+    assert listed(command(line).out) == findings

@@ -11,7 +11,7 @@ from tests.streams import as_labels, staircases, wave
 from xcsmix import XCSClassifier, XCSFRegressor
 from xcsmix.core.corrections import additive, calibration, fourier, kalman
 from xcsmix.core.corrections.bias import add_bias
-from xcsmix.core.corrections.kalman import ANSWER, LASTING
+from xcsmix.core.corrections.blend import ANSWER, LASTING
 from xcsmix.core.guided.breeding import trends
 from xcsmix.core.guided.replay.search import sample_rows
 from xcsmix.core.monitor import tails
@@ -31,7 +31,7 @@ def test_each_filter_takes_a_kalman_step_and_the_blend_follows_the_regrets(kind)
     model, state = started(kind, X[:400], y[:400])
     model.predict_one(X[400])
     guesses, terms = state.corrections.forecast[LASTING:].copy(), state.kalman.work[0].copy()
-    says = np.maximum(state.kalman.blend_sums[:, 0], 0) / state.kalman.blend_sums[:, 1]
+    says = np.maximum(state.blend.sums[:, 0], 0) / (state.blend.sums[:, 1] + 1e-300)
     assert_allclose(state.corrections.forecast[ANSWER], says @ guesses / says.sum())
     weights, covariances = state.kalman.weights[-1].copy(), state.kalman.covariance[-1].copy()
     model.learn_one(X[400], y[400])

@@ -115,9 +115,9 @@ def test_a_target_is_clipped_around_the_answer_unless_it_ends_a_run_in_a_new_reg
         reach = 3 * max(np.sqrt(state.stream.target_variance[0]), p.spread[0])
         is_run = moves and (np.sign(target - answer) * (earlier - answer) > reach).all()
         twin = target if is_run else np.clip(target, answer - reach, answer + reach)
-        clipped, parts = np.array([target]), (p, state.outliers, state.findings, state.order)
-        compiled(clip_outlier)(*parts, clipped, np.array([answer]))
-        assert clipped[0] == pytest.approx(twin)
+        p.target[0] = target
+        compiled(clip_outlier)(p, state.outliers, state.findings, state.order, np.array([answer]))
+        assert p.target[0] == pytest.approx(twin)
 
 
 def test_a_rehearsal_judges_the_rules_by_a_stored_row_left_out_and_teaches_them_nothing():

@@ -1,12 +1,12 @@
 """What an experimenter reads off an engine: its statistics, and its parameters as they stand."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from xcsmix.core.monitor.findings import Findings
+from xcsmix.core.state.state import State
 from xcsmix.core.xcs.conditions.matching import count_matches
 from xcsmix.core.xcs.population import EVENTS
 from xcsmix.engine.base import Engine
@@ -14,12 +14,12 @@ from xcsmix.engine.base import Engine
 MOST_ROWS = 1000  # of the window, that the rules are matched against
 
 
-def statistics_of(engine: Engine) -> dict[str, Any]:
+def statistics_of(engine: Engine, features: Sequence[Hashable]) -> dict[str, Any]:
     state, rules = engine.state, engine.n_rules
     found: dict[str, Any] = {name: int(state.arrays[name]) if state else 0 for name in EVENTS}
     copies = int(state.population.numerosity) if state else rules
     found |= {"macro_rules": rules, "micro_rules": copies}
-    found["findings"] = findings_in_words(state.findings) if state and state.findings else []
+    found["findings"] = findings_in_words(state, features) if state else []
     held = min(int(state.stream.time), state.sizes.window) if state else 0
     if state is None or not (held and rules):
         return found | {"match_set_size": math.nan, "generality": math.nan}
@@ -33,15 +33,27 @@ def statistics_of(engine: Engine) -> dict[str, Any]:
     }
 
 
-def findings_in_words(found: Findings) -> list[str]:
+def findings_in_words(state: State, features: Sequence[Hashable]) -> list[str]:
+    if not (found := state.findings):
+        return []
+    stands_for = state.sampling.stands_for if state.sampling else 1.0
+    wild = state.outliers.passed if state.outliers else 0
+    series = features[found.series_feature] if found.series_feature >= 0 else None
+    changed_at = int(found.changed_at)
+    if state.sampling and state.sampling.passed:  # which has counted every row since the alarm
+        changed_at += state.rows_seen - state.sampling.rows - found.last_alarm
+    moves = state.stream.time < found.moved_until
     said = {
-        "the inputs move over time, so rows from where they have been are kept": found.stream.time
-        < found.moved_until,
+        "the inputs move over time, so rows from where they have been are kept": moves,
         "the rows are sorted by the target": found.is_sorted,
         "each error is like the one before": found.has_runs and not found.is_sorted,
         "rare large errors fall on one side": found.has_long_tail and not found.has_heavy_tail,
         "rare large errors fall on one side, and dwarf the others": found.has_heavy_tail,
-        f"the relation changed at about row {found.changed_at:,}": found.last_alarm > 0,
+        f"the rows are several series, one for each value of {series!r}": series is not None,
+        f"a few rows tell most, so the rules learn 1 in {stands_for:.2g}, weighted": stands_for
+        > 1.05,
+        f"{wild:,} wild targets in a row were passed over": wild > 1,
+        f"the relation changed at about row {changed_at:,}": found.last_alarm > 0,
     }
     return [words for words, holds in said.items() if holds]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from xcsmix.core.adaptive.upkeep import go_back_to
-from xcsmix.core.data.parts import Options
+from xcsmix.core.data.parts import SAVED, Options
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.change import Cusum
 from xcsmix.core.monitor.order import FALLS, LATEST_ROWS, RISES
@@ -94,6 +94,13 @@ def find_recurring(
         return None
     others = repository[: best.place] + repository[best.place + 1 :]
     return Recurrence(_moved(pasts[best.place], best.gaps), best.rows, others)
+
+
+def carry_over(present: State, past: State) -> None:
+    """Give a model that has returned what belongs to the stream, and to no concept."""
+    own = ("series.", "smoothers.", "blend.", "findings.series_feature", "outliers.passed")
+    for key in (key for key in present.arrays if key in SAVED and key.startswith(own)):
+        past.arrays[key][...] = present.arrays[key]
 
 
 def _possible_gaps(past: State, present: State, X: Floats) -> list[Floats]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from xcsmix._limits import MAX_MAGNITUDE
-from xcsmix.core.corrections.kalman import ANSWER, SPREAD
+from xcsmix.core.corrections.blend import ANSWER, SPREAD
 from xcsmix.core.data.records import Floats
 from xcsmix.core.state.growth import fresh_features
 from xcsmix.core.state.state import State

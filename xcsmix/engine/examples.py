@@ -23,8 +23,12 @@ SYMBOLS = np.arange(BINS, dtype=np.uint64)
 
 
 def places_in_force(state: State) -> Integers:
-    """Return where the window holds rows that no change has outdated."""
-    return np.flatnonzero(state.stream.window_weight[: state.stream.time] > 0)
+    """Return where the window holds rows that no change has outdated, or is about to."""
+    stream, found = state.stream, state.findings
+    is_in_force = stream.window_weight[: stream.time] > 0
+    if found and found.next_review and found.stream.time >= found.moved_until:
+        is_in_force &= stream.window_time[: stream.time] >= found.changed_at
+    return np.flatnonzero(is_in_force)
 
 
 def knows_more_than_it_holds(state: State) -> bool:
@@ -37,8 +41,8 @@ def knows_more_than_it_holds(state: State) -> bool:
 
 
 def lasting_view(state: State, *, with_effects: bool = True) -> State:
-    """Return the model to predict by without the filters, which speak only of the present."""
-    return state.without("kalman", *() if with_effects else ["effects"]).with_own_scratch()
+    """Return the model to predict by without the guesses that speak only of the present."""
+    return state.without("blend", *() if with_effects else ["effects"]).with_own_scratch()
 
 
 def lasting_answers(state: State, X: Floats, *, with_effects: bool = True) -> Floats:

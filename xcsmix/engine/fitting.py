@@ -111,8 +111,11 @@ class _Fitting:
             islands.pool(self.islands, options)
             self.islands = [self.engine]
         self._learn(order[first:])
-        if runs := self.engine.ready_state.runs:
-            runs.dismiss()
+        state = self.engine.ready_state
+        if state.runs:
+            state.runs.dismiss()
+        if state.series:
+            state.series.dismiss()
         self._measure_bias(order[: tails.MEMORY])
 
     def _measure_bias(self, rows: np.ndarray) -> None:

@@ -158,7 +158,8 @@ def _joint_fields(engine: SupervisedEngine, shards: list[Arrays]) -> Arrays:
 
 
 def _sizes_of(engine: SupervisedEngine, packed: Arrays) -> Sizes:
-    room = packed["effects.means"].shape[1] if "effects.means" in packed else 0
+    tables = [packed[key] for key in ("effects.means", "series.previous") if key in packed]
+    room = tables[0].shape[1] if tables else 0
     features, outputs = len(packed["span"]), len(packed["target_mean"])
     return Sizes(features, outputs, window=engine.options["window"], categories=room)
 

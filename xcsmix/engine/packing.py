@@ -87,7 +87,8 @@ def unpack_state(
         if key in SAVED
     }
     _check_population(arrays, sizes, options["max_rules"], overdraft)
-    _check_limits(arrays, {"time": time, "window": sizes.window, "place": sizes.window - 1})
+    lasts = {"place": sizes.window - 1, "feature": sizes.features - 1}
+    _check_limits(arrays, {"time": time, "window": sizes.window} | lasts)
     state = State.new(options, sizes, arrays["symbol_count"], seed=0)
     for key, array in arrays.items():
         state.arrays[key][part_of(key, slots=slots, window=slice(time))] = array

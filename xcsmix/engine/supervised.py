@@ -140,7 +140,9 @@ class SupervisedEngine(Engine):
         Their targets have had the effects taken off, and their errors are no fair test.
         """
         state = self.ready_state
-        self.state = state.without("effects", "additive", "calibration", "runs")
+        self.state = state.without(
+            "effects", "additive", "calibration", "noise", "sampling", "runs"
+        )
         try:
             self.learn_at_once(X, Y, weights * state.stream.mean_weight)
         finally:
@@ -242,5 +244,6 @@ class SupervisedEngine(Engine):
                 back.state.arrays[name][...] = state.arrays[name]
             self.adopt(back.state)
             SupervisedEngine.learn_at_once(self, *(a[-back.rows :] for a in (X, Y, weights)))
+            concepts.carry_over(state, self.ready_state)
         elif signal == ALARM and start_new_concept(state.system, cusum) and state.kalman:
             state.kalman.reset()  # the filters have been chasing the shift

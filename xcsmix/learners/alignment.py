@@ -15,6 +15,7 @@ from xcsmix.encoding.absence import refuse_renamed
 from xcsmix.encoding.columns import OTHER, Columns
 from xcsmix.encoding.inputs import refuse_too_many_features
 from xcsmix.encoding.targets import Classes, Targets
+from xcsmix.engine.examples import places_in_force
 from xcsmix.engine.packing import along, pack_state
 from xcsmix.learners.parts import Parts
 from xcsmix.parameters.checks import require
@@ -81,6 +82,9 @@ def aligned(parts: Parts, columns: Columns, targets: Targets) -> Arrays:
     symbol_count[features] = parts.engine.count_symbols(columns.categorical)
     room = parts.engine.room_for_effects(list(map(len, columns.categories)))
     packed = pack_state(grown(parts.engine.state, symbol_count, len(outputs), room))
+    is_in_force = np.zeros(len(packed["window_time"]), bool)
+    is_in_force[places_in_force(parts.engine.state)] = True
+    packed["window_weight"] *= is_in_force
     _reorder(packed, features, outputs)
     for j, place in enumerate(features):
         if place < own_columns.n_features and own_columns.categorical[place]:

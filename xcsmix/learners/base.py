@@ -182,7 +182,7 @@ class Learner:
         (2, 1.5, 0.75, 0)
         """
         with self._parts.lock:
-            return statistics_of(self._parts.engine)
+            return statistics_of(self._parts.engine, self._vocabulary().columns.keys)
 
     def rules(self) -> Rules:
         """Return the rules, most useful first: by fitness times the share of inputs matched.

@@ -27,7 +27,9 @@ MOST_LEFT_OUT, LATEST_ROWS = 0.5, 100
 UNTRIED_SHARE, FEWEST_RULES = 0.9, 100
 FEATURES_PER_SPAN = 10  # of cover_radius, with which a new rule matches a few rows in a hundred
 
-_FULL = object()
+SAME_SIZE, MOST_OF_THEM = 0.02, 0.9  # shares of the largest target, and of the far ones
+
+_FULL, _FAR = object(), object()
 
 
 def is_review_due(parts: Parts[SupervisedEngine, Any], coming_rows: int) -> bool:
@@ -85,9 +87,28 @@ def warn_of_rows(parts: Parts[SupervisedEngine, Any]) -> None:
             f"the rows have brought more names than the limit of {MAX_FEATURES:,} features, "
             "so further ones are ignored. If they matter, filter the names or hash them to fewer"
         )
+    if _FAR not in parts.warned_of and (value := _far_value(parts.engine.state)) is not None:
+        notices[_FAR] = (
+            f"a target of about {value:,g} recurs far from the others, and counts in the mean. "
+            "If it is a code for a missing value, leave those rows out"
+        )
     if time >= parts.next_notice:
         parts.next_notice = max(2 * time, FEWEST_ROWS)
     _warn_once(notices, parts.warned_of)
+
+
+def _far_value(state: State | None) -> float | None:
+    """Return the value of rare large targets, if they are all alike."""
+    if not (state and state.findings and state.findings.has_long_tail):
+        return None
+    for targets in state.stream.window_y[:, : state.stream.time]:
+        sizes = abs(targets - np.median(targets))
+        far = sizes > sizes.max() / 2
+        value = np.median(targets[far]) if far.any() else 0.0
+        alike = np.count_nonzero(abs(targets[far] - value) < SAME_SIZE * sizes.max())
+        if alike > max(2, MOST_OF_THEM * far.sum()) and targets[~far].std():
+            return float(f"{value:.4g}")
+    return None
 
 
 def _some_of(rows: Any) -> Any:
@@ -100,7 +121,7 @@ def _some_of(rows: Any) -> Any:
 
 def _rows_learned(parts: Parts[SupervisedEngine, Any]) -> int:
     state = parts.engine.state
-    return 0 if state is None else int(state.stream.time)
+    return 0 if state is None else state.rows_seen
 
 
 def _warn_once(notices: dict[Hashable, str], warned_of: set[Hashable]) -> None:

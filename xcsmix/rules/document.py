@@ -30,7 +30,7 @@ _SCALES = (
     *("target_mean", "target_variance", "least_target", "output_weight", "pooled_variance"),
     *("findings.typical_loss", "outliers.is_lifted", "powers.shift", "powers.squares"),
     *("effects.means", "effects.counts", "effects.sums", "tails.sums"),
-    *("calibration.theta", "calibration.curvature"),
+    *("calibration.theta", "calibration.curvature", "calibration.offsets"),
     *("linear.frame", "linear.level", "linear.weights", "relevance.excess"),
     *("additive.means", "additive.counts", "additive.sums", "additive.gain"),
     *("fourier.spans", "fourier.directions", "fourier.phases", "fourier.weights", "fourier.sums"),

@@ -3,7 +3,7 @@
 from xcsmix.core.adaptive.step import learn, predict
 from xcsmix.core.adaptive.system import Adaptive
 from xcsmix.core.compiler.jit import entry
-from xcsmix.core.corrections.kalman import ANSWER
+from xcsmix.core.corrections.blend import ANSWER, SPREAD
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.findings import NO_SIGNAL, begin_watch
 from xcsmix.core.xcs.batches import is_infinite, is_predicted, keep_if_lone
@@ -41,6 +41,7 @@ def predict_rows(system: Adaptive, X: Floats, means: Floats, spreads: Floats) ->
         for output in range(len(p.mixed)):
             means[row, output] = corrections.forecast[ANSWER, output]
             if len(spreads) > 0:
-                spreads[row, output], spreads[row, -1] = p.spread[output], corrections.nearness
+                spreads[row, output] = corrections.forecast[SPREAD, output]
+                spreads[row, -1] = corrections.nearness
     keep_if_lone(p, X)
     return True

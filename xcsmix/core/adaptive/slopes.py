@@ -5,8 +5,8 @@ import math
 from xcsmix.core.adaptive.step import predict
 from xcsmix.core.adaptive.system import Adaptive
 from xcsmix.core.compiler.jit import entry, kernel
+from xcsmix.core.corrections.blend import ANSWER
 from xcsmix.core.corrections.forecast import correct_but_for_profiles
-from xcsmix.core.corrections.kalman import ANSWER
 from xcsmix.core.data.records import Floats
 from xcsmix.core.guided.members import predict_members
 from xcsmix.core.xcs.mixing.mix import combine

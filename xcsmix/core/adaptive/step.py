@@ -12,6 +12,7 @@ from xcsmix.core.corrections.forecast import (
     leave_to_rules,
     take_target,
 )
+from xcsmix.core.corrections.sampling import rare_loss
 from xcsmix.core.data.records import Floats
 from xcsmix.core.guided.learning import (
     evolve_set,
@@ -35,18 +36,26 @@ def predict(system: Adaptive, x: Floats, in_full: bool) -> None:
     found = system.monitor.findings
     in_full |= found.has_long_tail  # whose bias goes by the spread
     predict_by_rules(p, guided, found, x, in_full)
-    correct(p, corrections, found, x)
+    correct(p, corrections, found, x, in_full)
 
 
 @kernel
 def learn(system: Adaptive, x: Floats, y: Floats) -> None:
-    p, guided, corrections = system.population, system.guided, system.corrections
-    monitor, found, target = system.monitor, system.monitor.findings, p.target
+    p, corrections, monitor = system.population, system.corrections, system.monitor
+    found = monitor.findings
+    if not take_target(p, corrections, found, y):
+        return
+    learn_corrections(p, corrections, found, x, y, p.target)
+    watch_errors(p, monitor, x, y, p.target, corrections.summed)
+    worth = leave_to_rules(p, corrections, found, x, p.target)
+    if worth > 0.0:
+        teach_rules(system, x, y, worth)
 
-    take_target(p, corrections, found, y)
-    learn_corrections(p, corrections, found, x, y, target)
-    watch_errors(p, monitor, y, target, corrections.summed)
-    leave_to_rules(p, corrections, found, x, target)
+
+@kernel
+def teach_rules(system: Adaptive, x: Floats, y: Floats, worth: float) -> None:
+    p, guided, monitor = system.population, system.guided, system.monitor
+    found, target = monitor.findings, p.target
 
     teach_mixer(p, x, target)
     follow_target(p, guided, target)
@@ -55,7 +64,8 @@ def learn(system: Adaptive, x: Floats, y: Floats) -> None:
     else:
         loss = system_loss(p, target)
         excused = judge_by_mix(p, guided, found, x, target, loss)
-        watch_loss(monitor, loss, excused)
+        excused += rare_loss(system.corrections.sampling, found)
+        watch_loss(monitor, min(worth * loss, 1e300), excused)
     update_rules(p, guided, found, x, target)
     watch_row(monitor, x, y)
     keep_row(p, guided, found, x, target)

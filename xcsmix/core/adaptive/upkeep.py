@@ -3,6 +3,7 @@
 from xcsmix.core.adaptive.system import Adaptive
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.corrections.additive import forget_profile
+from xcsmix.core.corrections.noise import forget_noise
 from xcsmix.core.corrections.outliers import admit_shift, clip_first_rows
 from xcsmix.core.data.records import Floats
 from xcsmix.core.guided.breeding.niche import renew_niche
@@ -49,6 +50,8 @@ def refresh_scales(system: Adaptive) -> None:
                 index_column(p.stream, replay, j)
             if additive:
                 forget_profile(additive, j)
+            if system.corrections.noise:
+                forget_noise(system.corrections.noise, j)
     refresh_votes(p)
 
 
@@ -64,6 +67,8 @@ def start_new_concept(system: Adaptive, cusum: Cusum) -> bool:
     if additive:
         for j in range(len(additive.means)):
             forget_profile(additive, j)
+    if system.corrections.sampling:
+        system.corrections.sampling.rows = 0
     has_shifted = False
     if outliers and not has_covariate_shift(found):
         has_shifted = admit_shift(p, outliers, order)

@@ -97,7 +97,9 @@ def learn_profiles(additive: Additive, found: Findings, x: Floats, misses: Float
         sums, means = additive.sums[j], additive.means[j, place]
         count = min(additive.counts[j, place], CELL_MEMORY)
         rate = 0.0 if is_frozen else weight / (count + weight)
-        product, square = learn_cell(found.stream, means, misses, _trust(additive, j, place), rate)
+        product, square = learn_cell(
+            found.stream.output_weight, means, misses, _trust(additive, j, place), rate
+        )
         if not is_frozen:
             additive.counts[j, place] = count + weight
         if count > 0.0:

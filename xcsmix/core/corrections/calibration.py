@@ -20,12 +20,14 @@ MEMORY = 5000
 LEAST_SHARE = 0.0005  # of all the classes together, which keeps the logarithm finite
 LEAST_ANSWER = 1e-6
 SWEEPS = 8
+OFFSET_RATE, LARGEST_OFFSET = 0.002, 5.0
 LOG_PROBABILITY, PROBABILITY, LOG_SHARE = range(3)  # the kinds of evidence
 
 
 class Calibration(Part, name="calibration"):
     theta: Annotated[Floats, Saved(3, merge=average, resets=True, within=FINITE)]
     curvature: Annotated[Floats, Saved(3, 3, merge=average)]
+    offsets: Annotated[Floats, Saved("outputs", resets=True, within=(-5, 5))]  # see `match_shares`
     evidence: Annotated[Floats, Scratch("outputs", 3)]
     newton: Annotated[Floats, Scratch(2, 3)]
 
@@ -43,7 +45,7 @@ def calibrate(p: Population, calibration: Calibration, probabilities: Floats) ->
         evidence[PROBABILITY] = min(max(probabilities[label] - floor, 0.0), 1.0)
         evidence[LOG_PROBABILITY] = math.log(evidence[PROBABILITY] + least_share)
         evidence[LOG_SHARE] = math.log(max(p.stream.target_mean[label], 0.0) + 1e-4)
-        score = evidence[LOG_PROBABILITY]
+        score = evidence[LOG_PROBABILITY] + calibration.offsets[label]
         for kind in range(len(evidence)):
             score += calibration.theta[kind] * evidence[kind]
         probabilities[label], highest = score, max(highest, score)
@@ -56,20 +58,27 @@ def calibrate(p: Population, calibration: Calibration, probabilities: Floats) ->
 
 
 @kernel
-def learn_calibration(calibration: Calibration, found: Findings, y: Floats, answer: Floats) -> None:
+def learn_calibration(
+    calibration: Calibration, found: Findings, y: Floats, answer: Floats, pace: float
+) -> None:
     if has_misleading_order(found):  # the errors show the order of the rows, and no lasting bias
         for kind in range(len(calibration.theta)):
             calibration.theta[kind] = 0.0
     elif not found.has_runs:
-        _take_newton_step(calibration, found, y, answer)
+        _take_newton_step(calibration, found, y, answer, pace)
 
 
 @kernel
-def _take_newton_step(calibration: Calibration, found: Findings, y: Floats, answer: Floats) -> None:
-    """θ ← θ + (H + prior)⁻¹g, where H sums the evidence's covariance under the answer."""
+def _take_newton_step(
+    calibration: Calibration, found: Findings, y: Floats, answer: Floats, pace: float
+) -> None:
+    """θ ← θ + (H + prior)⁻¹g, where H sums the evidence's covariance under the answer.
+
+    `pace` is the share of the rows that the clock counts.
+    """
     evidence, curvature = calibration.evidence, calibration.curvature
     kinds, weight = len(calibration.theta), found.stream.row_weight
-    kept = 1.0 - 1.0 / min(1.0 + (found.stream.time - found.changed_at) / 2.0, MEMORY)
+    kept = 1.0 - pace / min(1.0 + (found.stream.time - found.changed_at) / 2.0, MEMORY)
     gradient, step = calibration.newton[0], calibration.newton[1]
     for kind in range(kinds):
         mean = 0.0
@@ -96,3 +105,20 @@ def _take_newton_step(calibration: Calibration, found: Findings, y: Floats, answ
             step[kind] += rest / (curvature[kind, kind] + PRIOR_CURVATURE)
     for kind in range(kinds):
         calibration.theta[kind] += step[kind]
+
+
+@kernel
+def match_shares(calibration: Calibration, answer: Floats, shares: Floats, are_known: bool) -> None:
+    """Move each class's score until its mean answer is its share of the rows.
+
+    The rules' level for a rare class wanders quicker than its few labels could show. The answers
+    show it at once.
+    """
+    offsets = calibration.offsets
+    for label in range(len(offsets)):
+        step = -offsets[label]
+        if are_known and shares[label] > 0.0:
+            step = max(1.0 - answer[label] / shares[label], -100.0)
+        offsets[label] = min(
+            max(offsets[label] + OFFSET_RATE * step, -LARGEST_OFFSET), LARGEST_OFFSET
+        )

@@ -1,4 +1,4 @@
-"""Means in cells, which are shrunk as random effects are. `effects` and `additive` share them.
+"""Means in cells, which are shrunk as random effects are. Several corrections use them.
 
 A cell's mean of n rows counts for n / (n + σ²/τ²). The variance τ² of the true means is the mean
 product of a new residual and its cell's mean so far, which is zero for cells that say nothing.
@@ -6,7 +6,6 @@ product of a new residual and its cell's mean so far, which is zero for cells th
 
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
-from xcsmix.core.xcs.rows.stream import Stream
 
 CELL_MEMORY = 500.0  # rows
 
@@ -29,13 +28,16 @@ def add_cell(total: Floats, means: Floats, trust: float) -> None:
 
 @kernel
 def learn_cell(
-    stream: Stream, means: Floats, misses: Floats, trust: float, rate: float
+    shares: Floats, means: Floats, misses: Floats, trust: float, rate: float
 ) -> tuple[float, float]:
-    """Move the means towards what all the rest has missed. Return a sample of τ² and of τ² + σ²."""
+    """Move the means towards what all the rest has missed.
+
+    Return a sample of τ² and of τ² + σ², pooled over the outputs by their `shares`.
+    """
     product, square = 0.0, 0.0
     for output in range(len(means)):
         residual = misses[output] + trust * means[output]
-        product += stream.output_weight[output] * residual * means[output]
-        square += stream.output_weight[output] * residual * residual
+        product += shares[output] * residual * means[output]
+        square += shares[output] * residual * residual
         means[output] += rate * (residual - means[output])
     return product, square

@@ -73,7 +73,9 @@ def learn_effects(stream: Stream, effects: Effects, x: Floats, misses: Floats) -
             continue
         means, trust = effects.means[column, code], _trust(effects, column, code)
         count = min(effects.counts[column, code], CELL_MEMORY)
-        product, square = learn_cell(stream, means, misses, trust, weight / (count + weight))
+        product, square = learn_cell(
+            stream.output_weight, means, misses, trust, weight / (count + weight)
+        )
         effects.counts[column, code] = count + weight
         if count > 0.0:
             sums[REPEATS] = min(sums[REPEATS] + 0.5, SUMS_MEMORY)

@@ -2,19 +2,18 @@
 
 They work only while the lasting prediction's errors come in runs. From slow to quick, each fits
 the error as a drifting linear function of the input and the lasting prediction; for classes, on
-the scale of the log odds. Their guesses are blended with the lasting one and with the previous
-target. The rules never see any of this, and it fades for an input unlike the stream's next row.
+the scale of the log odds. Their guesses go into the `blend`.
 """
 
 import math
 from typing import Annotated
 
 from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.corrections.blend import FILTERED, FILTERS, LASTING, Blend
 from xcsmix.core.data.algebra import add_multiple, dot, find_gain, shrink_covariance
 from xcsmix.core.data.fields import COUNT, FINITE, Saved, Scratch
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
-from xcsmix.core.monitor.runs import Runs
 from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.stream import Stream
 
@@ -22,11 +21,6 @@ from xcsmix.core.xcs.rows.stream import Stream
 # and to that of a slope, and the most that a slope's may be.
 NUMBER_FILTERS = ((0.003, 1e-5, 1.0), (0.1, 3e-4, 1.0), (2.0, 0.01, 1.0), (100.0, 0.3, 30.0))
 CLASS_FILTERS = ((0.001, 1e-5, 1.0), (0.03, 1e-4, 30.0), (0.3, 1e-3, 300.0), (3.0, 1e-3, 300.0))
-FILTERS = len(NUMBER_FILTERS)
-# The lines of a forecast. The guesses are the lasting prediction, each filter's, and the previous
-# target.
-ANSWER, SPREAD, LASTING = range(3)
-GUESSES = FILTERS + 2
 MOST_FEATURES = 32  # a filter costs their square
 FRAME_MEMORY = 80
 FEATURE_LIMIT = 4.0
@@ -35,55 +29,34 @@ MOST_NEWTON_STEPS = 40
 
 CENTRE, VARIANCE = range(2)  # of `frame`
 TERMS, GAIN = range(2)  # of `work`
-REGRET, SQUARES = range(2)  # of `blend_sums`
-BLEND_DECAY = 0.998
 
 
 class Kalman(Part, name="kalman"):
-    runs: Runs
+    blend: Blend
     frame: Annotated[Floats, Saved("outputs", "filter_terms", 2)]
     weights: Annotated[
         Floats, Saved("outputs", FILTERS, "filter_terms", resets=True, within=FINITE)
     ]
     covariance: Annotated[Floats, Saved("outputs", FILTERS, "filter_terms", "filter_terms")]
-    blend_sums: Annotated[Floats, Saved(GUESSES, 2, resets=True, within=FINITE)]
     rows: Annotated[int, Saved(within=COUNT)]
     work: Annotated[Floats, Scratch(2, "filter_terms")]
 
     @staticmethod
     def axes(options: Options, known: Axes) -> Axes | None:
-        terms = min(known["features"], MOST_FEATURES) + 2
-        return {"filter_terms": terms} if options["tracks_drift"] and options["drift"] else None
+        return {"filter_terms": min(known["features"], MOST_FEATURES) + 2}
 
     def translate(self, gaps: Floats) -> None:
         self.frame[:, 2:, CENTRE] += gaps[:MOST_FEATURES]  # the first two terms are no features
 
 
 @kernel
-def follow_present(
-    p: Population, kalman: Kalman, x: Floats, forecast: Floats, nearness: float
-) -> None:
-    """Fill in the forecast's guesses, and move its answer towards their blend."""
+def guess_by_filters(p: Population, kalman: Kalman, x: Floats, forecast: Floats) -> None:
     terms = kalman.work[TERMS]
     for output in range(forecast.shape[1]):
         lasting = _on_scale(p, forecast[LASTING, output])
         _lay_out_terms(p.stream, kalman, x, output, lasting, False)
         for which in range(FILTERS):
-            forecast[LASTING + 1 + which, output] = _guess(p, kalman, output, which, lasting, terms)
-        forecast[LASTING + GUESSES - 1, output] = kalman.runs.previous_target[output]
-    total = 0.0
-    for guess in range(GUESSES):
-        total += _blend_weight(kalman, guess)
-    if not total > 0.0:
-        return
-    for guess in range(1, GUESSES):
-        line, mass = forecast[LASTING + guess], 0.0
-        share = nearness * _blend_weight(kalman, guess) / total
-        for output in range(len(line)):
-            mass += line[output]
-        for output in range(len(line)):
-            line[output] /= mass if p.settings.one_hot else 1.0
-            forecast[ANSWER, output] += share * (line[output] - forecast[LASTING, output])
+            forecast[FILTERED + which, output] = _guess(p, kalman, output, which, lasting, terms)
 
 
 @kernel
@@ -174,27 +147,6 @@ def _observe(
             break
     p = _sigmoid(mean + move)
     return move, weight * p * (1.0 - p)
-
-
-@kernel
-def _blend_weight(kalman: Kalman, guess: int) -> float:
-    regret, squares = kalman.blend_sums[guess, REGRET], kalman.blend_sums[guess, SQUARES]
-    return max(regret, 0.0) / squares if squares > 0.0 else 0.0
-
-
-@kernel
-def learn_blend(stream: Stream, kalman: Kalman, y: Floats, forecast: Floats) -> None:
-    """ML-Poly (Gaillard, Stoltz and van Erven 2014), with the past discounted."""
-    unit = stream.pooled_variance
-    for guess in range(GUESSES):
-        regret = 0.0
-        for output in range(len(y)):
-            answer, share = forecast[ANSWER, output], stream.output_weight[output]
-            regret += share * (y[output] - answer) * (forecast[LASTING + guess, output] - answer)
-        regret = min(max(stream.row_weight * regret / unit, -100.0), 100.0)
-        sums = kalman.blend_sums[guess]
-        sums[REGRET] = BLEND_DECAY * sums[REGRET] + regret
-        sums[SQUARES] = BLEND_DECAY * sums[SQUARES] + regret * regret
 
 
 @kernel

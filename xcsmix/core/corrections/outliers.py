@@ -4,11 +4,12 @@ import math
 from typing import Annotated
 
 from xcsmix.core.compiler.jit import kernel
-from xcsmix.core.data.fields import Saved, Setting, greatest
+from xcsmix.core.data.fields import COUNT, FINITE, Saved, Setting, greatest, summed
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
-from xcsmix.core.monitor.findings import Findings, has_covariate_shift
+from xcsmix.core.monitor.findings import Findings, has_covariate_shift, may_drift
 from xcsmix.core.monitor.order import LATEST_ROWS, Order
+from xcsmix.core.monitor.tails import Tails
 from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.stream import FIRST_ROWS, Stream
 from xcsmix.core.xcs.rows.survey import sort_sample
@@ -16,11 +17,21 @@ from xcsmix.core.xcs.rows.window import ROUNDING
 
 RUN_ROWS, SHIFT_ROWS = 3, 5
 TRIMMED = 2
+LONGEST_BURST = 64  # rows; wild targets that last longer are a new level
+FOLLOWED_BURST = 8  # rows, after which the answer follows them meanwhile
+ALIKE = 10.0  # the most that two bursts of a kind differ by, as a factor
 
 
 class Outliers(Part, name="outliers"):
+    tails: Tails | None
     outlier_limit: Annotated[float, Setting()]  # in standard deviations of the target
     is_lifted: Annotated[bool, Saved(merge=greatest)]  # `fit` found that they can be foreseen
+
+    passed: Annotated[int, Saved(merge=summed, within=COUNT)]  # rows of bursts
+    # Wild targets in a row: how many, their last miss, and that of the burst before.
+    burst_rows: Annotated[int, Saved(within=COUNT)]
+    burst_miss: Annotated[Floats, Saved("outputs", within=FINITE)]
+    former_miss: Annotated[Floats, Saved("outputs", within=FINITE)]
 
     @staticmethod
     def axes(options: Options, known: Axes) -> Axes | None:
@@ -29,30 +40,51 @@ class Outliers(Part, name="outliers"):
 
 @kernel
 def clip_outlier(
-    p: Population,
-    outliers: Outliers,
-    found: Findings,
-    order: Order | None,
-    target: Floats,
-    answer: Floats,
-) -> None:
-    """Pull the target in to a limit around the answer. The first rows are reviewed afterwards.
+    p: Population, outliers: Outliers, found: Findings, order: Order | None, answer: Floats
+) -> bool:
+    """Pull `target` in to a limit around the answer. Return whether the row may be learned.
 
-    Targets that stay wild, at one time or in one place, widen the limit until it lets them in.
+    Targets that stay wild, at one time or in one place, widen the limit until it lets them in. So
+    a burst is passed over after its first row, until it has lasted or its like comes again.
     """
-    for output in range(len(target)):
-        scale = max(math.sqrt(p.stream.target_variance[output]), p.spread[output])
-        reach = _limit(outliers) * scale if p.stream.time >= FIRST_ROWS else 0.0
-        value, expected = target[output], answer[output]
+    is_wild, is_new = False, False
+    for output, value in enumerate(p.target):
+        miss, reach = value - answer[output], _reach(p, outliers, found, output)
         # A target that has been constant has no scale yet, only rounding errors.
-        if ROUNDING * abs(expected) < reach < abs(value - expected):
-            edge = expected + math.copysign(reach, value - expected)
+        is_far = ROUNDING * abs(answer[output]) < reach < abs(miss)
+        if is_far:
+            is_wild, former = True, outliers.former_miss[output]
+            is_new |= former == 0.0 or not 1.0 / ALIKE < miss / former < ALIKE
+            edge = answer[output] + math.copysign(reach, miss)
             if not (
                 order
                 and has_covariate_shift(found)
                 and _ends_a_run(p.stream, order, output, value, edge)
             ):
-                target[output] = edge
+                p.target[output] = edge
+        elif outliers.burst_rows > 1 and outliers.burst_miss[output] != 0.0:
+            outliers.former_miss[output] = outliers.burst_miss[output]
+        outliers.burst_miss[output] = miss if is_far else 0.0
+    outliers.burst_rows = outliers.burst_rows + 1 if is_wild else 0
+    is_passed = is_new and 1 < outliers.burst_rows <= LONGEST_BURST
+    outliers.passed += is_passed
+    return not is_passed
+
+
+@kernel
+def _reach(p: Population, outliers: Outliers, found: Findings, output: int) -> float:
+    """The first rows set the scale, and are reviewed afterwards."""
+    scale = max(math.sqrt(p.stream.target_variance[output]), p.spread[output])
+    if outliers.tails and found.has_long_tail:  # such targets recur, and so are true
+        scale = max(scale, outliers.tails.sums[output][-1])
+    return _limit(outliers) * scale if p.stream.time >= FIRST_ROWS else 0.0
+
+
+@kernel
+def burst_level(outliers: Outliers, found: Findings, output: int) -> float:
+    """Return what to add to an answer, in case a burst is the start of a new level."""
+    is_followed = outliers.burst_rows >= FOLLOWED_BURST and may_drift(found)
+    return outliers.burst_miss[output] if is_followed else 0.0
 
 
 @kernel
@@ -112,7 +144,7 @@ def admit_shift(p: Population, outliers: Outliers, order: Order) -> bool:
             middle,
             max(variance, spread**2),
         )
-        has_shifted = True
+        outliers.burst_rows, has_shifted = 0, True
     return has_shifted
 
 

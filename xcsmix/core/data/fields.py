@@ -18,7 +18,8 @@ Merge = Callable[[np.ndarray, np.ndarray], Any]
 
 
 def afresh(values: np.ndarray, rows: np.ndarray) -> Any:
-    return np.zeros_like(values[0])
+    """Leave it as a new model has it."""
+    return None
 
 
 def first(values: np.ndarray, rows: np.ndarray) -> Any:
@@ -63,7 +64,7 @@ class Saved(Role):
         Whether `Part.reset` clears it.
     within
         The limits of what a file may hold. "time" is the rows learned, "window" the most rows
-        held, and "place" the last of their places.
+        held, "place" the last of their places and "feature" the last feature.
     """
 
     def __init__(

@@ -59,7 +59,11 @@ class Part(Bundle):
     @classmethod
     def merged(cls, stacked: Arrays, rows: np.ndarray) -> dict[str, Any]:
         """Join the fields of several models, which have learned so many rows."""
-        return {name: cls.fields[name].role.merge(values, rows) for name, values in stacked.items()}
+        joint = {name: cls.fields[name].role.merge(own, rows) for name, own in stacked.items()}
+        return {
+            name: cls.fields[name].blank(stacked[name].shape[1:]) if own is None else own
+            for name, own in joint.items()
+        }
 
     def configure(self, options: Options) -> None:
         for name, field in self.having(Setting).items():

@@ -24,6 +24,8 @@ class Findings(Part, name="findings"):
     is_sorted: Annotated[bool, Saved()]  # by the target
     skill: Annotated[float, Saved()]  # then, above 0 if the rules clearly beat the mean on old rows
     has_runs: Annotated[bool, Saved()]  # neighbouring errors are correlated
+    # A feature whose categories are series, each with runs of its own, or -1.
+    series_feature: Annotated[int, Saved(fill=-1, within=(-1, "feature"))]
     has_long_tail: Annotated[bool, Derived()]  # the large errors fall on one side,
     has_heavy_tail: Annotated[bool, Derived()]  # and dwarf the usual variation
 
@@ -56,6 +58,12 @@ def may_drift(found: Findings) -> bool:
 def has_covariate_shift(found: Findings) -> bool:
     """Return whether the latest rows may not stand for all."""
     return found.keeps_regions and (inputs_move(found) or not may_drift(found))
+
+
+@kernel
+def follows_present(found: Findings) -> bool:
+    """Return whether the latest errors tell of the next."""
+    return found.has_runs or found.series_feature >= 0
 
 
 @kernel

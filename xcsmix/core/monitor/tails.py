@@ -12,8 +12,8 @@ from xcsmix.core.monitor.runs import Runs
 from xcsmix.core.xcs.population import Population
 
 # Of `sums`: means over the misses, means over the rules' predictions, and the largest misses.
-ROWS, RESIDUAL, SIZE, SQUARE, NET_MISSES, MISSES, RUN, REPEATS = range(8)
-LEVEL, LEVEL_VARIANCE, RECENT_LEVEL, RECENT_SPREAD, LARGEST = range(8, 13)
+ROWS, RESIDUAL, SIZE, SQUARE, NET_MISSES, MISSES, RUN = range(7)
+LEVEL, LEVEL_VARIANCE, RECENT_LEVEL, RECENT_SPREAD, LARGEST = range(7, 12)
 KEPT_MISSES = 3  # so many wild targets stay out of the mean
 GAP = 10.0  # a miss is wild if it is so many times the least of those kept
 LARGE_MISS = 4.0  # in mean absolute errors
@@ -21,8 +21,6 @@ HEAVY_MISS = 12.0  # in the usual variation: that of the predictions, and the me
 LONGEST_RUN = 2  # of large misses; a longer one is a shift
 DOUBTED_LEAD = 2.0  # standard errors by which one side leads; one more is believed
 DOUBTED_LENGTH = 2.5  # likewise, the mean square over the squared mean size: 1.6 if normal
-ALIKE = 0.9  # of the largest miss
-RARE, USUAL = 0.02, 0.9  # of the rows
 LEVEL_NOISE = 0.25  # the recent level's sampling variance, over that of the mean residual
 QUICKEST_RATE = 0.01
 MEMORY, MEMORY_AT_ALARM = 50_000, 1000
@@ -53,22 +51,11 @@ def judge_tails(found: Findings, tails: Tails) -> None:
 @kernel
 def tail_trust(sums: Floats) -> float:
     """Return from 0 to 1 how clearly the misses have a long tail on one side."""
-    if sums[ROWS] < SETTLING_ROWS or _is_code(sums):
+    if sums[ROWS] < SETTLING_ROWS:
         return 0.0
     lead = abs(sums[NET_MISSES]) / math.sqrt(sums[MISSES] + 1.0)
     length = sums[SQUARE] / (sums[SIZE] * sums[SIZE] + 1e-300)
     return max(min(lead - DOUBTED_LEAD, length - DOUBTED_LENGTH, 1.0), 0.0)
-
-
-@kernel
-def _is_code(sums: Floats) -> bool:
-    """Return whether the large misses are rare and all alike, as with 9999 for "not measured".
-
-    If the target is otherwise constant, they are the very events that it is to predict.
-    """
-    alike = ALIKE * sums[LARGEST]
-    are_alike = sums[LARGEST + KEPT_MISSES - 1] > alike and sums[SQUARE] > alike * sums[SIZE]
-    return are_alike and sums[SIZE] < RARE * sums[LARGEST] and sums[REPEATS] < USUAL
 
 
 @kernel
@@ -108,7 +95,6 @@ def watch_tails(p: Population, tails: Tails, found: Findings, y: Floats, answer:
         sums[SQUARE] += rate * (miss * miss - sums[SQUARE])
         sums[NET_MISSES] = (1.0 - rate) * sums[NET_MISSES] + is_large * math.copysign(1.0, miss)
         sums[MISSES] = (1.0 - rate) * sums[MISSES] + is_large
-        sums[REPEATS] += rate * ((y[output] == tails.runs.previous_target[output]) - sums[REPEATS])
         _follow_level(sums, answer[output], p.spread[output], rate)
 
 

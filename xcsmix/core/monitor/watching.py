@@ -7,6 +7,7 @@ from xcsmix.core.monitor.change import Cusum, run_cusum_test
 from xcsmix.core.monitor.findings import Findings
 from xcsmix.core.monitor.order import Order, track_steps, watch_movement
 from xcsmix.core.monitor.runs import Runs, watch_residuals
+from xcsmix.core.monitor.series import Series, watch_series
 from xcsmix.core.monitor.tails import Tails, judge_tails, watch_tails
 from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.window import track_range
@@ -16,13 +17,14 @@ class Monitor(Part, name="monitor"):
     findings: Findings
     order: Order | None
     runs: Runs | None
+    series: Series | None
     tails: Tails | None
     cusum: Cusum | None
 
 
 @kernel
 def watch_errors(
-    p: Population, monitor: Monitor, y: Floats, clipped: Floats, answer: Floats
+    p: Population, monitor: Monitor, x: Floats, y: Floats, clipped: Floats, answer: Floats
 ) -> None:
     """Look at the lasting prediction's error, by the target as it came and as it was clipped."""
     if p.n_members == 0:
@@ -30,6 +32,8 @@ def watch_errors(
     if monitor.tails:
         watch_tails(p, monitor.tails, monitor.findings, y, answer)
         judge_tails(monitor.findings, monitor.tails)
+    if monitor.series:
+        watch_series(monitor.series, monitor.findings, x, clipped, answer)
     if monitor.runs:
         watch_residuals(monitor.runs, monitor.findings, clipped, answer)
 
@@ -42,7 +46,7 @@ def watch_loss(monitor: Monitor, loss: float, excused: float) -> None:
 
 @kernel
 def watch_row(monitor: Monitor, x: Floats, y: Floats) -> None:
-    track_range(monitor.findings.stream, x)
+    track_range(monitor.findings.stream, x, y)
     if monitor.order:
         track_steps(monitor.findings, monitor.order, x, y)
 

@@ -9,12 +9,16 @@ from xcsmix._limits import MAX_MODEL_BYTES
 from xcsmix.core.adaptive.system import Adaptive
 from xcsmix.core.agent.transitions import Transitions
 from xcsmix.core.corrections.additive import Additive
+from xcsmix.core.corrections.blend import Blend
 from xcsmix.core.corrections.calibration import Calibration
 from xcsmix.core.corrections.effects import Effects
 from xcsmix.core.corrections.forecast import Corrections
 from xcsmix.core.corrections.fourier import Fourier
 from xcsmix.core.corrections.kalman import Kalman
+from xcsmix.core.corrections.noise import Noise
 from xcsmix.core.corrections.outliers import Outliers
+from xcsmix.core.corrections.sampling import Sampling
+from xcsmix.core.corrections.smoothers import Smoothers
 from xcsmix.core.data.fields import Field
 from xcsmix.core.data.parts import Arrays, Axes, Options, Part
 from xcsmix.core.guided.breeding.breeder import Breeder
@@ -36,6 +40,7 @@ from xcsmix.core.monitor.change import Cusum
 from xcsmix.core.monitor.findings import Findings
 from xcsmix.core.monitor.order import Order
 from xcsmix.core.monitor.runs import Runs
+from xcsmix.core.monitor.series import Series
 from xcsmix.core.monitor.tails import Tails
 from xcsmix.core.monitor.watching import Monitor
 from xcsmix.core.xcs.population import Population, axes_of_rules
@@ -43,8 +48,9 @@ from xcsmix.core.xcs.rows.stream import Stream
 
 # A part may link to, and use the axes of, those before it.
 _ADDITIONS: tuple[type[Part], ...] = (
-    *(Findings, Order, Runs, Tails, Cusum, Monitor),
-    *(Outliers, Effects, Additive, Fourier, Calibration, Kalman, Corrections),
+    *(Findings, Order, Runs, Series, Tails, Cusum, Monitor),
+    *(Outliers, Effects, Additive, Fourier, Calibration),
+    *(Blend, Kalman, Smoothers, Noise, Sampling, Corrections),
     *(Regrets, SequentialTest, Powers, Extrapolation, Fading, Pooling, GlobalModel, Relevance),
     *(GaRate, Breeder, Trends, Retention, Rehearsal, Guided, Adaptive),
 )

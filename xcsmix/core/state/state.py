@@ -13,6 +13,7 @@ from xcsmix.core.corrections.effects import Effects
 from xcsmix.core.corrections.forecast import Corrections
 from xcsmix.core.corrections.kalman import Kalman
 from xcsmix.core.corrections.outliers import Outliers
+from xcsmix.core.corrections.sampling import Sampling
 from xcsmix.core.data.fields import Scratch
 from xcsmix.core.data.parts import Arrays, Options, Part
 from xcsmix.core.data.random import seeded
@@ -26,6 +27,7 @@ from xcsmix.core.monitor.change import Cusum
 from xcsmix.core.monitor.findings import Findings
 from xcsmix.core.monitor.order import Order
 from xcsmix.core.monitor.runs import Runs
+from xcsmix.core.monitor.series import Series
 from xcsmix.core.monitor.tails import Tails, recall_tails
 from xcsmix.core.state.layout import Layout, Sizes
 from xcsmix.core.xcs.evolution.slots import rebuild_tables
@@ -49,12 +51,15 @@ class State:
     findings: Findings | None = None
     order: Order | None = None
     runs: Runs | None = None
+    series: Series | None = None
     tails: Tails | None = None
     cusum: Cusum | None = None
     corrections: Corrections | None = None
     outliers: Outliers | None = None
+    sampling: Sampling | None = None
     effects: Effects | None = None
     calibration: Calibration | None = None
+
     kalman: Kalman | None = None
     linear: GlobalModel | None = None
     relevance: Relevance | None = None
@@ -83,6 +88,13 @@ class State:
     @property
     def options(self) -> Options:
         return self.layout.options
+
+    @property
+    def rows_seen(self) -> int:
+        """The rows that it has been given, with those that its rules never got."""
+        return int(
+            self.stream.time + sum(own.passed for own in (self.outliers, self.sampling) if own)
+        )
 
     @property
     def system(self) -> Adaptive:
@@ -145,10 +157,10 @@ class State:
         return Layout({**self.options, **changes}, sizes, len(self.stream.symbolic_features))
 
     def linked(self, kind: type[Part], arrays: Arrays) -> Part:
-        links = {
-            name: next((part for part in self.parts if isinstance(part, link.kind)), None)
-            for name, link in kind.links.items()
-        }
+        links: dict[str, Any] = dict.fromkeys(kind.links)
+        for name, link in kind.links.items():
+            for part in self.parts:
+                links[name] = part if isinstance(part, link.kind) else links[name]
         return kind(arrays | links)
 
     def hold(self, part: Part) -> None:

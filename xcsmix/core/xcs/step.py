@@ -49,7 +49,7 @@ def learn(p: Population, x: Floats, y: Floats) -> None:
     update_errors(p, y)
     update_models(p, y)
     update_fitness(p)
-    track_range(p.stream, x)
+    track_range(p.stream, x, y)
     remember(p.stream, x, y, 0)
     if p.settings.breeds:
         evolve(p, x)

@@ -102,10 +102,5 @@ def _pool_neighbours(means: Floats, counts: Floats, needed: float) -> None:
 
 
 def _drop_largest_misses(tail_sums: Floats) -> None:
-    """They only tell a code from a long tail. A code's sums go too, and so still add nothing."""
     for sums in tail_sums:
-        alike = tails.ALIKE * sums[tails.LARGEST]
-        is_code = sums[-1] > alike and sums[tails.SQUARE] > alike * sums[tails.SIZE]
-        is_code &= sums[tails.SIZE] < tails.RARE * sums[tails.LARGEST]
-        is_code &= sums[tails.REPEATS] < tails.USUAL
-        sums[0 if is_code or sums[tails.ROWS] < FEWEST_ROWS else tails.LARGEST :] = 0
+        sums[0 if sums[tails.ROWS] < FEWEST_ROWS else tails.LARGEST :] = 0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xcsmix.storage.upgrades import from_2_legacy
+from xcsmix.storage.upgrades import from_2_additions, from_2_legacy
 from xcsmix.storage.upgrades.tools import with_fields
 
 # For each part, its fields: `new=old`, or one name for both. An old one is an array, a field of
@@ -23,8 +23,9 @@ _FIELDS = {
     "fourier": "spans=wave_spans directions=wave_directions phases=wave_phases sums=wave_sums "
     "weights=wave_weights covariance=wave_covariance drawn_at=waves_since backlog=wave_backlog",
     "calibration": "theta=sharpness curvature=sharpness_curvature",
-    "kalman": "frame=filter_frame weights=filter_weights covariance=filter_covariance blend_sums "
+    "kalman": "frame=filter_frame weights=filter_weights covariance=filter_covariance "
     "rows=filtered_rows",
+    "blend": "sums=blend_sums",
     "regrets": "losses",
     "sequential": "log_ratio=lead",
     "powers": "shift=power_shift squares=power_squares",
@@ -55,7 +56,7 @@ def model(header: dict, arrays: dict) -> tuple[dict, dict]:
     for folder in dict.fromkeys(name[: name.rfind("/") + 1] for name in arrays):
         names = [name for name in arrays if name[: name.rfind("/") + 1] == folder]
         own = {name.removeprefix(folder): arrays[name] for name in names}
-        own = _state(own, options) if "totals" in own else own
+        own = _state(own, options) if "totals" in own else from_2_additions.pending(own)
         upgraded |= {folder.replace("dormant/", "concepts/") + name: own[name] for name in own}
     return _header(header, options), upgraded
 
@@ -74,7 +75,9 @@ def rules(document: dict) -> dict:
         upgraded.append(
             rule | {"statistics": statistics, "model": _renamed(rule["model"] | added, parts)}
         )
+    scales = scales | {"tail_sums": from_2_additions.tail_sums(scales["tail_sums"])}
     scales = _renamed({name: scales[name] for name in scales if name != "is_legacy"}, parts)
+    scales |= {"calibration.offsets": None} if "calibration" in parts else {}
     return document | {"options": options, "scales": scales, "rules": upgraded}
 
 
@@ -106,7 +109,11 @@ def _state(arrays: dict, options: dict) -> dict:
         added |= from_2_legacy.intervals(arrays)
     kept = {name: array for name, array in arrays.items() if name != "totals"}
     parts = _parts(options, arrays["symbol_count"], len(arrays["target_mean"]))
-    return _renamed(kept | numbers | added, parts)
+    added |= from_2_additions.changed(arrays)
+    new = {
+        key: own for key, own in from_2_additions.new(arrays).items() if key.split(".")[0] in parts
+    }
+    return _renamed(kept | numbers | added, parts) | new
 
 
 def _renamed(fields: dict, parts: set[str]) -> dict:
@@ -123,6 +130,7 @@ def _parts(options: dict, symbol_count: list[int], outputs: int) -> set[str]:
     corrects, keeps_regions = options["calibrates"], options["keeps_regions"]
     corrects_numbers = corrects and not options["one_hot"]
     is_wide = options["chooses_inputs"] and len(symbol_count) > options["max_inputs"]
+    tracks = corrects and options["tracks_drift"] and options["drift"]
     others = ("overreach_power", "smooth", "outlier_limit", "delay")
     has |= {
         "findings": is_guided or watches or corrects or any(options[name] for name in others),
@@ -135,7 +143,11 @@ def _parts(options: dict, symbol_count: list[int], outputs: int) -> set[str]:
         "additive": corrects_numbers and not options["smooth"],
         "fourier": corrects_numbers and options["smooth"] and options["local_model"] == "quadratic",
         "calibration": corrects and options["one_hot"],
-        "kalman": corrects and options["tracks_drift"] and options["drift"],
+        **dict.fromkeys(("blend", "kalman"), tracks),
+        "smoothers": tracks and corrects_numbers,
+        "series": tracks and corrects_numbers and any(symbol_count),
+        "noise": corrects_numbers,
+        "sampling": corrects and is_guided,
         "regrets": watches or is_guided,
         **dict.fromkeys(("sequential", "ga_rate"), is_guided),
         "pooling": watches and outputs > 1 and not options["one_hot"],

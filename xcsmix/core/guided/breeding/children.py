@@ -123,12 +123,8 @@ def list_rows(p: Population, breeder: Breeder, found: Findings, k: int) -> int:
 
 @kernel
 def _needs_every_age(breeder: Breeder, found: Findings) -> bool:
-    """The latest rows will not do if the inputs move, or if they hold few of the large targets.
-
-    In a revisit no new row comes, so every newborn would learn the same ones.
-    """
-    has_large_targets = found.has_heavy_tail and found.next_review == 0
-    return has_covariate_shift(found) or has_large_targets or breeder.is_revisit
+    """The latest rows will not do if the inputs move, or in a revisit, when no new row comes."""
+    return has_covariate_shift(found) or breeder.is_revisit
 
 
 @kernel

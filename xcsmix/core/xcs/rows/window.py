@@ -58,10 +58,12 @@ def recall(stream: Stream, place: int, x: Floats) -> Floats:
 
 
 @kernel
-def track_range(stream: Stream, x: Floats) -> None:
+def track_range(stream: Stream, x: Floats, y: Floats) -> None:
     for j in range(len(x)):
         stream.lowest[j] = x[j] if x[j] < stream.lowest[j] else stream.lowest[j]
         stream.highest[j] = x[j] if x[j] > stream.highest[j] else stream.highest[j]
+    for output in range(len(y)):
+        stream.least_target[output] = min(stream.least_target[output], y[output])
 
 
 @kernel
@@ -112,8 +114,6 @@ def record_error(stream: Stream, y: Floats, answer: Floats, spread: Floats) -> N
         residual = standardised_residual(y[output] - answer[output], spread[output])
         stream.window_residual[output, place] = residual
         stream.window_spread[output, place] = spread[output]
-    for output in range(len(y)):
-        stream.least_target[output] = min(stream.least_target[output], y[output])
 
 
 @kernel

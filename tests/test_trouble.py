@@ -1,0 +1,175 @@
+"""Ordinary trouble at the defaults. `benchmarks/trouble.py` draws more of it."""
+
+import copy
+import pickle
+
+import numpy as np
+import pytest
+
+from tests.streams import rmse, saved_bytes
+from xcsmix import XCSClassifier, XCSFRegressor, merge
+from xcsmix.learners.base import parts_of
+
+
+def findings(model):
+    return " ".join(model.statistics()["findings"])
+
+
+def rare_class(rows, seed=0):
+    random = np.random.default_rng(seed)
+    X = random.random((rows, 4))
+    chances = 0.002 * np.exp(3 * X[:, 0])
+    return X, random.random(rows) < chances, chances
+
+
+def test_a_rare_class_is_ranked_at_its_true_rate():
+    X, y, chances = rare_class(35_000)
+    model = XCSClassifier(seed=1)
+    model.learn_many(X[:30_000], y[:30_000])
+    found = model.predict_proba(X[30_000:])[:, 1]
+    assert np.corrcoef(found, chances[30_000:])[0, 1] > 0.75
+    assert found.mean() == pytest.approx(chances.mean(), rel=0.2)
+    assert "the rules learn 1 in" in findings(model)
+    assert parts_of(model).engine.state.findings.last_alarm < 300  # sampling raises no alarm
+
+
+def test_the_sampled_rows_stand_for_them_all():
+    X, y, _ = rare_class(30_000)
+    model = XCSClassifier(seed=1)
+    model.learn_many(X, y)
+    state = parts_of(model).engine.state
+    held = state.stream.time
+    assert held < 6000 and state.rows_seen == 30_000
+    weights, rare = state.stream.window_weight[:held], state.stream.window_y[1, :held]
+    assert rare.mean() > 4 * y.mean()
+    assert np.average(rare, weights=weights) == pytest.approx(y.mean(), rel=0.1)
+
+
+def test_a_sampling_model_is_the_same_across_calls_and_saves():
+    X, y, _ = rare_class(6000)
+    whole, parted = XCSClassifier(seed=1), XCSClassifier(seed=1)
+    whole.learn_many(X, y)
+    parted.learn_many(X[:3333], y[:3333])
+    parted = pickle.loads(pickle.dumps(parted))
+    parted.learn_many(X[3333:], y[3333:])
+    assert "1 in" in findings(whole) and saved_bytes(parted) == saved_bytes(whole)
+
+
+@pytest.mark.parametrize(
+    "noise", [lambda r: r.normal(size=5000), lambda r: r.exponential(size=5000)]
+)
+def test_ordinary_targets_are_all_learned(noise):
+    random = np.random.default_rng(0)
+    X, model = random.random((5000, 2)), XCSFRegressor(seed=1)
+    model.learn_many(X, X[:, 0] + noise(random))
+    assert parts_of(model).engine.state.stream.time == 5000
+
+
+def test_a_fixed_payout_counts_in_the_mean_and_is_named():
+    random = np.random.default_rng(0)
+    X = random.random((20_000, 2))
+    y = random.normal(50, 10, 20_000) + 10_000 * (random.random(20_000) < 0.015)
+    model = XCSFRegressor(seed=1)
+    with pytest.warns(UserWarning, match="a target of about 10,0[456]0 recurs"):
+        model.learn_many(X, y)
+    assert model.predict(X).mean() == pytest.approx(y.mean(), rel=0.1)
+    low, high = model.predict_interval(X, coverage=0.9)
+    assert np.mean((low <= y) & (y <= high)) == pytest.approx(0.9, abs=0.05)
+
+
+@pytest.mark.filterwarnings("error")
+def test_claims_of_many_sizes_are_not_named():
+    random = np.random.default_rng(0)
+    X, model = random.random((10_000, 2)), XCSFRegressor(seed=1)
+    model.learn_many(X, X[:, 0] + (random.random(10_000) < 0.03) * random.gamma(2, 500, 10_000))
+    assert "rare large errors" in findings(model)
+
+
+def test_an_amount_is_never_predicted_to_be_negative():
+    X = np.random.default_rng(0).random((1000, 1))
+    amounts, balances = XCSFRegressor(seed=1), XCSFRegressor(seed=1)
+    amounts.learn_many(X, X[:, 0])
+    balances.learn_many(X, X[:, 0] - 0.1)
+    assert amounts.predict_one([-0.2]) == 0
+    assert balances.predict_one([-0.2]) == pytest.approx(-0.3, abs=0.01)
+
+
+@pytest.mark.parametrize("has_clock", [False, True])
+def test_a_burst_leaves_nothing_behind(has_clock):
+    random = np.random.default_rng(0)
+    X = np.c_[random.random((3000, 2)), np.arange(3000) * has_clock]
+    truth = np.sin(6 * X[:, 0]) + X[:, 1]
+    y = random.normal(truth, 0.2)
+    spoiled, model = np.r_[y[:800], np.full(40, -1e7), y[840:]], XCSFRegressor(seed=1)
+    before = model.learn_many(X, spoiled)
+    clean = XCSFRegressor(seed=1).learn_many(X, y)
+    assert rmse(before[841:], truth[841:]) < 1.25 * rmse(clean[841:], truth[841:])
+    assert before[820] == pytest.approx(-1e7, rel=1e-3)  # it might have been a new level
+    assert "39 wild targets" in findings(model)
+
+
+def sensors(count, rows=4000):
+    random = np.random.default_rng(0)
+    x, walks = random.random(rows), np.cumsum(random.normal(2, 1, (rows // count, count)), axis=0)
+    return {"site": [f"s{k % count}" for k in range(rows)], "x": x}, walks.ravel() + 10 * x
+
+
+@pytest.mark.parametrize("count", [4, 20])
+def test_each_of_many_meters_is_followed(count):
+    columns, y = sensors(count)
+    model = XCSFRegressor(seed=1)
+    assert rmse(model.learn_many(columns, y)[1000:], y[1000:]) < 0.4 * rmse(y[count:], y[:-count])
+    assert "one for each value of 'site'" in findings(model)
+
+
+def test_the_quickest_smoother_is_least_squares_on_the_differences():
+    (columns, y), model = sensors(20), XCSFRegressor(seed=1)
+    model.learn_many(columns, y)
+    x = np.asarray(columns["x"])
+    slope, _ = np.polyfit(x[20:] - x[:-20], y[20:] - y[:-20], 1)
+    smoothers = parts_of(model).engine.state.smoothers
+    assert smoothers.slopes[0, 0, 4] == pytest.approx(slope, rel=0.05)
+    np.testing.assert_allclose(smoothers.means[:20, 0, 0, 0], y[-20:])
+
+
+def test_steady_categories_are_no_series():
+    random = np.random.default_rng(0)
+    codes, model = random.integers(20, size=5000), XCSFRegressor(seed=1)
+    model.learn_many({"shop": [f"s{k}" for k in codes]}, random.normal(3 * codes, 1))
+    assert findings(model) == ""
+
+
+def test_intervals_follow_the_noise_where_the_mean_is_a_plane():
+    random = np.random.default_rng(0)
+    X = random.random((26_000, 4))
+    is_loud = X[:, 3] < 0.2
+    y, model = random.normal(X[:, 0], np.where(is_loud, 2, 0.3)), XCSFRegressor(seed=1)
+    model.learn_many(X[6000:], y[6000:])
+    low, high = model.predict_interval(X[:6000], coverage=0.9)
+    is_loud, holds = is_loud[:6000], (low <= y[:6000]) & (y[:6000] <= high)
+    assert holds[is_loud].mean() == pytest.approx(0.9, abs=0.05)
+    assert np.mean((high - low)[~is_loud]) == pytest.approx(0.3 * 3.29, rel=0.15)
+
+
+def changed(seed, later):
+    random = np.random.default_rng(seed)
+    X, model = random.random((3000 + later, 2)), XCSFRegressor(seed=seed)
+    model.learn_many(X, random.normal(np.r_[10 * X[:3000, 0], 10 - 10 * X[3000:, 0]], 0.1))
+    return model
+
+
+def error_after_change(model):
+    X = np.random.default_rng(9).random((1000, 2))
+    return rmse(model.predict(X), 10 - 10 * X[:, 0])
+
+
+@pytest.mark.parametrize("later", [100, 500])
+def test_compacting_soon_after_a_change_keeps_the_new_relation(later):
+    model = changed(1, later)
+    assert error_after_change(copy.copy(model).compact()) < 2 * error_after_change(model)
+
+
+@pytest.mark.parametrize("later", [50, 100])
+def test_so_does_merging(later):
+    models = [changed(seed, later) for seed in (1, 2)]
+    assert error_after_change(merge(models)) < max(map(error_after_change, models))

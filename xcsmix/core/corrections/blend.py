@@ -1,0 +1,75 @@
+"""Following the present: a few guesses at the next row, and one aggregator of them.
+
+The guesses are the lasting prediction, those of the `kalman` filters, the previous target, and
+those of the `smoothers`. ML-Poly (Gaillard, Stoltz and van Erven 2014) does about as well as their
+best mixture. The rules never see this, and it fades for an input unlike the stream's next row.
+"""
+
+from typing import Annotated
+
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.fields import FINITE, Saved
+from xcsmix.core.data.parts import Axes, Options, Part
+from xcsmix.core.data.records import Floats
+from xcsmix.core.monitor.runs import Runs
+from xcsmix.core.xcs.population import Population
+
+FILTERS, SMOOTHERS = 4, 3
+# The lines of a forecast. The guesses start at the lasting prediction.
+ANSWER, SPREAD, LASTING, FILTERED = range(4)
+PREVIOUS = FILTERED + FILTERS
+SMOOTHED = PREVIOUS + 1
+LINES = SMOOTHED + SMOOTHERS
+
+REGRET, SQUARES = range(2)  # of `sums`
+BLEND_DECAY = 0.998
+
+
+class Blend(Part, name="blend"):
+    runs: Runs
+    sums: Annotated[Floats, Saved(LINES - LASTING, 2, resets=True, within=FINITE)]
+
+    @staticmethod
+    def axes(options: Options, known: Axes) -> Axes | None:
+        return {} if options["tracks_drift"] and options["drift"] else None
+
+
+@kernel
+def blend_guesses(p: Population, blend: Blend, forecast: Floats, nearness: float) -> None:
+    """Move the forecast's answer towards the blend of its guesses."""
+    for output in range(forecast.shape[1]):
+        forecast[PREVIOUS, output] = blend.runs.previous_target[output]
+    total = 0.0
+    for guess in range(len(blend.sums)):
+        total += _weight(blend, guess)
+    if not total > 0.0:
+        return
+    for guess in range(1, len(blend.sums)):
+        line, mass = forecast[LASTING + guess], 0.0
+        share = nearness * _weight(blend, guess) / total
+        for output in range(len(line)):
+            mass += line[output]
+        for output in range(len(line)):
+            line[output] /= mass if p.settings.one_hot else 1.0
+            forecast[ANSWER, output] += share * (line[output] - forecast[LASTING, output])
+
+
+@kernel
+def _weight(blend: Blend, guess: int) -> float:
+    regret, squares = blend.sums[guess, REGRET], blend.sums[guess, SQUARES]
+    return max(regret, 0.0) / squares if squares > 0.0 else 0.0
+
+
+@kernel
+def learn_blend(p: Population, blend: Blend, y: Floats, forecast: Floats) -> None:
+    """The past is discounted. Classes have no smoothers."""
+    stream, unit = p.stream, p.stream.pooled_variance
+    for guess in range(SMOOTHED - LASTING if p.settings.one_hot else len(blend.sums)):
+        regret = 0.0
+        for output in range(len(y)):
+            answer, share = forecast[ANSWER, output], stream.output_weight[output]
+            regret += share * (y[output] - answer) * (forecast[LASTING + guess, output] - answer)
+        regret = min(max(stream.row_weight * regret / unit, -100.0), 100.0)
+        sums = blend.sums[guess]
+        sums[REGRET] = BLEND_DECAY * sums[REGRET] + regret
+        sums[SQUARES] = BLEND_DECAY * sums[SQUARES] + regret * regret
