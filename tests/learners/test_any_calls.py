@@ -11,7 +11,7 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 from numpy.testing import assert_array_equal
@@ -239,5 +239,5 @@ TestRegressor, TestClassifier = RegressorCalls.TestCase, ClassifierCalls.TestCas
 TestAgent = AgentCalls.TestCase
 # Shrinking a failure would take minutes.
 for case in (TestRegressor, TestClassifier, TestAgent):
-    case.settings = settings(max_examples=16, stateful_step_count=12, phases=["generate"])
+    case.settings = settings(max_examples=16, stateful_step_count=12, phases=[Phase.generate])
 del case

@@ -139,3 +139,13 @@ def test_shards_of_any_sizes_fill_the_window_with_distinct_rows(sizes, preset):
 def test_a_short_shards_rules_outlast_the_review_of_the_first_rows():
     model = trained(X[:30], Y[:30], preset="classic")
     assert merge([model]).n_rules >= model.n_rules > 1
+
+
+def test_a_seeded_model_that_lost_its_rare_categories_merges_with_a_new_one():
+    x = np.random.default_rng(0).random(300)
+    common = ["p", "q", "r"] * 100
+    first, second = XCSFRegressor(seed=1), XCSFRegressor(seed=2)
+    first.learn_many({"x": x, "kind": [f"rare {k}" for k in range(20)] + common[20:]}, x)
+    second.learn_many({"x": x, "kind": common}, x)
+    merged = merge([XCSFRegressor.from_rules(first.rules()), second])
+    assert merged.predict_one({"x": 0.5, "kind": "q"}) == pytest.approx(0.5, abs=0.05)

@@ -71,7 +71,7 @@ def joint_targets(all_targets: Sequence[Any]) -> Targets:
     return named[0] if named else first
 
 
-def aligned(parts: Parts, columns: Columns, targets: Targets) -> Arrays:
+def aligned(parts: Parts, columns: Columns, targets: Targets, room: int) -> Arrays:
     """Return a packed copy of the model's state that predicts the same in the joint terms."""
     own_columns, own_targets = parts.columns, parts.targets
     features = _places(own_columns.known_keys, columns.keys)
@@ -80,7 +80,7 @@ def aligned(parts: Parts, columns: Columns, targets: Targets) -> Arrays:
         outputs[: len(targets.labels)] = _places(own_targets.labels, targets.labels)
     symbol_count = np.zeros(len(features), np.int64)
     symbol_count[features] = parts.engine.count_symbols(columns.categorical)
-    room = parts.engine.room_for_effects(list(map(len, columns.categories)))
+
     packed = pack_state(grown(parts.engine.state, symbol_count, len(outputs), room))
     is_in_force = np.zeros(len(packed["window_time"]), bool)
     is_in_force[places_in_force(parts.engine.state)] = True

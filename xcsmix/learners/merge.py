@@ -52,7 +52,9 @@ def merge(models: Iterable[Any], *, max_rules: int | None = None) -> Any:
         all_parts = [parts_of(model) for model in trained]
         columns = joint_columns([parts.columns for parts in all_parts])
         targets = joint_targets([parts.targets for parts in all_parts])
-        shards = [aligned(parts, columns, targets) for parts in all_parts]
+        room = all_parts[0].engine.room_for_effects(list(map(len, columns.categories)))
+        room = max(room, *(parts.engine.ready_state.sizes.categories for parts in all_parts))
+        shards = [aligned(parts, columns, targets, room) for parts in all_parts]
         _check_inputs(shards)
     except ValueError as error:
         raise ValueError(f"cannot merge the models: {error}") from None

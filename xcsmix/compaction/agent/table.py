@@ -29,7 +29,7 @@ def table_of(state: State, transitions: Transitions, tolerance: float) -> Table:
     """Merge the observations that differ only in features which make no difference."""
     stream = state.stream
     steps = slice(stream.time)
-    symbols, row = np.unique(stream.window_x[:, steps].T.astype(int), axis=0, return_inverse=True)
+    symbols, row = _distinct(stream.window_x[:, steps].T.astype(int))
     q_values = q_values_at(state, transitions, symbols)
     action, target = stream.window_action[steps], stream.window_y[0, steps]
     is_tested = np.ones(symbols.shape[1], bool)
@@ -37,7 +37,7 @@ def table_of(state: State, transitions: Transitions, tolerance: float) -> Table:
         is_tested = _telling_features(
             symbols[row], action, q_values[row, action], target, tolerance
         )
-    symbols, merged = np.unique(symbols * is_tested, axis=0, return_inverse=True)
+    symbols, merged = _distinct(symbols * is_tested)
     actions = range(q_values.shape[1])
     return Table(
         symbols,
@@ -47,6 +47,11 @@ def table_of(state: State, transitions: Transitions, tolerance: float) -> Table:
         ),
         is_tested,
     )
+
+
+def _distinct(rows: Integers) -> tuple[Integers, Integers]:
+    distinct, places = np.unique(rows, axis=0, return_inverse=True)
+    return distinct, places.ravel()  # numpy 2.0.0 gives a column
 
 
 def q_values_at(state: State, transitions: Transitions, observations: Integers) -> Floats:

@@ -26,7 +26,7 @@ LOG_PROBABILITY, PROBABILITY, LOG_SHARE = range(3)  # the kinds of evidence
 
 class Calibration(Part, name="calibration"):
     theta: Annotated[Floats, Saved(3, merge=average, resets=True, within=FINITE)]
-    curvature: Annotated[Floats, Saved(3, 3, merge=average)]
+    curvature: Annotated[Floats, Saved(3, 3, merge=average, within=FINITE)]
     offsets: Annotated[Floats, Saved("outputs", resets=True, within=(-5, 5))]  # see `match_shares`
     evidence: Annotated[Floats, Scratch("outputs", 3)]
     newton: Annotated[Floats, Scratch(2, 3)]
