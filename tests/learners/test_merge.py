@@ -63,7 +63,9 @@ def test_alignment_keeps_every_score_and_leverage(parameters):
     expected = np.vstack(list(local_results()))
     sizes = model._parts.engine.state.sizes._replace(features=4, outputs=4)
     options = model._parts.engine.state.options
-    model._parts.engine.adopt(unpack_state(aligned(model._parts, columns, targets), options, sizes))
+    model._parts.engine.adopt(
+        unpack_state(aligned(model._parts, columns, targets, sizes.categories), options, sizes)
+    )
     model._parts.columns, model._parts.targets = columns, targets
     assert_allclose(np.vstack(list(local_results())), expected, rtol=1e-6, atol=1e-9)
 
