@@ -46,7 +46,7 @@ def answers_of(sample: Sample, leaf: Node, rows: Integers) -> Floats:
 def optimism(sample: Sample, leaf: Node) -> float:
     """Return Akaike's ratio of the loss on new rows to that on the fitted ones."""
     weights = sample.weights[sample.real(leaf.rows)]
-    rows = weights.sum() ** 2 / max(weights @ weights, 1e-300)
+    rows = weights.sum() ** 2 / max(float(weights @ weights), 1e-300)
     fitted = max(int(leaf.formula.weights.any(axis=1).sum()) - sample.one_hot, 1)
     freedom = 1 + CHOICE_FREEDOM * leaf.formula.size / fitted + CUT_FREEDOM * (leaf.depth > 0)
     return float(min((rows + freedom) / max(rows - freedom, 1e-9), MOST_OPTIMISM))

@@ -52,6 +52,7 @@ class Subset:
 
     def _sums(self) -> tuple[Floats, Floats]:
         counted = np.flatnonzero(self.is_chosen[self._votes.slots])
-        rows, _, weights, pulls = (column[counted] for column in self._votes)
+        votes = self._votes
+        rows, weights, pulls = votes.rows[counted], votes.weights[counted], votes.pulls[counted]
         sums = [np.bincount(rows, column, len(self._rows)) for column in (*pulls.T, weights)]
         return np.column_stack(sums[:-1]).astype(float), sums[-1].astype(float)

@@ -93,7 +93,7 @@ def _write_statistics(
     rule.experience = max(round(weights.sum()), 1) if rows is not real else len(rows)
     rule.born, rule.last_ga = stream.time, p.turns
     times = stream.window_time[sample.places[real]]
-    rule.last_row = times.max() if len(times) else stream.time
+    rule.last_row = int(times.max()) if len(times) else stream.time
     age = round((rule.experience + 1) * len(everyone) / len(rows)) - 1
     rule.first_row = stream.time - age
     rule.count, rule.squared_count = weights.sum(), float(weights @ weights)

@@ -36,7 +36,7 @@ def _choose(votes: Votes, values: Floats, tolerance: float, scale: float) -> Int
 
     if not len(votes.slots):
         return votes.slots
-    subset = Subset(votes, len(values), votes.slots.max() + 1, loss)
+    subset = Subset(votes, len(values), int(votes.slots.max()) + 1, loss)
     while subset.add_best(least_gain=LEAST_GAIN):
         pass
     subset.drop_needless()
