@@ -151,7 +151,7 @@ class _Search:
         is_summary = np.array([menu.feature >= features for menu in menus])[self.owner]
         sizes = 1 + CLAMP_SIZE * clamps + SUMMARY_SIZE * is_summary
         self.prices = price * (sizes + OUTPUT_SIZE * (outputs - 1))
-        independent_rows = min(total, total**2 / (weights @ weights))
+        independent_rows = min(float(total), float(total**2 / (weights @ weights)))
         self.chances = (CHANCE_GAIN + CHANCE_CLAMP * clamps) / independent_rows
         self.is_clamped = clamps > 0
 
