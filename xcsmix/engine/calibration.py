@@ -35,7 +35,7 @@ class _Errors(NamedTuple):
 
 def deviations(state: State | None, prediction: Prediction) -> Floats:
     """Return the standard deviation of a new target around each prediction."""
-    own, gaps = _own_deviations(state, prediction), prediction.gap_spreads
+    own, gaps = _own_deviations(state, prediction), prediction.extra_spreads
     return own if gaps is None else np.hypot(own, gaps)
 
 
@@ -47,9 +47,9 @@ def quantiles(state: State | None, prediction: Prediction, levels: Floats) -> Fl
         measure = partial(_by_spread, state, levels)
         scales = _scales(state, prediction, measure)
     offsets = np.where(scales == 0, 0.0, prediction.spreads[..., None]) * scales
-    if prediction.gap_spreads is not None:
+    if prediction.extra_spreads is not None:
         offsets = _with_gaps(
-            offsets, _own_deviations(state, prediction), prediction.gap_spreads, levels
+            offsets, _own_deviations(state, prediction), prediction.extra_spreads, levels
         )
     found = prediction.means[..., None] + offsets
     if state is None or state.stream.time < FEWEST_ROWS:
@@ -104,8 +104,8 @@ def _latest(state: State, residuals: Floats, spreads: Floats, output: int, delay
     """The latest fifth of the stream, since a younger model erred differently."""
     time, window = int(state.stream.time), state.sizes.window
     wanted = max(min(time // 5, MOST_ROWS), 2 * FEWEST_ROWS, DELAYS_SAMPLED * delay)
-    places = (time - 1 - np.arange(min(wanted, time, window))) % window
-    places = places[~np.isnan(residuals[output, places])]
+    places = (time - 1 - np.arange(min(2 * wanted, time, window))) % window
+    places = places[~np.isnan(residuals[output, places])][:wanted]
     run = 1 + delay * bool(state.findings and state.findings.has_runs)
     # So few independent errors understate the next, as a sample's deviation does in Student's t.
     widening = 1 + min(2 * (run - 1) / max(len(places), 1), 1)

@@ -38,20 +38,23 @@ def findings_in_words(state: State, features: Sequence[Hashable]) -> list[str]:
         return []
     stands_for = state.sampling.stands_for if state.sampling else 1.0
     wild = state.outliers.passed if state.outliers else 0
+    copies = state.copies.passed if state.copies else 0
+    muted = ", ".join(repr(features[j]) for j in np.flatnonzero(found.is_muted))
     series = features[found.series_feature] if found.series_feature >= 0 else None
     changed_at = int(found.changed_at)
     if state.sampling and state.sampling.passed:  # which has counted every row since the alarm
-        changed_at += state.rows_seen - state.sampling.rows - found.last_alarm
+        changed_at += state.rows_seen - state.sampling.rarity.rows - found.last_alarm
+    is_sampled = found.needed_share < 1 and stands_for > 1.05
     moves = state.stream.time < found.moved_until
     said = {
         "the inputs move over time, so rows from where they have been are kept": moves,
         "the rows are sorted by the target": found.is_sorted,
+        f"{muted} only count the rows or wander, and tell nothing, so no rule reads them": muted,
+        f"{copies:,} rows were copies of earlier ones, and were passed over": copies > 1,
         "each error is like the one before": found.has_runs and not found.is_sorted,
-        "rare large errors fall on one side": found.has_long_tail and not found.has_heavy_tail,
-        "rare large errors fall on one side, and dwarf the others": found.has_heavy_tail,
+        "rare large errors fall on one side": found.has_long_tail,
         f"the rows are several series, one for each value of {series!r}": series is not None,
-        f"a few rows tell most, so the rules learn 1 in {stands_for:.2g}, weighted": stands_for
-        > 1.05,
+        f"a few rows tell most, so the rules learn 1 in {stands_for:.2g}, weighted": is_sampled,
         f"{wild:,} wild targets in a row were passed over": wild > 1,
         f"the relation changed at about row {changed_at:,}": found.last_alarm > 0,
     }

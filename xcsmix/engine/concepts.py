@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xcsmix.core.adaptive.upkeep import go_back_to
+from xcsmix.core.adaptive.upkeep import refit_rules
 from xcsmix.core.data.parts import SAVED, Options
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.change import Cusum
@@ -40,7 +40,9 @@ def with_past_of(repository: Repository, state: State) -> Repository:
         return repository
     past = state.copy()
     cusum = _cusum_of(past)
-    go_back_to(past.system, cusum.last_calm + 1)
+    past.stream.window_weight[past.stream.window_time > cusum.last_calm] = 0.0
+    past.rebuild()
+    refit_rules(past.system, cusum.last_calm + 1)
     cusum.reset()
     cusum.recent_loss = cusum.findings.typical_loss
     if past.kalman:
@@ -98,7 +100,14 @@ def find_recurring(
 
 def carry_over(present: State, past: State) -> None:
     """Give a model that has returned what belongs to the stream, and to no concept."""
-    own = ("series.", "smoothers.", "blend.", "findings.series_feature", "outliers.passed")
+    own = (
+        "smoothers.",
+        "seasons.",
+        "blend.",
+        "findings.series_feature",
+        "outliers.passed",
+        "copies.passed",
+    )
     for key in (key for key in present.arrays if key in SAVED and key.startswith(own)):
         past.arrays[key][...] = present.arrays[key]
 

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from xcsmix.core.corrections.effects import PRODUCT, SQUARE
+from xcsmix.core.corrections.cells import PRODUCT, SQUARE
 from xcsmix.core.data.records import Flags, Floats, Integers
 from xcsmix.core.guided.wide.linear import REACH, REACH_SPANS
 from xcsmix.core.state.state import State
@@ -63,11 +63,28 @@ def trusted_effects(arrays: Mapping[str, np.ndarray]) -> Floats:
     """Return what `read_effects` adds for each symbolic feature, category and output."""
     if "effects.means" not in arrays:
         return np.zeros((np.count_nonzero(arrays["symbol_count"]), 0, len(arrays["target_mean"])))
-    squares = arrays["effects.sums"][:, [SQUARE]]
-    between = np.clip(arrays["effects.sums"][:, [PRODUCT]], 0, squares)
-    evidence = arrays["effects.counts"] * between
+    return _trusted(arrays, "effects")
+
+
+def seasons_of(state: State, X: Floats) -> Floats:
+    """Return what `add_season` reads for each row, if there is such a part."""
+    stream, total = state.stream, np.zeros((len(X), state.sizes.outputs))
+    for j, cells in enumerate(
+        _trusted(state.arrays, "seasons") if "seasons.means" in state.arrays else ()
+    ):
+        numeric = stream.bin_edges[j, 1:].searchsorted(X[:, j], "right")
+        is_symbol = (stream.symbol_count[j] > 0) | np.isnan(X[:, j])
+        total += cells[np.where(is_symbol, symbols_of(X[:, j]), numeric)]
+    return total
+
+
+def _trusted(arrays: Mapping[str, np.ndarray], part: str) -> Floats:
+    """Return a part's cells, shrunk."""
+    squares = arrays[f"{part}.sums"][:, [SQUARE]]
+    between = np.clip(arrays[f"{part}.sums"][:, [PRODUCT]], 0, squares)
+    evidence = arrays[f"{part}.counts"] * between
     trust = evidence / np.maximum(evidence + squares - between, 1e-300)
-    return trust[..., None] * arrays["effects.means"]
+    return trust[..., None] * arrays[f"{part}.means"]
 
 
 def symbols_of(values: Floats) -> Integers:

@@ -114,8 +114,6 @@ class _Fitting:
         state = self.engine.ready_state
         if state.runs:
             state.runs.dismiss()
-        if state.series:
-            state.series.dismiss()
         self._measure_bias(order[: tails.MEMORY])
 
     def _measure_bias(self, rows: np.ndarray) -> None:

@@ -23,7 +23,7 @@ OTHER_SYMBOL = 0.25  # a squared distance, in spans
 
 
 def allow_for_gaps(state: State, X: Floats, prediction: Prediction) -> Prediction:
-    """Return the prediction with new spreads, and `gap_spreads`, for the rows that need them."""
+    """Return the prediction with new spreads, and `extra_spreads`, for the rows that need them."""
     stream = state.stream
     is_symbolic = stream.symbol_count > 0
     is_missing = np.isnan(X) & (is_symbolic | (stream.span > 0))
@@ -36,11 +36,11 @@ def allow_for_gaps(state: State, X: Floats, prediction: Prediction) -> Predictio
     if not len(rows):
         return prediction
     view, spreads = examples.lasting_view(state), prediction.spreads.copy()
-    gap_spreads = np.zeros_like(spreads)
+    extra_spreads = np.zeros_like(spreads)
     for part in np.split(rows, range(ROWS_AT_ONCE, len(rows), ROWS_AT_ONCE)):
         donors = stored[_nearest(state, X[part], stored)]
-        spreads[part], gap_spreads[part] = _spreads_if_filled(view, X[part], is_gap[part], donors)
-    return prediction._replace(spreads=spreads, gap_spreads=gap_spreads)
+        spreads[part], extra_spreads[part] = _spreads_if_filled(view, X[part], is_gap[part], donors)
+    return prediction._replace(spreads=spreads, extra_spreads=extra_spreads)
 
 
 def _stored_rows(state: State) -> Floats:

@@ -62,7 +62,16 @@ def pool(islands: list[SupervisedEngine], options: dict[str, Any]) -> None:
         options = options | {"max_rules": engine.options["max_rules"] * len(islands)}
     sizes = first.sizes._replace(window=options["window"])
     models = [pack_state(island.ready_state) for island in islands]
-    pooled = recounted(models[0] | all_rules(models) | _latest_rows(models[0], sizes.window))
+    for model in models[1:]:  # each has passed over rows of its own
+        for name in ("born", "first_row", "last_row"):
+            own = model["rules"][name]
+            own[:] = np.maximum(own + models[0]["time"] - model["time"], 0)
+    pooled = recounted(
+        models[0]
+        | all_rules(models)
+        | _latest_rows(models[0], sizes.window)
+        | _latest_marks(models[0], sizes.window)
+    )
     for name, clock in (("first_row", "time"), ("last_row", "time"), ("last_ga", "turns")):
         pooled["rules"][name] = np.minimum(pooled["rules"][name], pooled[clock])
     state = unpack_state(pooled, for_core(options), sizes)
@@ -79,3 +88,11 @@ def _latest_rows(packed: Arrays, room: int) -> Arrays:
     for key, most in (("retention.next_place", 0), ("fourier.backlog", room)):
         rows |= {key: np.array(min(packed[key], most), np.int64)} if key in packed else {}
     return rows
+
+
+def _latest_marks(packed: Arrays, room: int) -> Arrays:
+    if not (keys := along("marked", packed)):
+        return {}
+    count = int(packed["copies.count"])
+    places = np.roll(np.arange(count - room, count) % len(packed[keys[0]]), count)
+    return {key: packed[key][places] for key in keys}

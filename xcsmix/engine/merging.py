@@ -1,7 +1,7 @@
 """Joining populations that were trained apart.
 
 A rule's model stands by itself, and a variance means the same in every population, so the rules can
-simply be pooled. Fitness and set size are relative to a population: a rehearsal renews them.
+simply be pooled. No row is learned again: rules that had seen it would be judged by their fit.
 """
 
 from collections.abc import Iterable
@@ -12,6 +12,7 @@ import numpy as np
 from xcsmix.core.data.fields import Saved, average
 from xcsmix.core.data.parts import SAVED
 from xcsmix.core.state.layout import Layout, Sizes
+from xcsmix.engine.examples import places_in_force
 from xcsmix.engine.packing import along, unpack_state, usefulness
 from xcsmix.engine.pooling import all_rules, recounted
 from xcsmix.engine.supervised import SupervisedEngine
@@ -25,28 +26,25 @@ MOST_REVISITS = 5  # of each row in the window
 
 
 def join_evolving(engine: SupervisedEngine, shards: list[Arrays], max_rules: int) -> None:
-    """Confine, pool and prune the rules, and let them settle on the shards' latest rows.
+    """Confine, pool and prune the rules, and let them evolve over the shards' latest rows.
 
-    The older of those rows become the window, and the newer then arrive as a stream, so the
-    window holds no row twice. `engine` gives the options, and takes the result.
+    `engine` gives the options, and takes the result.
     """
     shards = [_with_parts_of(shards[0], shard) for shard in shards]
     _share_unit_of_weight(shards)
     if engine.options["condition"] != "ellipsoid":
         _confine(shards)
     window = engine.options["window"]
-    rows = _interleaved_rows(shards, 2 * window)
-    count = rows["window_x"].shape[1]
-    # A window has room to spare only while it holds every row that the clock has counted.
-    held = count - count // 2 if count == _total_time(shards) else window
-    rehearsed = count - held
-    pooled = _pooled(engine, shards, {name: rows[name][..., :held] for name in rows}, rehearsed)
+    rows = _interleaved_rows(shards, window)
+    pooled = _pooled(engine, shards, rows)
     _keep_most_useful(pooled, max_rules)
     _install(engine, pooled, max_rules)
     if engine.options["evolution"] == "guided":
-        engine.revisit(min(window, MOST_REVISITS * held))
-    X, Y, weights = (rows[f"window_{name}"][..., held:].T.copy() for name in ("x", "y", "weight"))
-    engine.learn_stored(X, Y, weights)
+        engine.revisit(min(window, MOST_REVISITS * len(rows["window_time"])))
+    if any(engine.mixer.memory_size(engine.ready_state)):
+        places = places_in_force(engine.ready_state)
+        stream = engine.ready_state.stream
+        engine.fit_mixer(stream.window_x.T[places], stream.window_y.T[places])
 
 
 def join_fixed(engine: SupervisedEngine, shards: list[Arrays], max_rules: int | None) -> None:
@@ -76,7 +74,12 @@ def _share_unit_of_weight(shards: list[Arrays]) -> None:
     joint = average(means, times)
     for shard, own in zip(shards, means, strict=True):
         ratio, rules = max((own or joint) / joint, 1e-30), shard["rules"]
-        for key in shard.keys() & {"window_weight", "effects.counts", "cost"}:
+        for key in shard.keys() & {
+            "window_weight",
+            "effects.counts",
+            "random_slopes.counts",
+            "cost",
+        }:
             shard[key] *= ratio
         for name in ("count", "ridge", "recent_squares", "recent_count"):
             rules[name] *= ratio
@@ -120,15 +123,9 @@ def _interleaved_rows(shards: list[Arrays], limit: int) -> Arrays:
     }
 
 
-def _total_time(shards: list[Arrays]) -> int:
-    return sum(int(shard["time"]) for shard in shards)
-
-
-def _pooled(
-    engine: SupervisedEngine, shards: list[Arrays], window: Arrays, rows_to_come: int = 0
-) -> Arrays:
-    """Return all the shards' rules on one clock, which stands before the `rows_to_come`."""
-    pooled = _joint_fields(engine, shards) | {"time": np.array(_total_time(shards) - rows_to_come)}
+def _pooled(engine: SupervisedEngine, shards: list[Arrays], window: Arrays) -> Arrays:
+    """Return all the shards' rules on one clock."""
+    pooled = _joint_fields(engine, shards)
     time = int(pooled["time"])
     for shard in shards:
         rules = shard["rules"]
@@ -158,8 +155,8 @@ def _joint_fields(engine: SupervisedEngine, shards: list[Arrays]) -> Arrays:
 
 
 def _sizes_of(engine: SupervisedEngine, packed: Arrays) -> Sizes:
-    tables = [packed[key] for key in ("effects.means", "series.previous") if key in packed]
-    room = tables[0].shape[1] if tables else 0
+    series = len(packed.get("smoothers.counts", ()))
+    room = packed["effects.means"].shape[1] if "effects.means" in packed else series * (series > 1)
     features, outputs = len(packed["span"]), len(packed["target_mean"])
     return Sizes(features, outputs, window=engine.options["window"], categories=room)
 

@@ -17,7 +17,7 @@ class Prediction(NamedTuple):
     means: Floats
     spreads: Floats  # empty unless they were asked for
     nearness: Floats  # likewise: how like the stream's next row each input is
-    gap_spreads: Floats | None = None  # what unusual gaps add to the spreads: see `gaps`
+    extra_spreads: Floats | None = None  # what `gaps` and `horizons` add to the spreads
 
 
 def predict_batch(state: State, X: Floats, spread: bool, threads: int = 1) -> Prediction:

@@ -10,7 +10,7 @@ from xcsmix.core.adaptive.slopes import measure_slopes
 from xcsmix.core.adaptive.upkeep import revisit_rows, start_new_concept
 from xcsmix.core.corrections.effects import FEW_CATEGORIES
 from xcsmix.core.data.records import Floats
-from xcsmix.core.monitor.findings import ALARM, FALSE_ALARM, NO_SIGNAL, SUSPICION
+from xcsmix.core.monitor.findings import ALARM, FALSE_ALARM, NO_SIGNAL, REVIEW, SUSPICION
 from xcsmix.core.state.editing import place_boxes
 from xcsmix.core.state.growth import grown
 from xcsmix.core.state.layout import Sizes
@@ -19,9 +19,10 @@ from xcsmix.core.state.stepping import learn_lone_row, learn_rows, predict_lone_
 from xcsmix.core.xcs.mixing.mix import UnusableWeightsError
 from xcsmix.core.xcs.population import EVENTS
 from xcsmix.core.xcs.rows.stream import MISSING_BIN
-from xcsmix.engine import concepts
+from xcsmix.engine import concepts, reviewing
 from xcsmix.engine.base import Engine, MatchSet
 from xcsmix.engine.gaps import allow_for_gaps
+from xcsmix.engine.horizons import allow_for_horizons
 from xcsmix.engine.packing import live_slots
 from xcsmix.engine.prediction import Prediction, predict_batch, writable
 from xcsmix.mixing import Mixer
@@ -128,25 +129,11 @@ class SupervisedEngine(Engine):
     def learn_at_once(self, X: Floats, Y: Floats, weights: Floats) -> Floats:
         """Learn rows that are no stream, so that none is late and none shows a change."""
         state, options = self.ready_state, self.ready_state.options
-        state.configure({**options, "detects_change": False})
+        state.configure({**options, "detects_change": False, "reviews": False})
         try:
             return SupervisedEngine.learn(self, X, Y, weights)
         finally:
             state.configure(options)
-
-    def learn_stored(self, X: Floats, Y: Floats, weights: Floats) -> None:
-        """Learn rows from the windows of the models that the rules come from.
-
-        Their targets have had the effects taken off, and their errors are no fair test.
-        """
-        state = self.ready_state
-        self.state = state.without(
-            "effects", "additive", "calibration", "noise", "sampling", "runs"
-        )
-        try:
-            self.learn_at_once(X, Y, weights * state.stream.mean_weight)
-        finally:
-            self.state = state
 
     def revisit(self, rows: int) -> None:
         """Evolve in the niches of random rows of the window."""
@@ -164,8 +151,11 @@ class SupervisedEngine(Engine):
 
     def predict(self, X: Floats, *, spread: bool = False, threads: int = 1) -> Prediction:
         """Predict a batch. Call it within `mixing_by`."""
-        prediction = predict_batch(self.ready_state, X, spread, threads)
-        return allow_for_gaps(self.ready_state, X, prediction) if spread else prediction
+        state = self.ready_state
+        prediction = predict_batch(state, X, spread, threads)
+        if not spread:
+            return prediction
+        return allow_for_horizons(state, X, allow_for_gaps(state, X, prediction))
 
     def slopes(self, X: Floats) -> Floats:
         """Return the derivative of each output by each feature. Call it within `mixing_by`."""
@@ -231,6 +221,9 @@ class SupervisedEngine(Engine):
         """Follow up a sign of change: bring back an earlier concept, or start a new one."""
         state, cusum = self.ready_state, self.ready_state.cusum
         signal = cusum.findings.signal if cusum else NO_SIGNAL
+        if cusum and signal == REVIEW:
+            self.adopt(reviewing.reviewed(state, cusum))
+            self.repository = () if cusum.findings.is_sorted else self.repository
         if cusum and signal == FALSE_ALARM:
             self.repository = concepts.without_last_alarm(self.repository, cusum)
         if not (cusum and (signal == ALARM or (signal == SUSPICION and self.repository))):
@@ -245,5 +238,7 @@ class SupervisedEngine(Engine):
             self.adopt(back.state)
             SupervisedEngine.learn_at_once(self, *(a[-back.rows :] for a in (X, Y, weights)))
             concepts.carry_over(state, self.ready_state)
-        elif signal == ALARM and start_new_concept(state.system, cusum) and state.kalman:
-            state.kalman.reset()  # the filters have been chasing the shift
+        elif signal == ALARM:
+            if start_new_concept(state.system, cusum) and state.kalman:
+                state.kalman.reset()  # the filters have been chasing the shift
+            reviewing.follow_alarm(state, cusum)

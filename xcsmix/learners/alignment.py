@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from xcsmix._limits import MAX_CATEGORIES, MAX_OUTPUTS
+from xcsmix._limits import FIRST_FEATURES, MAX_CATEGORIES, MAX_OUTPUTS
 from xcsmix.core.data.parts import SAVED
 from xcsmix.core.state.growth import grown
 from xcsmix.core.xcs.rows.stream import MISSING_BIN
@@ -112,10 +112,14 @@ def _reorder(packed: Arrays, features: np.ndarray, outputs: np.ndarray) -> None:
     packed["source"] = np.r_[features.argsort(), ~outputs.argsort()[::-1]][packed["source"]]
     is_symbolic = packed["symbol_count"][features] > 0
     orders["symbolic"] = features[is_symbolic].argsort().argsort()
+    first = features[:FIRST_FEATURES]
+    orders["sloped"] = np.minimum(first, FIRST_FEATURES - 1)
     for name in packed.keys() & SAVED.keys():
         for axis, axis_name in enumerate(SAVED[name].axes):
             if axis_name in orders and packed[name].shape[axis]:
                 packed[name] = packed[name].take(orders[axis_name], axis)
+    if "random_slopes.counts" in packed:  # it has none for a feature that stood further back
+        packed["random_slopes.counts"][..., first >= FIRST_FEATURES] = 0.0
     if (np.diff(terms) < 0).any():
         packed["factor"] = _reordered_factor(packed["factor"], terms)
 

@@ -202,6 +202,7 @@ MOST_QUADRATIC_FEATURES = 10
 _GUIDED_LABELS = {
     "hinge_loss": True,
     "slope_prior": 2.5,  # under a hinge loss, only the prior holds a border's slope back
+    "doubt": 1e-4,  # a higher floor would hide the differences among a rare class's chances
     "most_births": 8,  # the few rows near a border are all that there is to learn from
 }
 
@@ -309,6 +310,7 @@ def for_core(options: Mapping[str, Any]) -> dict[str, Any]:
         "breeds": breeds(options),
         "cuts_at_data": options["cuts_at_data"] and not shape,
         "detects_change": options["detects_change"] and options["drift"] and breeds(options),
+        "reviews": breeds(options),
         "absent_is_zero": options["absent"] == "zero",
         "is_adaptive": has_additions,
     }

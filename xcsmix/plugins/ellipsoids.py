@@ -9,7 +9,7 @@ from typing import Annotated
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.data.fields import Saved, Scratch
 from xcsmix.core.data.random import symmetric, uniform
-from xcsmix.core.data.records import Floats
+from xcsmix.core.data.records import Floats, Integers
 from xcsmix.core.xcs.conditions.shape import Box, Operations, Shape
 
 LOG_STRETCH = 0.7  # one stretch at most halves or doubles a radius
@@ -46,6 +46,15 @@ def copy(own: Ellipsoids, k: int, source: int) -> None:
 @entry
 def distance(own: Ellipsoids, k: int, x: Floats) -> float:
     return _squared_distance(own, k, x)
+
+
+@entry
+def match(own: Ellipsoids, slots: Integers, x: Floats) -> float:
+    kept = 0
+    for k in slots:
+        slots[kept] = k
+        kept += _squared_distance(own, k, x) <= 1.0
+    return kept
 
 
 @kernel
@@ -144,4 +153,4 @@ def _fit_box(own: Ellipsoids, k: int, box: Box) -> None:
         box.upper[j] = own.centre[k, j] + reach
 
 
-Ellipsoids.operations = Operations(cover, mutate, copy, distance, contains)
+Ellipsoids.operations = Operations(cover, mutate, copy, distance, match, contains)

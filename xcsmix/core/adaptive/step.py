@@ -4,8 +4,9 @@ match and mix  →  correct  →  learn the corrections  →  update the rules  
 """
 
 from xcsmix.core.adaptive.system import Adaptive
-from xcsmix.core.adaptive.upkeep import refresh_scales, review_first_rows
+from xcsmix.core.adaptive.upkeep import refresh_scales, review_first_rows, revisit
 from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.corrections.blend import LASTING
 from xcsmix.core.corrections.forecast import (
     correct,
     learn_corrections,
@@ -24,6 +25,7 @@ from xcsmix.core.guided.learning import (
     tend_past,
     update_rules,
 )
+from xcsmix.core.monitor.copies import is_copy
 from xcsmix.core.monitor.watching import watch_errors, watch_inputs, watch_loss, watch_row
 from xcsmix.core.xcs.credit import system_loss
 from xcsmix.core.xcs.mixing.mix import teach_mixer
@@ -43,10 +45,15 @@ def predict(system: Adaptive, x: Floats, in_full: bool) -> None:
 def learn(system: Adaptive, x: Floats, y: Floats) -> None:
     p, corrections, monitor = system.population, system.corrections, system.monitor
     found = monitor.findings
+    copies = monitor.copies
+    if copies and is_copy(p, copies, found, x, y, corrections.forecast[LASTING]):
+        if p.settings.breeds:
+            revisit(system, x)
+        return
     if not take_target(p, corrections, found, y):
         return
     learn_corrections(p, corrections, found, x, y, p.target)
-    watch_errors(p, monitor, x, y, p.target, corrections.summed)
+    watch_errors(p, monitor, y, p.target, corrections.summed)
     worth = leave_to_rules(p, corrections, found, x, p.target)
     if worth > 0.0:
         teach_rules(system, x, y, worth)

@@ -3,13 +3,14 @@
 from xcsmix.core.adaptive.system import Adaptive
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.corrections.additive import forget_profile
-from xcsmix.core.corrections.noise import forget_noise
+from xcsmix.core.corrections.binned import forget_bins
 from xcsmix.core.corrections.outliers import admit_shift, clip_first_rows
 from xcsmix.core.data.records import Floats
+from xcsmix.core.guided.breeding.children import fit_to_rows, list_rows
 from xcsmix.core.guided.breeding.niche import renew_niche
+from xcsmix.core.guided.breeding.regret import OWN, SYSTEM
 from xcsmix.core.guided.breeding.sequential import find_subsumer, restart_tests
 from xcsmix.core.guided.members import cover_input
-from xcsmix.core.guided.memory.outdating import unlearn_since
 from xcsmix.core.guided.replay.search import index_column
 from xcsmix.core.guided.wide.linear import loosen_global_model
 from xcsmix.core.monitor.change import Cusum, date_change, forget_typical_loss
@@ -17,6 +18,7 @@ from xcsmix.core.monitor.findings import has_covariate_shift
 from xcsmix.core.xcs.conditions.matching import match
 from xcsmix.core.xcs.credit import generality, update_fitness
 from xcsmix.core.xcs.evolution.covering import delete_all, has_covered_blindly
+from xcsmix.core.xcs.evolution.deletion import change_numerosity
 from xcsmix.core.xcs.evolution.slots import refresh_feature, refresh_votes
 from xcsmix.core.xcs.rows.stream import FIRST_ROWS
 from xcsmix.core.xcs.rows.survey import share_of_survey
@@ -43,16 +45,30 @@ def review_first_rows(system: Adaptive, x: Floats) -> None:
 
 @kernel
 def refresh_scales(system: Adaptive) -> None:
-    p, replay, additive = system.population, system.guided.replay, system.corrections.additive
+    p = system.population
     for j in share_of_survey(p.stream, len(p.stream.span)):
-        if refresh_feature(p, j):
-            if replay:
-                index_column(p.stream, replay, j)
-            if additive:
-                forget_profile(additive, j)
-            if system.corrections.noise:
-                forget_noise(system.corrections.noise, j)
+        refresh_scale(system, j)
     refresh_votes(p)
+
+
+@entry
+def resurvey(system: Adaptive, j: int) -> None:
+    refresh_scale(system, j)
+
+
+@kernel
+def refresh_scale(system: Adaptive, j: int) -> None:
+    p, replay, corrections = system.population, system.guided.replay, system.corrections
+    if system.monitor.findings.is_muted[j] or not refresh_feature(p, j):
+        return
+    if replay:
+        index_column(p.stream, replay, j)
+    if corrections.additive:
+        forget_profile(corrections.additive, j)
+    if corrections.noise:
+        forget_bins(corrections.noise, j)
+    if corrections.seasons:
+        forget_bins(corrections.seasons, j)
 
 
 @entry
@@ -68,7 +84,9 @@ def start_new_concept(system: Adaptive, cusum: Cusum) -> bool:
         for j in range(len(additive.means)):
             forget_profile(additive, j)
     if system.corrections.sampling:
-        system.corrections.sampling.rows = 0
+        system.corrections.sampling.rarity.rows = 0
+    if system.monitor.copies:
+        system.monitor.copies.first = system.monitor.copies.count
     has_shifted = False
     if outliers and not has_covariate_shift(found):
         has_shifted = admit_shift(p, outliers, order)
@@ -78,26 +96,35 @@ def start_new_concept(system: Adaptive, cusum: Cusum) -> bool:
 
 @entry
 def revisit_rows(system: Adaptive, count: int) -> None:
-    """Evolve in the niches of random rows of the window. The models have learned them already."""
-    p, guided, found = system.population, system.guided, system.monitor.findings
-    breeder = guided.breeder
-    if not breeder:
-        return
-    breeder.is_revisit = True
+    p = system.population
     for _ in range(count):
-        x = recall(p.stream, random_row(p), p.stream.recalled_x)
-        match(p, x)
-        subsumer = find_subsumer(p, guided.sequential) if guided.sequential else -1
-        is_settled = subsumer >= 0 and generality(p, subsumer) > SETTLED_GENERALITY
-        if p.n_members > 0 and not is_settled:
-            update_fitness(p)
-            renew_niche(p, guided, breeder, found, x, 1)
-    breeder.is_revisit = False
+        revisit(system, recall(p.stream, random_row(p), p.stream.recalled_x))
+
+
+@kernel
+def revisit(system: Adaptive, x: Floats) -> None:
+    """Evolve in the niche of a row that the models have learned already."""
+    p, guided, breeder = system.population, system.guided, system.guided.breeder
+    match(p, x)
+    subsumer = find_subsumer(p, guided.sequential) if guided.sequential else -1
+    is_settled = subsumer >= 0 and generality(p, subsumer) > SETTLED_GENERALITY
+    if breeder and p.n_members > 0 and not is_settled:
+        update_fitness(p)
+        breeder.is_revisit = True
+        renew_niche(p, guided, breeder, system.monitor.findings, x, 1)
+        breeder.is_revisit = False
 
 
 @entry
-def go_back_to(system: Adaptive, time: int) -> None:
-    """Unlearn the rows from `time` on."""
+def refit_rules(system: Adaptive, since: int) -> None:
+    """Fit afresh to the window each rule that has learned a row from `since` on."""
     p, breeder, found = system.population, system.guided.breeder, system.monitor.findings
-    if breeder:
-        unlearn_since(p, breeder, found, time)
+    for k in range(len(p.rules)):
+        rule = p.rules[k]
+        if breeder and rule.numerosity > 0 and max(rule.born, rule.last_row) >= since:
+            rows = list_rows(p, breeder, found, k)
+            if rows < 2:
+                change_numerosity(p, k, -rule.numerosity)
+                continue
+            breeder.regrets.losses[k, OWN] = breeder.regrets.losses[k, SYSTEM] = 0.0
+            fit_to_rows(p, breeder, found, k, rows)

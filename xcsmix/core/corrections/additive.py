@@ -8,6 +8,7 @@ has missed. A profile counts only once its variance is clearly above zero. The r
 import math
 from typing import Annotated
 
+from xcsmix._limits import FIRST_FEATURES
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.corrections.cells import CELL_MEMORY, add_cell, learn_cell, shrinkage
 from xcsmix.core.data.fields import FINITE, Saved, Scratch
@@ -20,7 +21,7 @@ from xcsmix.core.xcs.rows.survey import EARLY_ROWS
 
 PRODUCT, SQUARE, PRODUCT_SQUARE, ROWS, BETWEEN = range(5)  # of `sums`
 AGREEMENT, SIZE = range(2)  # of `gain`
-PROFILE_BINS, MOST_PROFILED = 512, 32
+PROFILE_BINS = 512
 PARTS = PROFILE_BINS // NUMERIC_BINS
 SUMS_MEMORY, GAIN_DECAY = 20_000.0, 0.9995
 DOUBT = 1.5  # standard errors that are taken off a profile's variance
@@ -39,7 +40,7 @@ class Additive(Part, name="additive"):
     @staticmethod
     def axes(options: Options, known: Axes) -> Axes | None:
         is_on = options["calibrates"] and not (options["one_hot"] or options["smooth"])
-        return {"profiled": min(known["features"], MOST_PROFILED)} if is_on else None
+        return {"profiled": min(known["features"], FIRST_FEATURES)} if is_on else None
 
 
 @kernel
@@ -98,7 +99,7 @@ def learn_profiles(additive: Additive, found: Findings, x: Floats, misses: Float
         count = min(additive.counts[j, place], CELL_MEMORY)
         rate = 0.0 if is_frozen else weight / (count + weight)
         product, square = learn_cell(
-            found.stream.output_weight, means, misses, _trust(additive, j, place), rate
+            found.stream.output_weight, means, misses, _trust(additive, j, place), rate, 1.0
         )
         if not is_frozen:
             additive.counts[j, place] = count + weight

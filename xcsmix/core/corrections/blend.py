@@ -35,18 +35,22 @@ class Blend(Part, name="blend"):
 
 
 @kernel
-def blend_guesses(p: Population, blend: Blend, forecast: Floats, nearness: float) -> None:
-    """Move the forecast's answer towards the blend of its guesses."""
+def guess_previous(blend: Blend, forecast: Floats) -> None:
     for output in range(forecast.shape[1]):
         forecast[PREVIOUS, output] = blend.runs.previous_target[output]
-    total = 0.0
-    for guess in range(len(blend.sums)):
+
+
+@kernel
+def blend_guesses(p: Population, blend: Blend, forecast: Floats, nearness: float) -> None:
+    """Move the answer towards the blend of the guesses or, if all have lost, to the leader."""
+    total, leader = 0.0, 0
+    for guess, sums in enumerate(blend.sums):
         total += _weight(blend, guess)
-    if not total > 0.0:
-        return
+        if sums[SQUARES] > 0.0 and sums[REGRET] > blend.sums[leader, REGRET]:
+            leader = guess
     for guess in range(1, len(blend.sums)):
         line, mass = forecast[LASTING + guess], 0.0
-        share = nearness * _weight(blend, guess) / total
+        share = nearness * (_weight(blend, guess) / total if total > 0.0 else guess == leader)
         for output in range(len(line)):
             mass += line[output]
         for output in range(len(line)):

@@ -9,15 +9,24 @@ from typing import Annotated, Any
 import numpy as np
 
 from xcsmix.core.compiler.jit import kernel
-from xcsmix.core.corrections.cells import CELL_MEMORY, add_cell, learn_cell, shrinkage
+from xcsmix.core.corrections.cells import (
+    CELL_MEMORY,
+    PRODUCT,
+    ROWS,
+    SQUARE,
+    add_cell,
+    follow_variances,
+    learn_cell,
+    pooled_means,
+    shrinkage,
+)
 from xcsmix.core.data.fields import FINITE, Saved, Scratch, average, summed
 from xcsmix.core.data.parts import Arrays, Axes, Options, Part
 from xcsmix.core.data.records import Floats
 from xcsmix.core.xcs.rows.stream import Stream
 
 FEW_CATEGORIES = 12  # up to so many, the rules' conditions do better alone
-PRODUCT, SQUARE, REPEATS, LAST_CODE = range(4)
-SUMS_MEMORY = 2000.0
+LAST_CODE = ROWS + 1  # of `sums`
 
 
 class Effects(Part, name="effects"):
@@ -32,9 +41,7 @@ class Effects(Part, name="effects"):
 
     @classmethod
     def merged(cls, stacked: Arrays, rows: np.ndarray) -> dict[str, Any]:
-        joint = super().merged(stacked, rows)
-        shares = stacked["counts"] / np.maximum(joint["counts"], 1e-300)
-        return joint | {"means": (shares[..., None] * stacked["means"]).sum(axis=0)}
+        return super().merged(stacked, rows) | {"means": pooled_means(stacked)}
 
 
 @kernel
@@ -74,11 +81,8 @@ def learn_effects(stream: Stream, effects: Effects, x: Floats, misses: Floats) -
         means, trust = effects.means[column, code], _trust(effects, column, code)
         count = min(effects.counts[column, code], CELL_MEMORY)
         product, square = learn_cell(
-            stream.output_weight, means, misses, trust, weight / (count + weight)
+            stream.output_weight, means, misses, trust, weight / (count + weight), 1.0
         )
         effects.counts[column, code] = count + weight
         if count > 0.0:
-            sums[REPEATS] = min(sums[REPEATS] + 0.5, SUMS_MEMORY)
-            rate = weight / (sums[REPEATS] + weight)
-            sums[PRODUCT] += rate * (product - sums[PRODUCT])
-            sums[SQUARE] += rate * (square - sums[SQUARE])
+            follow_variances(sums, product, square, weight)

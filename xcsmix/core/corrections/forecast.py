@@ -12,6 +12,7 @@ from xcsmix.core.corrections.blend import (
     SPREAD,
     Blend,
     blend_guesses,
+    guess_previous,
     learn_blend,
 )
 from xcsmix.core.corrections.calibration import (
@@ -25,7 +26,9 @@ from xcsmix.core.corrections.fourier import Fourier, add_fourier, learn_fourier
 from xcsmix.core.corrections.kalman import Kalman, guess_by_filters, learn_filters
 from xcsmix.core.corrections.noise import Noise, learn_noise, scale_spread
 from xcsmix.core.corrections.outliers import Outliers, burst_level, clip_outlier
-from xcsmix.core.corrections.sampling import Sampling, draw_worth, is_sampling
+from xcsmix.core.corrections.random_slopes import RandomSlopes, add_slopes, learn_slopes
+from xcsmix.core.corrections.sampling import Sampling, draw_worth
+from xcsmix.core.corrections.seasons import Seasons, add_season, learn_season
 from xcsmix.core.corrections.smoothers import Smoothers, guess_by_smoothers, learn_smoothers
 from xcsmix.core.data.fields import Scratch, Setting
 from xcsmix.core.data.parts import Part
@@ -41,6 +44,7 @@ class Corrections(Part, name="corrections"):
     order: Order | None
     outliers: Outliers | None
     effects: Effects | None
+    random_slopes: RandomSlopes | None
     additive: Additive | None
     fourier: Fourier | None
     tails: Tails | None
@@ -48,6 +52,7 @@ class Corrections(Part, name="corrections"):
     blend: Blend | None
     kalman: Kalman | None
     smoothers: Smoothers | None
+    seasons: Seasons | None
     noise: Noise | None
     sampling: Sampling | None
     calibrates: Annotated[bool, Setting()]
@@ -99,6 +104,9 @@ def correct_but_for_profiles(
             guess_by_filters(p, corrections.kalman, x, forecast)
         if corrections.smoothers:
             guess_by_smoothers(corrections.smoothers, found, x, forecast)
+        guess_previous(corrections.blend, forecast)
+        if corrections.seasons:
+            add_season(p.stream, corrections.seasons, x, forecast)
         blend_guesses(p, corrections.blend, forecast, corrections.nearness)
     for output in range(len(lasting)):
         answer = corrections.ordinary[output] = forecast[ANSWER, output]
@@ -112,6 +120,8 @@ def correct_but_for_profiles(
 def _add_models(p: Population, corrections: Corrections, x: Floats) -> None:
     if corrections.effects:
         read_effects(p.stream, corrections.effects, x)
+    if corrections.random_slopes:
+        add_slopes(p, corrections.random_slopes, x)
     for output in range(len(corrections.summed)):
         added = corrections.effects.total[output] if corrections.effects else 0.0
         if corrections.additive:
@@ -153,6 +163,8 @@ def learn_corrections(
         for output in range(len(y)):
             misses[output] = clipped[output] - corrections.summed[output]
         learn_effects(p.stream, corrections.effects, x, misses)
+    if corrections.random_slopes:
+        learn_slopes(p, corrections.random_slopes, x, misses)
     if corrections.additive:
         for output in range(len(y)):
             misses[output] = clipped[output] - p.mixed[output]
@@ -163,6 +175,8 @@ def learn_corrections(
             learn_filters(p, corrections.kalman, x, clipped, forecast)
         if corrections.smoothers:
             learn_smoothers(corrections.smoothers, found, x, clipped, forecast[LASTING])
+        if corrections.seasons:
+            learn_season(p, corrections.seasons, x, clipped)
         learn_blend(p, corrections.blend, clipped, given)
     if corrections.noise:
         learn_noise(p, corrections.noise, y, given[ANSWER])
@@ -170,8 +184,10 @@ def learn_corrections(
         pace = 1.0 / sampling.stands_for if sampling else 1.0
         learn_calibration(corrections.calibration, found, y, forecast[LASTING], pace)
         if sampling:
-            is_steady = is_sampling(sampling) and not is_ordered(found)
-            match_shares(corrections.calibration, forecast[LASTING], sampling.mean, is_steady)
+            is_steady = found.needed_share < 1.0 and not is_ordered(found)
+            match_shares(
+                corrections.calibration, forecast[LASTING], sampling.rarity.mean, is_steady
+            )
 
 
 @kernel
@@ -181,7 +197,7 @@ def leave_to_rules(
     """Take off the target what the categories' effects explain. Return the row's worth."""
     worth = 1.0
     if corrections.sampling:
-        worth = draw_worth(p, corrections.sampling, target, corrections.forecast[ANSWER])
+        worth = draw_worth(p, corrections.sampling, found, target, corrections.forecast[ANSWER])
     if corrections.effects and not p.settings.one_hot:  # classes stay 0 or 1
         for output in range(len(target)):
             target[output] -= corrections.effects.total[output]

@@ -8,6 +8,7 @@ the scale of the log odds. Their guesses go into the `blend`.
 import math
 from typing import Annotated
 
+from xcsmix._limits import FIRST_FEATURES
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.corrections.blend import FILTERED, FILTERS, LASTING, Blend
 from xcsmix.core.data.algebra import add_multiple, dot, find_gain, shrink_covariance
@@ -21,7 +22,6 @@ from xcsmix.core.xcs.rows.stream import Stream
 # and to that of a slope, and the most that a slope's may be.
 NUMBER_FILTERS = ((0.003, 1e-5, 1.0), (0.1, 3e-4, 1.0), (2.0, 0.01, 1.0), (100.0, 0.3, 30.0))
 CLASS_FILTERS = ((0.001, 1e-5, 1.0), (0.03, 1e-4, 30.0), (0.3, 1e-3, 300.0), (3.0, 1e-3, 300.0))
-MOST_FEATURES = 32  # a filter costs their square
 FRAME_MEMORY = 80
 FEATURE_LIMIT = 4.0
 LEAST_SHARE = 0.005  # keeps the log odds finite
@@ -43,10 +43,10 @@ class Kalman(Part, name="kalman"):
 
     @staticmethod
     def axes(options: Options, known: Axes) -> Axes | None:
-        return {"filter_terms": min(known["features"], MOST_FEATURES) + 2}
+        return {"filter_terms": min(known["features"], FIRST_FEATURES) + 2}
 
     def translate(self, gaps: Floats) -> None:
-        self.frame[:, 2:, CENTRE] += gaps[:MOST_FEATURES]  # the first two terms are no features
+        self.frame[:, 2:, CENTRE] += gaps[:FIRST_FEATURES]  # the first two terms are no features
 
 
 @kernel

@@ -12,7 +12,7 @@ prediction plus its recent error.
 import math
 from typing import Annotated
 
-from xcsmix._limits import MAX_MAGNITUDE
+from xcsmix._limits import FIRST_FEATURES, MAX_MAGNITUDE
 from xcsmix.core.compiler.jit import kernel, vector_kernel
 from xcsmix.core.corrections.blend import LASTING, SMOOTHED, SMOOTHERS, Blend
 from xcsmix.core.data.algebra import dot
@@ -24,18 +24,19 @@ from xcsmix.core.xcs.rows.stream import Stream
 
 RATES = (1.0, 0.3, 0.05)
 TREND_RATE = 0.05
+MOST_SERIES = 1024
 REGRESSION_MEMORY = 1000
 TERM_LIMIT = 4.0  # in its own root mean squares
 TARGET, PREDICTION, TREND, FEATURES = range(
     4
 )  # of `means`, and of the terms, with 1 for the target
-MOST_FEATURES = 32
 
 
 class Smoothers(Part, name="smoothers"):
     blend: Blend
     feature: Annotated[int, Saved(within=(-1, "feature"))]  # that named the series which they hold
     rows: Annotated[int, Saved(within=COUNT)]
+    names: Annotated[Floats, Saved("smoothed")]  # its values, in the order that they came
     counts: Annotated[Floats, Saved("smoothed", within=FINITE)]
     means: Annotated[
         Floats, Saved("smoothed", "outputs", SMOOTHERS, "smoother_terms", within=FINITE)
@@ -48,8 +49,8 @@ class Smoothers(Part, name="smoothers"):
 
     @staticmethod
     def axes(options: Options, known: Axes) -> Axes | None:
-        terms = FEATURES + min(known["features"], MOST_FEATURES)
-        own = {"smoothed": known.get("series", 1), "smoother_terms": terms}
+        terms = FEATURES + min(known["features"], FIRST_FEATURES)
+        own = {"smoothed": min(max(known["categories"], 1), MOST_SERIES), "smoother_terms": terms}
         return None if options["one_hot"] else own
 
 
@@ -80,6 +81,7 @@ def learn_smoothers(
     series = _series_of(smoothers, found, x)
     if series < 0:
         return
+    smoothers.names[series] = _name_of(found, x)
     count = smoothers.counts[series] = smoothers.counts[series] + 1.0
     smoothers.rows += count > 1.0
     for output in range(len(y)):
@@ -100,10 +102,18 @@ def learn_smoothers(
 
 @kernel
 def _series_of(smoothers: Smoothers, found: Findings, x: Floats) -> int:
-    """Return the row's series, or -1 if they hold none for it."""
-    code = x[found.series_feature] if found.series_feature >= 0 else 0.0
-    is_held = smoothers.feature == found.series_feature and 0.0 <= code < len(smoothers.counts)
-    return int(code) if is_held else -1
+    """Return the row's series, or the place for a new one, or -1 if they can hold none for it."""
+    name = _name_of(found, x)
+    if smoothers.feature == found.series_feature and not math.isnan(name):
+        for series in range(len(smoothers.names)):
+            if smoothers.names[series] == name or smoothers.counts[series] == 0.0:
+                return series
+    return -1
+
+
+@kernel
+def _name_of(found: Findings, x: Floats) -> float:
+    return x[found.series_feature] if found.series_feature >= 0 else 0.0
 
 
 @kernel

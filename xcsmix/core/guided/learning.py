@@ -146,7 +146,7 @@ def evolve_set(p: Population, guided: Guided, found: Findings, x: Floats) -> Non
 def tend_past(p: Population, guided: Guided, found: Findings, x: Floats) -> None:
     """Follow up a change, and under covariate shift look after the regions that were left."""
     if guided.replay and found.keeps_regions and review_is_due(found):
-        outdate_rows(guided.replay, found)
+        outdate_rows(guided.replay, guided.retention, found)
     if not (guided.breeder and has_covariate_shift(found)):
         return
     if guided.trends and trend_is_due(p.stream) and p.settings.breeds:

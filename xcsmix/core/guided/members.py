@@ -11,8 +11,7 @@ from xcsmix.core.guided.weighing.extrapolation import favour_wide_rules
 from xcsmix.core.guided.weighing.fading import fade_weights
 from xcsmix.core.guided.weighing.powers import score_by_powers
 from xcsmix.core.guided.wide.linear import predict_globally
-from xcsmix.core.monitor.findings import Findings
-from xcsmix.core.monitor.order import follows_change
+from xcsmix.core.monitor.findings import Findings, follows_change
 from xcsmix.core.xcs.credit import update_errors
 from xcsmix.core.xcs.evolution.covering import cover
 from xcsmix.core.xcs.mixing.mix import ask_mixer, combine
@@ -49,7 +48,7 @@ def weigh_by_precision(p: Population, guided: Guided, found: Findings, x: Floats
         score_precisions(p)
     if guided.extrapolation:
         favour_wide_rules(p, guided.extrapolation, guided.powers, guided.trends, x)
-    if guided.order and found.last_alarm > 0 and follows_change(found, guided.order, x):
+    if follows_change(found, x):
         for i in range(p.n_members):
             if p.rules[p.members[i]].last_row <= found.changed_at:
                 p.precision[i] -= STALE_DISCOUNT

@@ -16,11 +16,9 @@ from xcsmix.core.guided.weighing.pooling import Pooling
 from xcsmix.core.guided.weighing.powers import Powers
 from xcsmix.core.guided.wide.linear import GlobalModel
 from xcsmix.core.guided.wide.relevance import Relevance
-from xcsmix.core.monitor.order import Order
 
 
 class Guided(Part, name="guided"):
-    order: Order | None
     replay: Replay | None
     regrets: Regrets | None
     sequential: SequentialTest | None

@@ -7,8 +7,10 @@ from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.fields import PAST, Saved, Setting
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.monitor.findings import ALARM, SUSPICION, Findings, has_covariate_shift, may_drift
-from xcsmix.core.monitor.order import LATEST_ROWS, Order
+from xcsmix.core.monitor.order import Order
 from xcsmix.core.monitor.runs import Runs
+from xcsmix.core.xcs.credit import VARIANCE_FLOOR
+from xcsmix.core.xcs.rows.window import rows_held
 
 SETTLING_ROWS = 30
 LOSS_MEMORY, VARIANCE_MEMORY = 3000, 1000
@@ -17,7 +19,6 @@ TOLERATED_RATIO = 1.4  # where a doubled variance becomes likelier than an uncha
 THRESHOLD = 40.0
 ESTABLISHED_ROWS, THRESHOLD_GROWTH = 10_000, 6.0  # the latter for each factor of e in age
 NORMAL_VARIANCE = 2.0  # of the loss, where the errors are normal
-HEAVY_LOSS_CAP = 30.0  # lets rare large targets into the typical loss, where they belong
 SUSPICIOUS_EXCESS = 15.0
 MOST_CORRELATION = 0.9
 RECENT_ROWS = 10
@@ -58,12 +59,11 @@ def run_cusum_test(
     age, excess_before = stream.time - found.last_alarm, cusum.excess_loss
     cusum.recent_loss += (loss - cusum.recent_loss) / RECENT_ROWS
     found.uncapped_loss += (loss - found.uncapped_loss) / min(max(age, 1) / 4 + 0.75, LOSS_MEMORY)
-    if age > SETTLING_ROWS and found.typical_loss > 0.0:
+    # A stream that has had one class, or one value, has no typical loss yet.
+    if age > SETTLING_ROWS and found.typical_loss > VARIANCE_FLOOR * stream.pooled_variance:
         # The cap keeps a few outliers from passing for a change.
         ratio = min(loss / (found.typical_loss + excused), LOSS_CAP)
-        loss = min(
-            loss, (HEAVY_LOSS_CAP if found.has_heavy_tail else LOSS_CAP) * found.typical_loss
-        )
+        loss = min(loss, LOSS_CAP * found.typical_loss)
         if excess_before < SUSPICIOUS_EXCESS:  # or a change would hide itself
             memory = min(stream.time + 2 * SETTLING_ROWS, VARIANCE_MEMORY)
             cusum.loss_variance += ((ratio - 1.0) ** 2 - cusum.loss_variance) / memory
@@ -107,9 +107,14 @@ def date_change(cusum: Cusum, found: Findings, is_sudden: bool) -> None:
     time = found.stream.time
     found.changed_at, found.last_alarm = time if is_sudden else cusum.last_calm, time
     cusum.excess_loss = 0.0
-    place = min(max(found.changed_at, time - LATEST_ROWS), time - 1) % LATEST_ROWS
-    for j in range(len(found.x_at_change)):
-        found.x_at_change[j] = cusum.order.latest_x[j, place]
+    stream = found.stream
+    for j, ends in enumerate(found.range_before):
+        low, high = math.inf, -math.inf
+        for place in range(rows_held(stream) if stream.symbol_count[j] == 0 else 0):
+            if stream.window_time[place] <= found.changed_at:
+                value = stream.window_x[j, place]
+                low, high = value if value < low else low, value if value > high else high
+        ends[0], ends[1] = (low, high) if low <= high else (math.nan, math.nan)
     found.next_review = time if has_covariate_shift(found) else time + LAST_REVIEW
 
 

@@ -1,4 +1,4 @@
-"""What the order of the rows shows: covariate shift, a clock, or a file sorted by its target.
+"""What the order of the rows shows: covariate shift, and a clock.
 
 While the inputs are steady, the latest rows stand for all of them. Once they move, the latest rows
 say nothing of the rest.
@@ -16,6 +16,8 @@ from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.findings import (
     FALSE_ALARM,
+    NO_SIGNAL,
+    REVIEW,
     Findings,
     has_covariate_shift,
     has_misleading_order,
@@ -23,7 +25,6 @@ from xcsmix.core.monitor.findings import (
 )
 from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.stream import NUMERIC_BINS, Stream
-from xcsmix.core.xcs.rows.window import random_row
 
 # What is kept of a column's steps from one row to the next.
 MEAN_STEP, MEAN_SQUARE, RISES, FALLS = range(4)
@@ -42,16 +43,15 @@ MISSED_ROWS = 25.0  # that an idle rule would have matched, had the inputs staye
 LATEST_ROWS = 64
 NEAR_STEPS = 20.0  # an input so many usual steps from the latest row is half like the next
 BACKWARDS = 25.0  # how much further a step counts that goes against a sorted feature
-UNEXPLAINED = 0.7  # the share of the variance that skilful rules may leave
-SKILL_MEMORY = 1000
-MEAN_ROWS = 12
 
 
 class Order(Part, name="order"):
     absent_is_zero: Annotated[bool, Setting()]
     delay: Annotated[int, Setting()]  # rows between a prediction and its target
     steps: Annotated[Floats, Saved("features", 4, merge=greatest)]
-    target_steps: Annotated[Floats, Saved("outputs", 4, merge=greatest)]
+    reviews: Annotated[bool, Setting()]
+    review_at: Annotated[int, Saved(fill=LATEST_ROWS)]  # a time
+    is_times: Annotated[bool, Saved()]  # the last review found the order to be time's
     # The very latest rows as they came, at the time modulo their number.
     latest_x: Annotated[Floats, Saved("features", LATEST_ROWS, fill=np.nan, merge=first)]
     latest_y: Annotated[Floats, Saved("outputs", LATEST_ROWS, merge=first)]
@@ -67,16 +67,12 @@ class Order(Part, name="order"):
 
 @kernel
 def track_steps(found: Findings, order: Order, x: Floats, y: Floats) -> None:
-    """Follow each column from row to row, and note the row as the latest.
-
-    A target that only ever goes one way, while no feature does, shows a file that was sorted by
-    it. Its order then gives the target away, and says nothing about time.
-    """
+    """Follow each column from row to row, and note the row as the latest."""
     stream = found.stream
-    time, has_clock, is_sorted = stream.time, False, False
+    time, has_clock = stream.time, False
     place, previous = time % LATEST_ROWS, (time + LATEST_ROWS - 1) % LATEST_ROWS
     for j in range(len(x)):
-        if time > 0:
+        if time > 0 and not found.is_muted[j]:
             steps, step = order.steps[j], gap(stream, j, x[j], order.latest_x[j, previous])
             steps[MEAN_STEP] += (step - steps[MEAN_STEP]) / min(time, STEP_MEMORY)
             square = squared_step(stream, j, x[j], order.latest_x[j, previous])
@@ -89,12 +85,8 @@ def track_steps(found: Findings, order: Order, x: Floats, y: Floats) -> None:
         order.latest_x[j, place] = x[j]
 
     for output in range(len(y)):
-        if time > 0:
-            step = y[output] - order.latest_y[output, previous]
-            is_sorted |= _goes_one_way(order.target_steps[output], step)
         order.latest_y[output, place] = y[output]
     order.latest_weight[place] = stream.row_weight * stream.mean_weight
-    found.is_sorted = is_sorted and not has_clock
     if has_clock:
         found.moved_until = max(found.moved_until, time + 2)
 
@@ -107,18 +99,9 @@ def _goes_one_way(steps: Floats, step: float) -> bool:
 
 
 @kernel
-def turns_back(order: Order, j: int, step: float) -> bool:
+def _turns_back(order: Order, j: int, step: float) -> bool:
     steps = order.steps[j]
     return _is_sorted(steps) and step * (steps[RISES] - steps[FALLS]) < 0.0
-
-
-@kernel
-def follows_change(found: Findings, order: Order, x: Floats) -> bool:
-    """Return whether a feature tells the time, and puts x after the last change."""
-    is_later = False
-    for j in range(len(x)):
-        is_later |= turns_back(order, j, found.x_at_change[j] - x[j])
-    return is_later
 
 
 @kernel
@@ -146,22 +129,24 @@ def squared_step(stream: Stream, j: int, one: float, other: float) -> float:
 
 @kernel
 def watch_movement(p: Population, found: Findings, order: Order) -> None:
-    """Look for movement now and then.
+    """Look for movement now and then, and ask for the next review.
 
     An alarm among steady inputs is taken back if they turn out to have moved: the errors were
     then those of a new region.
     """
-    if p.stream.time % WATCH_INTERVAL == 0 and _shows_movement(p, order):
+    if p.stream.time % WATCH_INTERVAL == 0 and _shows_movement(p, found, order):
         if found.next_review > 0 and not has_covariate_shift(found):
             found.next_review, found.signal = 0, FALSE_ALARM
         found.moved_until = p.stream.time + PATIENCE
+    if order.reviews and p.stream.time >= order.review_at and found.signal == NO_SIGNAL:
+        found.signal = REVIEW
 
 
 @kernel
-def _shows_movement(p: Population, order: Order) -> bool:
+def _shows_movement(p: Population, found: Findings, order: Order) -> bool:
     """Look for a feature that creeps, and for a rule whose region the inputs have left."""
     for j in range(len(p.stream.span)):
-        if creeps(p.stream, order, j):
+        if creeps(p.stream, order, j) and not found.is_muted[j]:
             return True
     # A grown population has many rules in any region, so a different part will do each time.
     time = p.stream.time
@@ -193,9 +178,7 @@ def is_idle(p: Population, k: int) -> bool:
 @kernel
 def nearness_to_next(found: Findings, order: Order, x: Floats) -> float:
     """Return how like the stream's next row x is, from 0 to 1."""
-    # A target that only rises, and that the features do not explain, is a meter's reading.
-    is_meter = found.drift and found.skill <= 0.0
-    if has_misleading_order(found) and not is_meter:
+    if has_misleading_order(found):
         return 0.0
     if not inputs_move(found):
         return 1.0
@@ -203,23 +186,10 @@ def nearness_to_next(found: Findings, order: Order, x: Floats) -> float:
     for j in range(len(x)):
         last = order.latest_x[j, latest]
         square = squared_step(found.stream, j, x[j], last)
-        if square > 0.0:
-            stretch = BACKWARDS**2 if turns_back(order, j, x[j] - last) else 1.0
+        if square > 0.0 and not found.is_muted[j]:
+            stretch = BACKWARDS**2 if _turns_back(order, j, x[j] - last) else 1.0
             furthest = max(
                 furthest, stretch * min(square / (order.steps[j, MEAN_SQUARE] + 1e-300), 1e12)
             )
     excess = furthest / (NEAR_STEPS + 2.0 * order.delay) ** 2
     return 1.0 / (1.0 + excess * excess)
-
-
-@kernel
-def track_skill(p: Population, found: Findings, y: Floats, loss: float) -> None:
-    """Set the loss against that of the mean, for which a few stored targets stand in."""
-    variance = 0.0
-    for output in range(len(y)):
-        miss = 0.0
-        for _ in range(MEAN_ROWS):
-            miss += (y[output] - p.stream.window_y[output, random_row(p)]) / MEAN_ROWS
-        variance += p.stream.output_weight[output] * miss * miss * MEAN_ROWS / (MEAN_ROWS + 1)
-    advantage = min(UNEXPLAINED * variance, 1e300) - loss
-    found.skill += (advantage - found.skill) / SKILL_MEMORY

@@ -17,7 +17,6 @@ LEVEL, LEVEL_VARIANCE, RECENT_LEVEL, RECENT_SPREAD, LARGEST = range(7, 12)
 KEPT_MISSES = 3  # so many wild targets stay out of the mean
 GAP = 10.0  # a miss is wild if it is so many times the least of those kept
 LARGE_MISS = 4.0  # in mean absolute errors
-HEAVY_MISS = 12.0  # in the usual variation: that of the predictions, and the mean miss
 LONGEST_RUN = 2  # of large misses; a longer one is a shift
 DOUBTED_LEAD = 2.0  # standard errors by which one side leads; one more is believed
 DOUBTED_LENGTH = 2.5  # likewise, the mean square over the squared mean size: 1.6 if normal
@@ -41,11 +40,9 @@ class Tails(Part, name="tails"):
 
 @kernel
 def judge_tails(found: Findings, tails: Tails) -> None:
-    found.has_long_tail = found.has_heavy_tail = False
-    for output in range(len(tails.sums)):
-        trust = tail_trust(tails.sums[output])
-        found.has_long_tail |= trust > 0.0
-        found.has_heavy_tail |= trust == 1.0 and _has_heavy_misses(tails.sums[output])
+    found.has_long_tail = False
+    for sums in tails.sums:
+        found.has_long_tail |= tail_trust(sums) > 0.0
 
 
 @kernel
@@ -59,16 +56,10 @@ def tail_trust(sums: Floats) -> float:
 
 
 @kernel
-def _has_heavy_misses(sums: Floats) -> bool:
-    least = sums[LARGEST + KEPT_MISSES - 1]
-    return least > HEAVY_MISS * math.sqrt(sums[LEVEL_VARIANCE] + sums[SIZE] ** 2)
-
-
-@kernel
 def watch_tails(p: Population, tails: Tails, found: Findings, y: Floats, answer: Floats) -> None:
     """Add a row to the sums. They start again after a change, and while errors come in runs.
 
-    Heavy misses cause both signs by widening the outlier limit, so they only shorten the memory.
+    Rare large targets can cause both signs, so with those the memory is only shortened.
     """
     stream = p.stream
     is_settled = stream.time - found.last_alarm > SETTLING_ROWS
@@ -77,7 +68,9 @@ def watch_tails(p: Population, tails: Tails, found: Findings, y: Floats, answer:
         sums, miss = tails.sums[output], y[output] - answer[output]
         if not is_steady:
             sums[ROWS] = min(sums[ROWS], MEMORY_AT_ALARM)
-        is_excused = _has_heavy_misses(sums) and not (found.has_runs and has_covariate_shift(found))
+        is_excused = found.needed_share < 1.0 and not (
+            found.has_runs and has_covariate_shift(found)
+        )
         if has_misleading_order(found) or not (is_steady or is_excused):
             for place in range(len(sums)):
                 sums[place] = 0.0

@@ -4,10 +4,10 @@ from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.parts import Part
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.change import Cusum, run_cusum_test
+from xcsmix.core.monitor.copies import Copies
 from xcsmix.core.monitor.findings import Findings
 from xcsmix.core.monitor.order import Order, track_steps, watch_movement
 from xcsmix.core.monitor.runs import Runs, watch_residuals
-from xcsmix.core.monitor.series import Series, watch_series
 from xcsmix.core.monitor.tails import Tails, judge_tails, watch_tails
 from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.window import track_range
@@ -17,14 +17,14 @@ class Monitor(Part, name="monitor"):
     findings: Findings
     order: Order | None
     runs: Runs | None
-    series: Series | None
+    copies: Copies | None
     tails: Tails | None
     cusum: Cusum | None
 
 
 @kernel
 def watch_errors(
-    p: Population, monitor: Monitor, x: Floats, y: Floats, clipped: Floats, answer: Floats
+    p: Population, monitor: Monitor, y: Floats, clipped: Floats, answer: Floats
 ) -> None:
     """Look at the lasting prediction's error, by the target as it came and as it was clipped."""
     if p.n_members == 0:
@@ -32,8 +32,6 @@ def watch_errors(
     if monitor.tails:
         watch_tails(p, monitor.tails, monitor.findings, y, answer)
         judge_tails(monitor.findings, monitor.tails)
-    if monitor.series:
-        watch_series(monitor.series, monitor.findings, x, clipped, answer)
     if monitor.runs:
         watch_residuals(monitor.runs, monitor.findings, clipped, answer)
 

@@ -17,7 +17,9 @@ from xcsmix.core.corrections.fourier import Fourier
 from xcsmix.core.corrections.kalman import Kalman
 from xcsmix.core.corrections.noise import Noise
 from xcsmix.core.corrections.outliers import Outliers
+from xcsmix.core.corrections.random_slopes import RandomSlopes
 from xcsmix.core.corrections.sampling import Sampling
+from xcsmix.core.corrections.seasons import Seasons
 from xcsmix.core.corrections.smoothers import Smoothers
 from xcsmix.core.data.fields import Field
 from xcsmix.core.data.parts import Arrays, Axes, Options, Part
@@ -37,10 +39,11 @@ from xcsmix.core.guided.weighing.powers import Powers
 from xcsmix.core.guided.wide.linear import GlobalModel
 from xcsmix.core.guided.wide.relevance import Relevance
 from xcsmix.core.monitor.change import Cusum
+from xcsmix.core.monitor.copies import Copies
 from xcsmix.core.monitor.findings import Findings
 from xcsmix.core.monitor.order import Order
+from xcsmix.core.monitor.rarity import Rarity
 from xcsmix.core.monitor.runs import Runs
-from xcsmix.core.monitor.series import Series
 from xcsmix.core.monitor.tails import Tails
 from xcsmix.core.monitor.watching import Monitor
 from xcsmix.core.xcs.population import Population, axes_of_rules
@@ -48,9 +51,9 @@ from xcsmix.core.xcs.rows.stream import Stream
 
 # A part may link to, and use the axes of, those before it.
 _ADDITIONS: tuple[type[Part], ...] = (
-    *(Findings, Order, Runs, Series, Tails, Cusum, Monitor),
-    *(Outliers, Effects, Additive, Fourier, Calibration),
-    *(Blend, Kalman, Smoothers, Noise, Sampling, Corrections),
+    *(Order, Runs, Copies, Rarity, Tails, Cusum, Monitor),
+    *(Outliers, Effects, RandomSlopes, Additive, Fourier, Calibration),
+    *(Blend, Kalman, Smoothers, Seasons, Noise, Sampling, Corrections),
     *(Regrets, SequentialTest, Powers, Extrapolation, Fading, Pooling, GlobalModel, Relevance),
     *(GaRate, Breeder, Trends, Retention, Rehearsal, Guided, Adaptive),
 )
@@ -58,7 +61,7 @@ _ADDITIONS: tuple[type[Part], ...] = (
 LIFTED = tuple(
     kind.name
     for kind in _ADDITIONS
-    if kind not in (Findings, Order, Monitor, Corrections, GlobalModel, Guided, Adaptive)
+    if kind not in (Order, Monitor, Corrections, GlobalModel, Guided, Adaptive)
 )
 # For the axes that a user can shorten, the way to do it.
 _CURES = {
@@ -78,7 +81,7 @@ class Sizes(NamedTuple):
     window: int = 256
     mixer_width: int = 0
     mixer_shared: int = 0
-    categories: int = 0  # room for so many effects in each symbolic feature
+    categories: int = 0  # room for so many effects in each symbolic feature, and so many series
 
 
 class Layout:
@@ -131,5 +134,5 @@ class Layout:
 
 def _candidates(options: Options) -> Iterator[type[Part]]:
     yield from [options["shape"]] if options["shape"] else []
-    yield from (Stream, Population, Replay, Transitions)
+    yield from (Stream, Population, *[Findings] * options["is_adaptive"], Replay, Transitions)
     yield from _ADDITIONS if options["is_adaptive"] else ()

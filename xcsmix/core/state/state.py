@@ -14,20 +14,22 @@ from xcsmix.core.corrections.forecast import Corrections
 from xcsmix.core.corrections.kalman import Kalman
 from xcsmix.core.corrections.outliers import Outliers
 from xcsmix.core.corrections.sampling import Sampling
+from xcsmix.core.corrections.smoothers import Smoothers
 from xcsmix.core.data.fields import Scratch
 from xcsmix.core.data.parts import Arrays, Options, Part
 from xcsmix.core.data.random import seeded
 from xcsmix.core.guided.breeding.rate import GaRate
 from xcsmix.core.guided.memory.errors import Rehearsal
+from xcsmix.core.guided.memory.retention import Retention
 from xcsmix.core.guided.replay.part import Replay
 from xcsmix.core.guided.replay.search import index_all_rows
 from xcsmix.core.guided.wide.linear import GlobalModel
 from xcsmix.core.guided.wide.relevance import Relevance
 from xcsmix.core.monitor.change import Cusum
+from xcsmix.core.monitor.copies import Copies, link_all_marks
 from xcsmix.core.monitor.findings import Findings
 from xcsmix.core.monitor.order import Order
 from xcsmix.core.monitor.runs import Runs
-from xcsmix.core.monitor.series import Series
 from xcsmix.core.monitor.tails import Tails, recall_tails
 from xcsmix.core.state.layout import Layout, Sizes
 from xcsmix.core.xcs.evolution.slots import rebuild_tables
@@ -51,7 +53,7 @@ class State:
     findings: Findings | None = None
     order: Order | None = None
     runs: Runs | None = None
-    series: Series | None = None
+    copies: Copies | None = None
     tails: Tails | None = None
     cusum: Cusum | None = None
     corrections: Corrections | None = None
@@ -59,11 +61,12 @@ class State:
     sampling: Sampling | None = None
     effects: Effects | None = None
     calibration: Calibration | None = None
-
     kalman: Kalman | None = None
+    smoothers: Smoothers | None = None
     linear: GlobalModel | None = None
     relevance: Relevance | None = None
     ga_rate: GaRate | None = None
+    retention: Retention | None = None
     rehearsal: Rehearsal | None = None
 
     def __init__(self, layout: Layout, arrays: Arrays) -> None:
@@ -92,9 +95,8 @@ class State:
     @property
     def rows_seen(self) -> int:
         """The rows that it has been given, with those that its rules never got."""
-        return int(
-            self.stream.time + sum(own.passed for own in (self.outliers, self.sampling) if own)
-        )
+        parts = self.copies, self.outliers, self.sampling
+        return int(self.stream.time + sum(own.passed for own in parts if own))
 
     @property
     def system(self) -> Adaptive:
@@ -116,6 +118,8 @@ class State:
             index_all_rows(self.stream, self.replay)
         if self.tails and self.findings:
             recall_tails(self.findings, self.tails)
+        if self.copies:
+            link_all_marks(self.copies)
         if self.transitions:
             link_all_steps(self.stream, self.transitions)
 

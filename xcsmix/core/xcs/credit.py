@@ -8,6 +8,7 @@ from xcsmix.core.compiler.native import root
 from xcsmix.core.data.records import Floats
 from xcsmix.core.xcs.evolution.deletion import cast_vote, mean_fitness, vote_of
 from xcsmix.core.xcs.population import Population
+from xcsmix.core.xcs.rows.stream import Stream
 
 VARIANCE_FLOOR = 1e-12  # as a share of the target's
 
@@ -118,9 +119,15 @@ def generality(p: Population, k: int) -> float:
 
 @kernel
 def system_loss(p: Population, y: Floats) -> float:
-    """Return the squared error of the mixed prediction, pooled over the outputs."""
+    """Return the squared error of the mixed prediction."""
+    return pooled_loss(p.stream, y, p.mixed)
+
+
+@kernel
+def pooled_loss(stream: Stream, y: Floats, guess: Floats) -> float:
+    """Return a squared error, pooled over the outputs."""
     total = 0.0
     for output in range(len(y)):
-        error = y[output] - p.mixed[output]
-        total += p.stream.output_weight[output] * error * error
+        error = y[output] - guess[output]
+        total += stream.output_weight[output] * error * error
     return min(total, 1e300)

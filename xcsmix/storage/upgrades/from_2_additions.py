@@ -6,40 +6,60 @@ _SMOOTHERS = 3
 _REPEATS = 7  # a sum that only the guess at codes for missing targets read
 
 
-def new(arrays: dict) -> dict:
+def new(arrays: dict, options: dict) -> dict:
     outputs, features = len(arrays["target_mean"]), len(arrays["span"])
     symbolic, categories = arrays["effect_counts"].shape
-    series, read = min(max(categories, 16), 1024) if symbolic else 1, min(features, 32)
+    series, read = min(max(categories, 1), 1024), min(features, 32)
+    room = options.get("window", 0)
     regression = (outputs, _SMOOTHERS, 3 + read)
     shapes = {
         **dict.fromkeys(("outliers.burst_miss", "outliers.former_miss"), (outputs,)),
-        "noise.level": (outputs,),
-        "series.losses": (symbolic,),
-        **dict.fromkeys(("series.stream_loss", "series.rules_loss"), ()),
-        "smoothers.counts": (series,),
+        **dict.fromkeys(("noise.level", "seasons.level", "seasons.previous"), (outputs,)),
+        "copies.targets": (room, 1 if options.get("one_hot") else outputs),
+        "copies.lead": (),
+        "random_slopes.means": (symbolic, categories, read, outputs),
+        "random_slopes.counts": (symbolic, categories, read),
+        "random_slopes.sums": (symbolic, read, 3),
+        "retention.former_weight": arrays["window_time"].shape,
+        **dict.fromkeys(("smoothers.names", "smoothers.counts"), (series,)),
         "smoothers.means": (series, *regression),
         "smoothers.gram": (*regression, 3 + read),
         **dict.fromkeys(("smoothers.moments", "smoothers.slopes"), regression),
-        "noise.means": (read, 64, outputs),
-        "noise.counts": (read, 64),
-        "noise.sums": (read, 3),
-        **dict.fromkeys(("sampling.mean", "calibration.offsets"), (outputs,)),
-        "sampling.sizes": (outputs, 2, 2),
+        **dict.fromkeys(("noise.means", "seasons.means"), (read, 64, outputs)),
+        **dict.fromkeys(("noise.counts", "seasons.counts"), (read, 64)),
+        **dict.fromkeys(("noise.sums", "seasons.sums"), (read, 3)),
+        **dict.fromkeys(("rarity.mean", "calibration.offsets"), (outputs,)),
+        "rarity.sizes": (outputs, 2, 2),
     }
-    counts = ["outliers.passed", "outliers.burst_rows", "sampling.rows", "sampling.passed"]
-    counts += ["smoothers.feature", "smoothers.rows"]
+    counts = ["outliers.passed", "outliers.burst_rows", "rarity.rows", "sampling.passed"]
+    counts += ["smoothers.feature", "smoothers.rows", "seasons.rows", "order.review_at"]
+    counts += ["copies.count", "copies.doubted", "copies.passed", "copies.first"]
     return {
         **{key: np.zeros(shape) for key, shape in shapes.items()},
         **{key: np.array(0, np.int64) for key in counts},
-        **{key: np.array(1.0) for key in ("sampling.stands_for", "sampling.unit")},
-        "sampling.has_passed": np.array(False),
+        **{
+            key: np.array(1.0)
+            for key in ("sampling.stands_for", "sampling.unit", "findings.needed_share")
+        },
+        **{
+            key: np.array(False)
+            for key in ("sampling.has_passed", "findings.has_copies", "order.is_times")
+        },
+        "findings.order_tells": np.array(True),
+        "findings.is_muted": np.zeros(features, bool),
+        "copies.marks": np.zeros(room, np.uint64),
         "findings.series_feature": np.array(-1, np.int64),
-        "series.previous": np.full((symbolic, series, outputs), np.nan),
     }
 
 
 def changed(arrays: dict) -> dict:
+    """A sorted target that the features did not explain was a meter's. Only a clock had a range."""
+    totals, (rises, falls) = arrays["totals"], arrays["steps"][:, 2:].T
+    is_clock = (rises * falls == 0) & (rises + falls >= 4)
+    ends = np.column_stack([is_clock & (falls > 0), is_clock & (rises > 0)])
     return {
+        "is_sorted": np.array(totals["is_sorted"] and totals["skill"] > 0),
+        "range_before": np.where(ends, arrays["x_at_change"][:, None], np.nan),
         "blend_sums": np.pad(arrays["blend_sums"], ((0, _SMOOTHERS), (0, 0))),
         "tail_sums": np.delete(arrays["tail_sums"], _REPEATS, axis=1),
     }

@@ -11,9 +11,9 @@ _FIELDS = {
     "": "window_extra=window_summary window_residual=window_surprise time turns numerosity "
     "fitness births deletions coverings subsumptions is_seeded mean_weight pooled_variance",
     "ellipsoids": "centre=ellipsoid_centre to_ball from_ball",
-    "findings": "moved_until is_sorted skill has_runs=is_tracking typical_loss uncapped_loss "
-    "last_alarm changed_at x_at_change next_review",
-    "order": "steps target_steps latest_x latest_y latest_weight",
+    "findings": "moved_until is_sorted has_runs=is_tracking typical_loss uncapped_loss "
+    "last_alarm changed_at range_before next_review",
+    "order": "steps latest_x latest_y latest_weight",
     "runs": "residuals previous_target lag_product lag_square",
     "tails": "sums=tail_sums",
     "cusum": "recent_loss loss_variance excess_loss last_calm",
@@ -45,6 +45,7 @@ _MOVED = {
     for part, fields in _FIELDS.items()
     for names in fields.split()
 }
+_GONE = ("skill", "target_steps", "x_at_change")
 _OF_ADDITIONS = ("own_loss", "system_loss", "lead", "is_trend")  # of a rule's statistics
 
 
@@ -108,12 +109,20 @@ def _state(arrays: dict, options: dict) -> dict:
     if totals["is_legacy"]:
         added |= from_2_legacy.intervals(arrays)
     kept = {name: array for name, array in arrays.items() if name != "totals"}
-    parts = _parts(options, arrays["symbol_count"], len(arrays["target_mean"]))
+    parts = _parts(
+        options,
+        arrays["symbol_count"],
+        len(arrays["target_mean"]),
+        arrays["effect_counts"].shape[1],
+    )
     added |= from_2_additions.changed(arrays)
     new = {
-        key: own for key, own in from_2_additions.new(arrays).items() if key.split(".")[0] in parts
+        key: own
+        for key, own in from_2_additions.new(arrays, options).items()
+        if key.split(".")[0] in parts
     }
-    return _renamed(kept | numbers | added, parts) | new
+    fields = kept | numbers | added
+    return _renamed({name: fields[name] for name in fields if name not in _GONE}, parts) | new
 
 
 def _renamed(fields: dict, parts: set[str]) -> dict:
@@ -121,7 +130,7 @@ def _renamed(fields: dict, parts: set[str]) -> dict:
     return {key: fields[name] for name, (part, key) in moved.items() if part in parts}
 
 
-def _parts(options: dict, symbol_count: list[int], outputs: int) -> set[str]:
+def _parts(options: dict, symbol_count: list[int], outputs: int, categories: int = 0) -> set[str]:
     """Return the parts that a model of these options has in format 3."""
     has = {"": True, "ellipsoids": options["condition"] == "ellipsoid"}
     if "gamma" in options:
@@ -144,10 +153,10 @@ def _parts(options: dict, symbol_count: list[int], outputs: int) -> set[str]:
         "fourier": corrects_numbers and options["smooth"] and options["local_model"] == "quadratic",
         "calibration": corrects and options["one_hot"],
         **dict.fromkeys(("blend", "kalman"), tracks),
-        "smoothers": tracks and corrects_numbers,
-        "series": tracks and corrects_numbers and any(symbol_count),
+        **dict.fromkeys(("smoothers", "seasons"), tracks and corrects_numbers),
+        "random_slopes": corrects_numbers and any(symbol_count) and categories > 64,
         "noise": corrects_numbers,
-        "sampling": corrects and is_guided,
+        **dict.fromkeys(("copies", "rarity", "sampling"), corrects and is_guided),
         "regrets": watches or is_guided,
         **dict.fromkeys(("sequential", "ga_rate"), is_guided),
         "pooling": watches and outputs > 1 and not options["one_hot"],

@@ -20,8 +20,7 @@ from xcsmix.core.guided.replay.search import find_rows, oldest_row, sample_rows
 from xcsmix.core.guided.weighing.powers import Powers, specificity
 from xcsmix.core.guided.wide.inputs import inherit_inputs, swap_input
 from xcsmix.core.guided.wide.relevance import Relevance
-from xcsmix.core.monitor.findings import Findings, has_covariate_shift
-from xcsmix.core.monitor.order import Order
+from xcsmix.core.monitor.findings import Findings, effort, has_covariate_shift
 from xcsmix.core.xcs.conditions.operators import copy_condition, cross_conditions, mutate_condition
 from xcsmix.core.xcs.evolution.deletion import delete_excess
 from xcsmix.core.xcs.evolution.ga import find_twin, inherit
@@ -60,7 +59,6 @@ def breed_child(
             guided.powers,
             guided.relevance,
             found,
-            guided.order,
             child,
             parent,
             spare,
@@ -115,10 +113,15 @@ def _raise_child(
 @kernel
 def list_rows(p: Population, breeder: Breeder, found: Findings, k: int) -> int:
     """List the rows for rule k to learn: its latest, or some of every age."""
-    wanted = breeder.replay.replay_rows
+    wanted = _rows_wanted(breeder, found)
     if _needs_every_age(breeder, found):
         return sample_rows(p, breeder.replay, k, wanted)
     return find_rows(p, breeder.replay, k, wanted, found.changed_at)
+
+
+@kernel
+def _rows_wanted(breeder: Breeder, found: Findings) -> int:
+    return int(breeder.replay.replay_rows * effort(found))
 
 
 @kernel
@@ -133,9 +136,9 @@ def fit_to_rows(p: Population, breeder: Breeder, found: Findings, k: int, rows: 
     replay = breeder.replay
     if _needs_every_age(breeder, found):
         first_row = p.stream.time - int(rows / replay.matched_share)
-        if rows < replay.replay_rows:  # it has them all, so it knows how long it is idle
+        if rows < _rows_wanted(breeder, found):  # it has them all, so it knows how long it is idle
             p.rules[k].last_row = max(_newest_time(p.stream, replay, rows), first_row)
-    elif rows < replay.replay_rows:
+    elif rows < _rows_wanted(breeder, found):
         first_row = oldest_row(p.stream, found.changed_at)
     else:
         first_row = p.stream.window_time[replay.places[rows - 1]]
@@ -158,7 +161,6 @@ def _recut(
     powers: Powers | None,
     relevance: Relevance | None,
     found: Findings,
-    order: Order | None,
     child: int,
     parent: int,
     spare: int,
@@ -173,8 +175,8 @@ def _recut(
     for attempt in range(1 + CHANCES):
         if attempt > 0:
             drop_bound(p, child)
-        if starts_at_change and order:
-            cut_at_change(p, found, order, child, x)
+        if starts_at_change:
+            cut_at_change(p, found, child, x)
         rows = list_rows(p, breeder, found, child)
         if rows >= min(ROWS_TO_CUT, p.stream.time - oldest_row(p.stream, found.changed_at)):
             break
@@ -187,7 +189,7 @@ def _recut(
             subtract_slopes(p, breeder.replay, parent, rows)
     for _ in range(cuts):
         rows = cut_by_target(p, breeder.replay, relevance, child, spare, x, rows)
-    may_be_more = listed == breeder.replay.replay_rows or _needs_every_age(breeder, found)
+    may_be_more = listed == _rows_wanted(breeder, found) or _needs_every_age(breeder, found)
     return list_rows(p, breeder, found, child) if may_be_more and rows < listed else rows
 
 

@@ -18,7 +18,6 @@ from xcsmix.core.guided.replay.design import read_rows
 from xcsmix.core.guided.replay.part import Replay
 from xcsmix.core.guided.wide.relevance import Relevance, draw_feature, note_trial
 from xcsmix.core.monitor.findings import Findings
-from xcsmix.core.monitor.order import Order, turns_back
 from xcsmix.core.xcs.conditions.operators import open_condition
 from xcsmix.core.xcs.conditions.symbols import symbol_bit
 from xcsmix.core.xcs.evolution.covering import add_covering_rule
@@ -83,15 +82,13 @@ def cut_at_random(p: Population, k: int, x: Floats) -> None:
 
 
 @kernel
-def cut_at_change(p: Population, found: Findings, order: Order, k: int, x: Floats) -> None:
-    """Shut out the time before the last change, if a feature tells the time."""
-    for j in range(len(x)):
-        then = found.x_at_change[j]
-        is_later = turns_back(order, j, then - x[j]) and p.stream.symbol_count[j] == 0
-        if is_later and then < x[j]:
-            p.lower[k, j] = max(p.lower[k, j], then)
-        elif is_later:
-            p.upper[k, j] = min(p.upper[k, j], then)
+def cut_at_change(p: Population, found: Findings, k: int, x: Floats) -> None:
+    """Shut out where the inputs were before the last change, on each side that x lies beyond."""
+    for j, ends in enumerate(found.range_before):
+        if x[j] > ends[1]:
+            p.lower[k, j] = max(p.lower[k, j], np.nextafter(ends[1], math.inf))
+        elif x[j] < ends[0]:
+            p.upper[k, j] = min(p.upper[k, j], np.nextafter(ends[0], -math.inf))
 
 
 @kernel

@@ -7,6 +7,7 @@ fitted to the window at birth, and it takes the place of a weak rule in its own 
 import math
 
 from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.compiler.native import root
 from xcsmix.core.data.random import below
 from xcsmix.core.data.records import Floats
 from xcsmix.core.guided.breeding.breeder import Breeder
@@ -16,7 +17,7 @@ from xcsmix.core.guided.breeding.regret import regret
 from xcsmix.core.guided.breeding.sequential import subsume_if_sure
 from xcsmix.core.guided.breeding.trends import is_spared
 from xcsmix.core.guided.parts import Guided
-from xcsmix.core.monitor.findings import Findings
+from xcsmix.core.monitor.findings import Findings, effort
 from xcsmix.core.xcs.conditions.matching import match
 from xcsmix.core.xcs.credit import system_loss
 from xcsmix.core.xcs.evolution.deletion import change_numerosity, delete_excess
@@ -51,7 +52,8 @@ def evolve_niche(
 
 @kernel
 def _niche_size(breeder: Breeder, ga_rate: GaRate | None, found: Findings) -> float:
-    return breeder.max_match_set * (niche_share(ga_rate, found) if ga_rate else 1.0)
+    share = niche_share(ga_rate, found) if ga_rate else 1.0
+    return breeder.max_match_set * share * root(effort(found))
 
 
 @kernel

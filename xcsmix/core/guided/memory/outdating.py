@@ -3,14 +3,10 @@
 import math
 
 from xcsmix.core.compiler.jit import kernel
-from xcsmix.core.guided.breeding.breeder import Breeder
-from xcsmix.core.guided.breeding.children import fit_to_rows, list_rows
-from xcsmix.core.guided.breeding.regret import OWN, SYSTEM
+from xcsmix.core.guided.memory.retention import Retention
 from xcsmix.core.guided.replay.part import Replay
 from xcsmix.core.guided.replay.search import index_action
 from xcsmix.core.monitor.findings import Findings, has_covariate_shift
-from xcsmix.core.xcs.evolution.deletion import change_numerosity
-from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.stream import NUMERIC_BINS
 from xcsmix.core.xcs.rows.window import rows_held
 
@@ -19,7 +15,7 @@ FRINGE_BINS = 3
 
 
 @kernel
-def outdate_rows(replay: Replay, found: Findings) -> None:
+def outdate_rows(replay: Replay, retention: Retention | None, found: Findings) -> None:
     """Take the weight from rows before the change: if the inputs move, only where they went."""
     stream = found.stream
     held, changed_at = rows_held(stream), found.changed_at
@@ -42,24 +38,8 @@ def outdate_rows(replay: Replay, found: Findings) -> None:
             for j in range(len(lower)):
                 value = stream.window_x[j, place]
                 is_outdated &= not (value < lower[j] or value > upper[j])
-        if is_outdated:
+        if is_outdated and stream.window_weight[place] > 0.0:
+            if retention:
+                retention.former_weight[place] = stream.window_weight[place]
             stream.window_weight[place] = 0.0
             index_action(stream, replay, place)
-
-
-@kernel
-def unlearn_since(p: Population, breeder: Breeder, found: Findings, time: int) -> None:
-    """Take back the rows from `time` on: fit afresh each rule that has learned one of them."""
-    for place in range(rows_held(p.stream)):
-        if p.stream.window_time[place] >= time:
-            p.stream.window_weight[place] = 0.0
-            index_action(p.stream, breeder.replay, place)
-    for k in range(len(p.rules)):
-        rule = p.rules[k]
-        if rule.numerosity > 0 and max(rule.born, rule.last_row) >= time:
-            rows = list_rows(p, breeder, found, k)
-            if rows < 2:
-                change_numerosity(p, k, -rule.numerosity)
-                continue
-            breeder.regrets.losses[k, OWN] = breeder.regrets.losses[k, SYSTEM] = 0.0
-            fit_to_rows(p, breeder, found, k, rows)

@@ -15,7 +15,6 @@ from xcsmix.core.guided.members import (
 from xcsmix.core.guided.memory.errors import Rehearsal, record_rehearsal
 from xcsmix.core.guided.parts import Guided
 from xcsmix.core.monitor.findings import Findings, inputs_move
-from xcsmix.core.monitor.order import track_skill
 from xcsmix.core.xcs.conditions.matching import match
 from xcsmix.core.xcs.credit import system_loss, update_errors, update_fitness
 from xcsmix.core.xcs.mixing.spread import measure_spread
@@ -52,8 +51,6 @@ def rehearse(p: Population, guided: Guided, rehearsal: Rehearsal, found: Finding
     measure_spread(p, x, inputs_move(found))
     record_rehearsal(p, rehearsal, y)
     loss = system_loss(p, y)
-    if found.is_sorted:
-        track_skill(p, found, y, loss)
     judge_members(p, guided, y, loss)
     update_errors(p, y)
     for k in p.members[: p.n_members]:

@@ -10,6 +10,7 @@ from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.fields import Saved
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.random import chance
+from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.findings import Findings, may_drift
 from xcsmix.core.monitor.order import is_idle
 from xcsmix.core.xcs.conditions.matching import match
@@ -24,6 +25,7 @@ MOST_DRAWS = 12
 class Retention(Part, name="retention"):
     next_place: Annotated[int, Saved(within=(0, "place"))]
     remote_share: Annotated[float, Saved()]  # of the window: rows from where the inputs have left
+    former_weight: Annotated[Floats, Saved("window", within=(0, 1e30))]  # of an outdated row
 
     @staticmethod
     def axes(options: Options, known: Axes) -> Axes | None:

@@ -105,6 +105,9 @@ def read_rows(
     if is_symbolic(stream, source):
         for row in range(rows):
             line[row] = indicate(symbols, line[row])
+    if replay.findings and source >= 0 and replay.findings.is_muted[source]:
+        for row in range(rows):  # no rule cuts on, or reads, what is always missing
+            line[row] = math.nan
 
 
 @summing_kernel

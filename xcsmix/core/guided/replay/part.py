@@ -5,12 +5,14 @@ from typing import Annotated
 from xcsmix.core.data.fields import Derived, Scratch, Setting
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Bytes, Floats, Integers, Words
+from xcsmix.core.monitor.findings import MOST_EFFORT, Findings
 
 ROW_BLOCK = 4096  # rows of the window that are searched at a time
 ROOT_WEIGHT, LEVERAGE, RESIDUAL, SQUARED_ERROR = range(4)  # the lines of `work`
 
 
 class Replay(Part, name="replay"):
+    findings: Findings | None
     replay_rows: Annotated[int, Setting()]  # that a newborn learns
     groups_symbols: Annotated[bool, Setting()]  # whether its indicators are chosen by the target
     hinge_loss: Annotated[bool, Setting()]  # for classes
@@ -31,13 +33,14 @@ class Replay(Part, name="replay"):
 
     @staticmethod
     def axes(options: Options, known: Axes) -> Axes | None:
+        rows = options["replay_rows"] * (MOST_EFFORT if options["is_adaptive"] else 1)
         words = -(-known["window"] // 64)
         return (
             {
                 "row_words": words,
                 "row_bits": 64 * words,
                 "mask": max(words, ROW_BLOCK // 64),
-                "listed": options["replay_rows"] + 72,  # a search overshoots by up to a word
+                "listed": rows + 72,  # a search overshoots by up to a word
                 "lines": known["terms"] + known["outputs"],
             }
             if options["evolution"] == "guided"

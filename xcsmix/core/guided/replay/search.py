@@ -4,6 +4,8 @@ It mirrors `conditions.index`: each stored value has a byte for its bin, and one
 64 rows. That is exact for symbols and missing values; an interval's rows are then checked.
 """
 
+import math
+
 import numpy as np
 
 from xcsmix.core.compiler.jit import entry, kernel, vector_kernel
@@ -112,9 +114,22 @@ def sample_rows(p: Population, replay: Replay, k: int, wanted: int) -> int:
         candidates += count_bits(mask[word])
         in_force += count_bits(replay.rows_by_action[0, word])
     stride = max(candidates / wanted, 1.0)
-    due, passed, listed = stride * uniform(p.random), 0, 0
+    count = _list_evenly(p, replay, k, words, stride, wanted)
+    if 2 * count < wanted and stride > 1.0:  # it holds only a small part of some bin
+        stride = max(stride * (count + math.sqrt(count) + 1.0) / wanted, 1.0)
+        count = _list_evenly(p, replay, k, words, stride, wanted)
+    replay.matched_share = count * stride / max(in_force, 1)
+    return count
+
+
+@kernel
+def _list_evenly(
+    p: Population, replay: Replay, k: int, words: int, stride: float, wanted: int
+) -> int:
+    """List those that rule k matches of one in `stride` of the marked rows."""
+    due, passed, listed, count = stride * uniform(p.random), 0, 0, 0
     for word in range(words - 1, -1, -1):
-        bits = mask[word]
+        bits = replay.mask[word]
         end = passed + count_bits(bits)
         while due < end:
             while passed < int(due):
@@ -122,9 +137,9 @@ def sample_rows(p: Population, replay: Replay, k: int, wanted: int) -> int:
             replay.places[listed] = 64 * word + lowest_bit(bits)
             listed, due = listed + 1, due + stride
         passed = end
-    count = keep_matching(p, replay, k, 0, listed)
-    replay.matched_share = count * stride / max(in_force, 1)
-    return count
+        if listed >= wanted:
+            listed = count = min(keep_matching(p, replay, k, count, listed), wanted)
+    return keep_matching(p, replay, k, count, listed)
 
 
 @vector_kernel

@@ -16,7 +16,7 @@ from xcsmix.core.data.fields import Saved, Scratch, Setting, average, first
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
 from xcsmix.core.guided.breeding.regret import Regrets, regret
-from xcsmix.core.xcs.mixing.precision import LOG_GENERALITY, log_precision
+from xcsmix.core.xcs.mixing.precision import LOG_GENERALITY, LOG_VARIANCE, log_precision
 from xcsmix.core.xcs.population import Population
 
 LOG_COUNT, LOG_REGRET, KINDS = range(LOG_GENERALITY + 1, LOG_GENERALITY + 4)
@@ -40,9 +40,12 @@ class Powers(Part, name="powers"):
 @kernel
 def score_by_powers(p: Population, powers: Powers) -> None:
     """As `score_precisions`, with the tuned powers."""
+    # With rare events a low variance only means that a rule has met few of them.
+    unearned = p.settings.precision_power * (1.0 - powers.regrets.findings.needed_share)
     for i in in_fours(p.n_members):
         k, logs = p.members[i], powers.log_evidence[i]
         score = log_precision(p, i, logs)
+        score += unearned * logs[LOG_VARIANCE]
         logs[LOG_COUNT] = quick_log(1.0 + p.rules[k].count)
         logs[LOG_REGRET] = quick_log(regret(powers.regrets, k))
         for kind in range(KINDS):

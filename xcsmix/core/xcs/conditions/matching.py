@@ -2,6 +2,7 @@
 
 import math
 
+from xcsmix.core.compiler.addresses import ask_address
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.compiler.lanes import in_fours, where
 from xcsmix.core.compiler.native import count_bits, lowest_bit, prefetch
@@ -9,7 +10,7 @@ from xcsmix.core.data.bits import bit, without_lowest
 from xcsmix.core.data.records import Floats, Integers
 from xcsmix.core.xcs.conditions.box import box_holds, is_open
 from xcsmix.core.xcs.conditions.index import find_candidates
-from xcsmix.core.xcs.conditions.shape import Shape, shape_distance
+from xcsmix.core.xcs.conditions.shape import shape_distance
 from xcsmix.core.xcs.conditions.symbols import symbol_bit
 from xcsmix.core.xcs.population import ANY_ACTION, OR_MISSING, Population
 from xcsmix.core.xcs.rows.stream import MISSING_BIN
@@ -32,7 +33,7 @@ def collect_set(p: Population, x: Floats, action: int) -> None:
     elif len(p.stream.symbolic_features) < len(x):  # the index is exact for symbols
         size = _keep_inside_boxes(p, x, size)
     if p.shape:
-        size = _keep_inside_shapes(p, p.shape, x, size)
+        size = int(ask_address(p.shape.match, (p.shape, p.members[:size], x)))
     p.n_members = size
     p.is_fallback = p.is_reusable = False
 
@@ -63,15 +64,6 @@ def _keep_inside_boxes(p: Population, x: Floats, listed: int) -> int:
     for i in range(listed):
         members[kept] = members[i]
         kept += holds[i] > 0.0
-    return kept
-
-
-@kernel
-def _keep_inside_shapes(p: Population, shape: Shape, x: Floats, listed: int) -> int:
-    members, kept = p.members, 0
-    for k in members[:listed]:
-        members[kept] = k
-        kept += shape_distance(shape, k, x) <= 1.0
     return kept
 
 

@@ -36,6 +36,8 @@ class Operations(NamedTuple):
     mutate: Callable[[Any, int, Floats, Box], None]
     copy: Callable[[Any, int, int], None]  # to the first slot from the second
     distance: Callable[[Any, int, Floats], float]  # squared: 0 at the middle, 1 at the edge
+    # Move those of the listed rules that hold x to the front, and return their number.
+    match: Callable[[Any, Integers, Floats], float]
     contains: Callable[[Any, int, int], float]  # 1 if the first surely contains the second
 
 
@@ -48,6 +50,7 @@ class Shape(Part, name="shape"):
     mutate: Annotated[int, Derived()]
     copy: Annotated[int, Derived()]
     distance: Annotated[int, Derived()]
+    match: Annotated[int, Derived()]
     contains: Annotated[int, Derived()]
 
     def __init__(self, values: Mapping[str, Any]) -> None:
@@ -65,6 +68,7 @@ class Shape(Part, name="shape"):
             "mutate": address_of(given.mutate, (own, slot, floats, box)),
             "copy": address_of(given.copy, (own, slot, slot)),
             "distance": address_of(given.distance, (own, slot, floats), answers=True),
+            "match": address_of(given.match, (own, types.int64[::1], floats), answers=True),
             "contains": address_of(given.contains, (own, slot, slot), answers=True),
         }
 

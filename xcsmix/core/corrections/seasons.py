@@ -1,0 +1,45 @@
+"""The previous target, moved on by the season, as in Holt and Winters's method.
+
+Where the level wanders, rules of different ages disagree about it, and that blurs a daily shape. So
+the shape gets a `binned` model of its own, of how far targets lie from their running level.
+"""
+
+from typing import Annotated
+
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.corrections.binned import Binned, learn_bins, read_bins
+from xcsmix.core.corrections.blend import PREVIOUS, Blend
+from xcsmix.core.corrections.smoothers import TREND_RATE
+from xcsmix.core.data.fields import COUNT, FINITE, Saved
+from xcsmix.core.data.records import Floats
+from xcsmix.core.xcs.population import Population
+from xcsmix.core.xcs.rows.stream import Stream
+
+
+class Seasons(Binned, name="seasons"):
+    blend: Blend
+    level: Annotated[Floats, Saved("outputs", within=FINITE)]  # of the targets less the season
+    previous: Annotated[
+        Floats, Saved("outputs", resets=True, within=FINITE)
+    ]  # the last row's season
+    rows: Annotated[int, Saved(within=COUNT)]
+
+
+@kernel
+def add_season(stream: Stream, seasons: Seasons, x: Floats, forecast: Floats) -> None:
+    read_bins(stream, seasons, x)
+    for output in range(len(seasons.total)):
+        forecast[PREVIOUS, output] += seasons.total[output] - seasons.previous[output]
+
+
+@kernel
+def learn_season(p: Population, seasons: Seasons, x: Floats, y: Floats) -> None:
+    misses = p.output_work
+    read_bins(p.stream, seasons, x)
+    seasons.rows += 1
+    for output in range(len(y)):
+        misses[output] = y[output] - seasons.total[output] - seasons.level[output]
+        seasons.level[output] += max(TREND_RATE, 1.0 / seasons.rows) * misses[output]
+        seasons.previous[output] = seasons.total[output]
+    if seasons.rows > 1:
+        learn_bins(p.stream, seasons, misses, p.stream.output_weight)

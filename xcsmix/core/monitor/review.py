@@ -1,0 +1,79 @@
+"""Reviewing what the order of the stored rows means, each time that they have grown by a share."""
+
+import numpy as np
+
+from xcsmix._limits import FIRST_FEATURES
+from xcsmix.core.data.records import Integers
+from xcsmix.core.monitor import idleness, sorting
+from xcsmix.core.monitor.findings import Findings
+from xcsmix.core.monitor.order import LATEST_ROWS, Order
+from xcsmix.core.monitor.series import find_series
+
+MOST_ROWS = 4096  # that a review reads, and that pass between two
+
+
+def review_order(found: Findings, order: Order, one_hot: bool, seeks_series: bool) -> None:
+    stream, time = found.stream, int(found.stream.time)
+    places = np.argsort(stream.window_time[:time], kind="stable")
+    moves, runs = time < found.moved_until, found.has_runs or found.next_review > 0
+    if len(places) >= LATEST_ROWS:
+        if found.is_muted.any() or (moves and not found.order_tells):
+            _mute_idle_features(found, places[-MOST_ROWS:])
+        if seeks_series and not found.is_sorted:
+            _find_series(found, places[-MOST_ROWS:])
+        if found.drift and runs:
+            _judge_sorting(found, order, places, one_hot)
+    is_open = (moves or runs) and not order.is_times
+    wait = (time - found.changed_at) // 5 if is_open else time // 2
+    order.review_at = time + min(max(wait, LATEST_ROWS // 4), MOST_ROWS)
+
+
+def heed_alarm(found: Findings, order: Order) -> None:
+    """The change may be the effect of a muted feature, or the next group of a sorted file."""
+    found.order_tells, found.is_muted[:] = True, False
+    if not order.is_times:
+        order.review_at = found.stream.time
+
+
+def _mute_idle_features(found: Findings, places: Integers) -> None:
+    """Only a feature that has crept through all that the model knows can be found idle."""
+    stream, is_muted = found.stream, found.is_muted[:FIRST_FEATURES]
+    X, creeps = stream.window_x[:FIRST_FEATURES, places], is_muted.copy()
+    if is_whole := len(places) == stream.time and not stream.is_seeded:
+        creeps |= idleness.creeping(X) & (stream.symbol_count[:FIRST_FEATURES] == 0)
+    creeps[creeps] = ~idleness.cycles(X[creeps])
+    if is_whole and not (creeps | is_muted).any():
+        return
+    times = np.arange(stream.time - len(places), stream.time) % len(stream.window_time)
+    Y, errors = stream.window_y[:4, places], stream.window_residual[:4, times]
+    if not creeps.any() or (is_muted > creeps).any() or idleness.order_tells(X[~creeps], Y, errors):
+        found.order_tells, found.is_muted[:] = True, False
+    elif (creeps > is_muted).any():
+        found.is_muted[:FIRST_FEATURES], found.moved_until = creeps, 0
+
+
+def _find_series(found: Findings, places: Integers) -> None:
+    stream = found.stream
+    features = np.union1d(np.arange(len(stream.span))[:FIRST_FEATURES], stream.symbolic_features)
+    edges = stream.bin_edges[features]
+    features = features[(edges == edges.round()).all(axis=1)]
+    present = np.r_[np.flatnonzero(features == found.series_feature), -1][0]
+    X, Y = stream.window_x[features[:, None], places], stream.window_y[:, places]
+    best = find_series(X, Y, stream.output_weight, found.uncapped_loss, present)
+    found.series_feature = features[best] if best >= 0 else -1
+
+
+def _judge_sorting(found: Findings, order: Order, places: Integers, one_hot: bool) -> None:
+    stream = found.stream
+    runs = sorting.target_runs(stream.window_y[:, places], stream.output_weight)
+    if runs < sorting.FAINT or found.series_feature >= 0:
+        found.is_sorted = False
+        return
+    places, is_text = places[-MOST_ROWS:], stream.symbol_count[:FIRST_FEATURES] > 0
+    X, Y = stream.window_x[:FIRST_FEATURES, places], stream.window_y[:, places]
+    is_sorted = sorting.looks_sorted(X, is_text, Y, one_hot, runs)
+    order.is_times = is_sorted is False
+    if is_sorted is not None:
+        found.is_sorted = is_sorted
+    if is_sorted:  # what seemed to be changes were its groups
+        found.changed_at = found.last_alarm = found.next_review = 0
