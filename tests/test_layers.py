@@ -10,7 +10,7 @@ from xcsmix.core.monitor.findings import Findings
 
 PACKAGE = Path(xcsmix.__file__).parent
 LAYERS = [
-    "_limits _extras _warn",
+    "_limits _extras _left_out _warn",
     "core envs ensemble storage tables",
     "plugins",
     "parameters",

@@ -31,6 +31,16 @@ def test_fit_weighs_what_it_learns_and_needs_no_weights_to_score(command, rows, 
     assert np.array_equal(xcsmix.load("model").predict(rows[0]), expected.predict(rows[0]))
 
 
+def test_the_weights_of_arff_rows_count(command, rows, weights):
+    top = ["@relation r", *(f"@attribute {name} real" for name in "bay"), "@data"]
+    lines = [f"{b},{a},{y},{{{w:E}}}" for b, a, y, w in np.c_[*rows, weights].tolist()]
+    Path("w.arff").write_text("\n".join(top + lines))
+    command("learn w.arff --target y --save model")
+    expected = XCSFRegressor(seed=0)
+    expected.learn_many(*rows, weights=weights)
+    assert np.array_equal(xcsmix.load("model").predict(rows[0]), expected.predict(rows[0]))
+
+
 @pytest.mark.parametrize("cell", ["-1", "", "heavy"])
 def test_a_bad_weight_is_placed(command, cell):
     Path("bad.csv").write_text(f"x,w,y\n1,1,1.5\n2,{cell},2.5\n")

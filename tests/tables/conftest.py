@@ -16,7 +16,7 @@ class Reader:
 
     def __call__(self, content, target="price", task=None, schema=None, **options):
         self.path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        self.notices, self.columns = [], {}
+        self.notices, self.columns, self.weights = [], {}, []
         options = ReadOptions(notify=self.notices.append, **options)
         opened = open_table(self.path, target=target, task=task, schema=schema, options=options)
         with opened as self.table:
@@ -26,6 +26,7 @@ class Reader:
                 self.parts = {
                     n: batch.features[n] for n in batch.features.dtype.names[len(names) :]
                 }
+                self.weights += [] if batch.weights is None else batch.weights.tolist()
                 targets = {target: batch.target} if target else {}
                 for name, values in (features | targets).items():
                     cells = [None if cell != cell else cell for cell in values.tolist()]

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from xcsmix.tables import json_lines
+from xcsmix.tables import json_lines, libsvm
 from xcsmix.tables.options import TableError
 from xcsmix.tables.schema import Column, Schema
 
@@ -159,6 +159,26 @@ def test_libsvm_may_count_from_0_and_a_later_file_may_lack_an_index(read):
     assert columns == {"x0": [0, 0.5], "x1": [0, 0], "x2": [0, 100], "1": [-1, 1]}
     assert read("1 1:3\n", None, schema=read.saved_schema) == {"x0": [0], "x1": [3], "x2": [0]}
     assert read("1 10:30\n2 11:45\n", "1", no_header=True)["2"] == [37_800, 42_300]
+
+
+def test_a_late_libsvm_index_is_left_out_only_while_it_is_rare(read, monkeypatch):
+    monkeypatch.setattr(libsvm, "_LINES_SEARCHED", 5)
+    first, late = "1.5 1:2\n" * 5, "2.5 1:2 3:4\n"
+    assert list(read(first + late + first, "1")) == ["x1", "1"]
+    assert read.notices == ["line 6: the first rows lack index 3, so it is left out"]
+    schema, content = read.saved_schema, first + late * 30
+    with pytest.raises(TableError, match=r"line 26: .*index 3.*--numbers x"):
+        read(content, "1", skip_bad_rows=True)
+    assert read(content, None, schema=schema) == {"x1": [2] * 35}
+    assert read(content, "1", numbers=["x3"])["x3"] == [0] * 5 + [4] * 30
+
+
+def test_a_late_json_key_that_recurs_stops_the_run(read, monkeypatch):
+    monkeypatch.setattr(json_lines, "_LINES_SEARCHED", 1)
+    late = '{"x": 1, "rain": 2, "price": 3}\n' * 30
+    with pytest.raises(TableError, match=r"lack 'rain'.*null"):
+        read('{"x": 1, "price": 3}\n' + late)
+    assert read('{"x": 1, "rain": null, "price": 3}\n' + late)["rain"] == [None] + [2] * 30
 
 
 def test_a_renamed_json_key_is_not_taken_for_a_missing_one(read):

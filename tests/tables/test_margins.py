@@ -34,14 +34,41 @@ def aligned(text):
         HEADER + ROWS + ",,,\nLegend,,,\nrain,in the week,,\n",
         HEADER + ROWS + "Total,1,2,3\n\nDownloaded 2024-01-31 12:00\n",
         aligned(HEADER + ROWS + "\nAll values are invented\nSource: survey 2019\n"),
+        HEADER + ROWS + "Mean,15,2.8,29.25\n",
+        HEADER + ROWS + "MAX:,29.5,6,58.25\n",
+        HEADER + ROWS + "\nAverage,15,2.8,29\nStd. Dev.,8,2,17\nMin,0.5,0,0.25\nMax,29.5,6,58\n",
+        HEADER + ROWS + "count,30,30,30\n25%,7,1,14\nGrand total,450,85,877\nSource: made up\n",
     ],
-    ids=range(16),
+    ids=range(20),
 )
 def test_text_around_the_rows_is_left_out_with_a_notice(read, content, chunk_bytes, monkeypatch):
     expected = read(HEADER + ROWS, "crop")
     monkeypatch.setattr(source, "CHUNK_BYTES", chunk_bytes)
     assert read(content, "crop") == expected
     assert read.notices and not read.table.skipped
+
+
+@pytest.mark.parametrize("chunk_bytes", [5, 1 << 16])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["Ann", "Bob", "Max"],
+        ["Mad Max", "Mean Girls"],
+        ["min", "mean", "max"],
+        ["min", "mean", "max"] * 9,
+        ["low", "average", "high", "average"],
+        ["low", "low", "mean", "mean"],
+    ],
+)
+def test_a_category_or_a_name_is_no_summary(read, labels, chunk_bytes, monkeypatch):
+    monkeypatch.setattr(source, "CHUNK_BYTES", chunk_bytes)
+    rows = "".join(f"{label},{-row}.5\n" for row, label in enumerate(labels))
+    assert read("x,price\n" + rows)["x"] == labels
+
+
+def test_a_summary_may_stand_below_dates(read):
+    columns = read("day,price\n1970-01-01,1.5\n1970-01-02,2.5\nMean,2\nMax,2.5\n")
+    assert columns == {"day": [0, 86_400], "price": [1.5, 2.5]}
 
 
 def test_units_may_come_again_with_the_header(read):

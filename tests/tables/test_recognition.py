@@ -22,7 +22,10 @@ def seconds(moments):
     return [moment.timestamp() for moment in moments]
 
 
-@pytest.mark.parametrize("layout", ["%y.%m.%d", "%d.%m.%y", "%y-%m-%d", "%d/%m/%y", "%m/%d/%y"])
+@pytest.mark.parametrize(
+    "layout",
+    ["%y.%m.%d", "%d.%m.%y", "%y-%m-%d", "%d/%m/%y", "%m/%d/%y", "%y-%b-%d", "%d-%b-%y", "%d %B %y"],
+)
 @pytest.mark.parametrize(
     "days",
     [
@@ -49,17 +52,30 @@ def test_the_order_of_the_rows_shows_which_part_is_the_day(column, layout, days)
         [f"05/{month:02}/2024" for month in range(1, 13)],
         ["19.03.01"],
         ["01022019", "03042019", "05062019"],
+        ["19-Mar-01"],
     ],
-    ids=["shuffled", "sorted as text", "days or months", "one", "digits"],
+    ids=["shuffled", "sorted as text", "days or months", "one", "digits", "named month"],
 )
 def test_rows_that_do_not_show_it_are_refused(column, cells):
     with pytest.raises(TableError, match="--dates"):
         column(cells)
 
 
+def test_a_cell_or_the_option_shows_the_day_beside_a_named_month(read, column):
+    first, later = seconds(pd.to_datetime(["2019-03-01", "2001-03-19"]))
+    assert column(["19-Mar-01"], dates="ymd") == column(["01-Mar-2019"], dates="ymd") == [first]
+    assert column(["19-Mar-01"], dates="dmy") == column(["19-Mar-01"], dates="mdy") == [later]
+    assert column(["05-Mar-05", "19-Mar-01", "1-Mar-19"])[1:] == [later, first]
+    assert column(["19-Mar-01", "19-Mar-99"])[0] == later
+    assert column(["19-Mar-01", "99-Mar-19"])[0] == first
+    with pytest.raises(TableError, match="'paid'.*--dates"):
+        read("x,paid,price\n19-Mar-01,01/02/2024,7\n1-Mar-19,01/02/2024,7\n")
+
+
 @pytest.mark.parametrize(
     "layout",
     [
+        "%Y%m%d-%H%M",
         *["%Y%m%d%H", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%Y%m%d:%H%M", "%Y%m%d %H:%M"],
         *["%Y%m%d_%H%M%S", "%Y%m%d-%H%M%S", "%d/%m/%Y %H.%M.%S", "%Y-%m-%d %H.%M", "%d%m%Y%H"],
         *["%Y-%m-%d_%H-%M-%S", "%Y:%m:%d %H:%M:%S", "%d%b%Y:%H:%M:%S", "%Y-%m-%d %H"],

@@ -316,7 +316,9 @@ def test_arff_is_read_with_its_declared_types_and_sparse_rows(read):
         "n": [0, 0, 1, 1],
         "price": ["NA", "EU", "NA", "EU"],
     }
-    assert read.notices == ["line 8 ends in a weight; such weights are left out"]
+    assert read.weights == [1, 1, 5, 1]
+    with pytest.raises(TableError, match="line 10 has a negative weight"):
+        read(content + "8 1 EU {-2}\n")
     read(content, target="n")
     assert read.table.schema.task == "regression"
 

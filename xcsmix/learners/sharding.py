@@ -121,7 +121,7 @@ def _learn_shard(job: tuple[Any, ...]) -> Any:
         if isinstance(shard, str):
             with open_table(shard, target=target, schema=schema) as table:
                 for batch in table:
-                    model.learn_many(batch.features, batch.target)
+                    model.learn_many(batch.features, batch.target, weights=batch.weights)
         else:
             model.learn_many(*shard)
     except (TypeError, ValueError) as error:

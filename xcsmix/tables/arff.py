@@ -1,12 +1,11 @@
 """ARFF as Weka, MOA and OpenML write it, dense or sparse, and KEEL's dialect of it."""
 
 import re
-from collections.abc import Callable
 
 from xcsmix.tables.java_dates import DatePattern
 from xcsmix.tables.lines import Lines
 from xcsmix.tables.names import tidy
-from xcsmix.tables.options import ReadOptions, TableError, quoted
+from xcsmix.tables.options import TableError, quoted
 from xcsmix.tables.rows import Declared, Header, Refuse, Rows, check_width
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -14,7 +13,7 @@ _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\{{|[a-z]+)(.*)"
 _CELL = re.compile(rf"""\s*({_QUOTED}|(?:[^,'"][^,]*)?)\s*(?:,|$)""")
 _WORD = re.compile(rf"{_QUOTED}|[^\s,]+")
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%])*+")
-_WEIGHT = re.compile(r"\{\s*[-+]?[\d.]+(?:[eE][-+]?\d+)?\s*\}$")
+_WEIGHT = re.compile(r"\{\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _KINDS = {
     **dict.fromkeys(["numeric", "real", "integer"], "number"),
@@ -27,15 +26,16 @@ def starts(line: str) -> bool:
     return re.match(r"\s*@(relation|attribute)(\s|$)", line, re.IGNORECASE) is not None
 
 
-def open_rows(lines: Lines, options: ReadOptions, refuse: Refuse) -> Rows:
-    attributes = _Attributes(options.notify)
+def open_rows(lines: Lines, refuse: Refuse) -> Rows:
+    attributes = _Attributes()
     while texts := lines.take():
         for index, text in enumerate(map(_without_comment, texts)):
             if text.lower().startswith("@attribute"):
                 attributes.declare(text, lines.count - len(texts) + index + 1)
             elif text.lower() == "@data" and attributes.names:
                 lines.put_back(texts[index + 1 :])
-                header = Header(attributes.names, declared=dict(enumerate(attributes.declared)))
+                declared = dict(enumerate(attributes.declared))
+                header = Header(attributes.names, declared=declared, has_weights=True)
                 return Rows(header, lines.blocks(attributes.split, refuse), lines.wait)
     raise TableError("this ARFF file lacks @attribute lines with a @data line below them")
 
@@ -43,13 +43,11 @@ def open_rows(lines: Lines, options: ReadOptions, refuse: Refuse) -> Rows:
 class _Attributes:
     """The declared columns, which also say how a row is split."""
 
-    def __init__(self, notify: Callable[[str], None]) -> None:
+    def __init__(self) -> None:
         self.names: list[str] = []
         self.declared: list[Declared] = []
         self._absent: list[str] = []  # What a sparse row means by leaving a cell out.
         self._date_patterns: dict[int, DatePattern] = {}
-        self._notify = notify
-        self._told_of_weights = False
 
     def declare(self, text: str, line: int) -> None:
         match = _ATTRIBUTE.fullmatch(text)
@@ -73,14 +71,15 @@ class _Attributes:
     def split(self, text: str, line: int) -> list[str] | None:
         if not (text := _without_comment(text) if "%" in text else text.strip()):
             return None
-        if text.endswith("}") and (weight := _WEIGHT.search(text, 1)):
-            text = text[: weight.start()].rstrip().removesuffix(",").rstrip()
-            if not self._told_of_weights:
-                self._told_of_weights = True
-                self._notify(f"line {line} ends in a weight; such weights are left out")
+        weight = "1"
+        if text.endswith("}") and (found := _WEIGHT.search(text, 1)):
+            text, weight = text[: found.start()].rstrip().removesuffix(",").rstrip(), found[1]
+            if float(weight) < 0:
+                raise ValueError("has a negative weight")
         cells = self._sparse(text) if text.startswith("{") else self._dense(text)
         for place, pattern in self._date_patterns.items():
             cells[place] = pattern.to_iso(cells[place])
+        cells.append(weight)
         return cells
 
     def _dense(self, text: str) -> list[str]:

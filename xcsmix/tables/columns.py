@@ -10,7 +10,7 @@ from xcsmix._limits import MAX_FEATURES, MAX_OUTPUTS
 from xcsmix.tables.calendar import part_name, parts_shown, split_part_name
 from xcsmix.tables.cells import ColumnReader
 from xcsmix.tables.date_order import order_shown_by_rows
-from xcsmix.tables.dates import parse_date
+from xcsmix.tables.dates import MONTH_AFTER_NUMBER, parse_date
 from xcsmix.tables.missing_codes import ROWS_TO_SHOW_RANGE, CodeWatch, find_codes
 from xcsmix.tables.names import find_column, find_places, require_column, tidy
 from xcsmix.tables.options import ReadOptions, TableError, quoted
@@ -197,12 +197,14 @@ def settle_columns(
             votes[order] = _VOTES_TO_DIFFER
             options.notify(f"the rows of {quoted(column.name)} run as with --dates {order}")
         own_votes.append(votes)
-        votes_by_kind[column.kind] += votes
+        # Those who write 19-Mar-01 may still write 03/19/01.
+        if not (votes and MONTH_AFTER_NUMBER.search(next(iter(counts)))):
+            votes_by_kind[column.kind] += votes
     for reader, votes in zip(readers, own_votes, strict=True):
         column = reader.column
         given = options.dates if column.kind == "date" else options.decimal
         if votes.total() < _VOTES_TO_DIFFER:
-            votes = votes_by_kind[column.kind]
+            votes = votes_by_kind[column.kind] or votes
         if given in NOTATIONS[column.kind]:
             column.notation = given
         elif votes and not (column.kind == "date" and column.notation):

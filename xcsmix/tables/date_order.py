@@ -1,5 +1,6 @@
 """Tells from the order of the rows which part of 19.03.01 is the day, where no cell shows it."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -12,13 +13,17 @@ _FEWEST_MOMENTS = 13  # Twelve may as well be months as days.
 _MOST_TURNS = 0.1  # of the steps, as where each station's series starts anew
 _LEAP = 10  # usual steps
 _DAY = 86_400
+_DAY_FIRST = re.compile(r"\d\d?\W[a-zA-Z]{3,9}\W\d{4}")
 
 
 def order_shown_by_rows(cells: Sequence[str]) -> str | None:
     """Return the one order under which the rows run steadily, forwards or backwards."""
     cells = [cell for cell, _ in groupby(cells)][:_MOST_JUDGED]
-    if not cells or len(orders := orders_for(cells[0])) < 2:
+    # A cell such as 05.05.05 is the same in any order.
+    if not (orders := next(filter(None, map(orders_for, cells[:_FEWEST_MOMENTS])), ())):
         return None
+    if "mdy" not in orders and any(map(_DAY_FIRST.match, cells)):
+        return "dmy"
     found = {order: _moments(cells, order) for order in orders}
     most = max(map(len, found.values()))
     found = {order: moments for order, moments in found.items() if len(moments) == most}

@@ -18,9 +18,10 @@ MONTHS = {
 }
 _EPOCH = datetime(1970, 1, 1)
 # ISO 8601 would take the minutes of 18.30 for a fraction.
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?!.\d\d\.)|\d{8}(?:$|[T:_ ]\d|-\d{6}$)|\d{4}-W\d\d")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?!.\d\d\.)|\d{8}(?:$|[T:_ ]\d|-\d{4}(?:\d\d)?$)|\d{4}-W\d\d")
 _DIGITS = re.compile(r"(?P<day>\d{8}|\d{6})(?:[T:_ ]?(?P<time>\d\d(?::?\d\d){0,2}))?", re.ASCII)
 _DOTTED_DATE = re.compile(r"\d+\.\d+\.\d")
+MONTH_AFTER_NUMBER = re.compile(r"\d[-/. ]+[a-zA-Z]{3,9}[-/., ]+\d")
 _QUARTER_OR_MONTH = re.compile(r"(?P<year>\d{4})[- ]?(?:Q(?P<quarter>[1-4])|M(?P<month>\d\d))")
 _QUARTER_FIRST = re.compile(r"^(Q[1-4])[- /](\d{4})$")
 # Other ways to write a moment, and each as `_DATE` reads it: C's, SAS's, and a file name's.
@@ -81,7 +82,8 @@ def orders_for(cell: str) -> tuple[str, ...]:
     """Return the orders that a date may be in. Nobody writes the month first with full stops."""
     if len({parse_date(cell, order) for order in DATE_ORDERS}) == 1:
         return ()
-    return ("dmy", "ymd") if _DOTTED_DATE.match(cell.strip()) else DATE_ORDERS
+    is_month_second = _DOTTED_DATE.match(cell.strip()) or MONTH_AFTER_NUMBER.search(cell)
+    return ("dmy", "ymd") if is_month_second else DATE_ORDERS
 
 
 def parse_iso_dates(cells: Sequence[str]) -> np.ndarray | None:
@@ -145,8 +147,10 @@ def _order_of(parts: list[str], mark: str, order: str) -> str:
         return "my" if years[1] and parts[0] in MONTHS else ""
     if years[0]:
         return "ymd"
+    if parts[0] in MONTHS:
+        return "mdy"
     if named_month:
-        return "mdy" if parts[0] in MONTHS else "dmy"
+        return "ymd" if order == "ymd" and not years[2] else "dmy"
     if mark == "." and not years[2] and min(map(len, parts)) < 2:
         return ""  # A version, such as 1.2.10.
     return order

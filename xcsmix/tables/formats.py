@@ -14,7 +14,7 @@ from xcsmix.tables.source import Source
 
 
 def open_rows(
-    source: Source, wanted: Mapping[str, str], options: ReadOptions, refuse: Refuse
+    source: Source, wanted: Mapping[str, str], is_new: bool, options: ReadOptions, refuse: Refuse
 ) -> Rows:
     """Read up to the first row. `wanted` has the kind of each column that is known by name."""
     form, file = source.open()
@@ -27,11 +27,11 @@ def open_rows(
     lines = Lines(source, options)
     first = lines.peek_past(is_remark)
     if arff.starts(first):
-        return arff.open_rows(lines, options, refuse)
+        return arff.open_rows(lines, refuse)
     if json_lines.starts(first):
-        return json_lines.open_rows(lines, list(wanted), options, refuse)
+        return json_lines.open_rows(lines, list(wanted), is_new, options, refuse)
     if libsvm.starts(first, lines):
-        return libsvm.open_rows(lines, wanted, options, refuse)
+        return libsvm.open_rows(lines, wanted, is_new, options, refuse)
     return _delimited_rows(lines, wanted, options, refuse)
 
 

@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
+from xcsmix.tables.late_columns import LateColumns
 from xcsmix.tables.lines import Lines, is_remark
 from xcsmix.tables.names import find_column
 from xcsmix.tables.options import ReadOptions, TableError, quoted
 from xcsmix.tables.rows import Header, Refuse, Rows, check_width
 
 _LINES_SEARCHED = 10_000
-_KEYS_TOLD_OF = 5
+_CURE = "add such keys as null to the first line, and start again"
 _START = re.compile(r'\s*(\[\s*)?(\{\s*("(?:[^"\\]|\\.)*+"\s*:|\}|$)|\[\s*$)')
 # Numbers stay as they were written, like the cells of any other format.
 _DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
@@ -22,7 +23,9 @@ def starts(line: str) -> bool:
     return _START.match(line) is not None
 
 
-def open_rows(lines: Lines, wanted: Sequence[str], options: ReadOptions, refuse: Refuse) -> Rows:
+def open_rows(
+    lines: Lines, wanted: Sequence[str], is_new: bool, options: ReadOptions, refuse: Refuse
+) -> Rows:
     keys: dict[str, str] = {}
     regular: set[str] | None = None
     for text in lines.peek(_LINES_SEARCHED):
@@ -42,33 +45,31 @@ def open_rows(lines: Lines, wanted: Sequence[str], options: ReadOptions, refuse:
     if len(absent) == len(wanted):  # If some are here, the others may be missing only so far.
         absent = []
     header = Header(names + absent, assumed=absent)
-    columns = _Columns(header.names, regular or set(), options.notify)
+    late = LateColumns(options.notify, _CURE if is_new else None)
+    columns = _Columns(header.names, regular or set(), late)
     return Rows(header, lines.blocks(columns.split, refuse), lines.wait)
 
 
 class _Columns:
     """`regular` has the keys that all the first rows fill. If one gives way, it is renamed."""
 
-    def __init__(self, names: list[str], regular: set[str], notify: Callable[[str], None]) -> None:
+    def __init__(self, names: list[str], regular: set[str], late: LateColumns) -> None:
         self._names = names
         self._regular = regular
         self._first_keys = set(names)
-        self._told_of: set[str] = set()
-        self._notify = notify
+        self._late = late
 
     def split(self, text: str, line: int) -> list[str] | None:
         if is_remark(text):
             return None
         record = _record(text)
-        for key in sorted(filter(record.get, record.keys() - self._first_keys)):
+        if late := sorted(filter(record.get, record.keys() - self._first_keys)):
             for gone in sorted(self._regular - record.keys()):
                 raise ValueError(
-                    f"has {quoted(key)} where the first rows have {quoted(gone)}; "
+                    f"has {quoted(late[0])} where the first rows have {quoted(gone)}; "
                     f"rename it, or add {quoted(gone)} as null"
                 )
-            if key not in self._told_of and len(self._told_of) < _KEYS_TOLD_OF:
-                self._told_of.add(key)
-                self._notify(f"line {line}: the first rows lack {quoted(key)}, so it is left out")
+            self._late.leave_out(list(map(quoted, late)), len(record), line)
         return [record.get(name, "") for name in self._names]
 
 

@@ -89,6 +89,8 @@ class Lines:
                         numbers.append(number)
                 except ValueError as fault:
                     yield Block(rows, numbers)
+                    if isinstance(fault, TableError):  # Skipping rows would not mend it.
+                        raise
                     rows, numbers = [], []
                     refuse(number, f"line {number} {fault}: {quoted(text)}")
             yield Block(rows, numbers)

@@ -27,6 +27,7 @@ class Header(NamedTuple):
     is_numbered: bool = False  # The file has no names, so they are 1, 2, 3 and so on.
     captions: Sequence[list[str]] = ()  # The rows of units below the names.
     assumed: Sequence[str] = ()  # Names that are wanted, though no row has shown them yet.
+    has_weights: bool = False  # Each row has one more cell, with its weight.
 
 
 class Block(NamedTuple):

@@ -85,10 +85,10 @@ class Table:
         wanted = {column.name: column.kind for column in features if column.name}
         if target:
             wanted[target] = schema.target.kind if schema and schema.target else "empty"
-        header, self._blocks, self._wait = open_rows(source, wanted, options, self._refuse)
+        header, self._blocks, self._wait = open_rows(source, wanted, not schema, options, self._refuse)
         if schema is not None and target is None:
             header = without_target(header, schema, options)
-        self.names = header.names
+        self.names, self._has_weights = header.names, header.has_weights
         options, ignored_parts = split_ignored(options, header)
         if schema is not None:
             self.schema = carried_schema(schema, header, target, keep, options)
@@ -211,6 +211,8 @@ class Table:
             else:
                 target = values
             faults = {row: (reader, fault) for row, fault in found.items()} | faults
+        if self._has_weights:
+            weights = np.array(list(map(float, cells[-1]))) * (1 if weights is None else weights)
         for column in self.schema.features:
             for part in column.parts:
                 features[part_name(part, column.name)] = PARTS[part](features[column.name])

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 
 from xcsmix.tables.csv.margins import without_notes
 from xcsmix.tables.csv.splitting import ALIGNED, split_aligned
+from xcsmix.tables.csv.summaries import without_summaries
 from xcsmix.tables.lines import MAX_LINE_CHARACTERS, Lines
-from xcsmix.tables.names import folded, tidy
+from xcsmix.tables.names import tidy
 from xcsmix.tables.options import TableError, quoted
 from xcsmix.tables.rows import Block, Header, Refuse
 
-_TOTALS = {"total", "totals", "grand total", "sum"}
 _RULE = re.compile(r"\s*[-=]{3}[-=+\s]*")
 
 
@@ -25,7 +25,7 @@ def read_blocks(
     else:
         blocks = _split(lines, header.delimiter)
     blocks = without_notes(_without_comments(blocks, header, notify), len(header.names), notify)
-    return _without_totals(_data_rows(blocks, header, refuse), notify)
+    return without_summaries(_data_rows(blocks, header, refuse), notify)
 
 
 def _split_aligned(text: str, header: Header) -> list[str] | None:
@@ -158,27 +158,3 @@ def _describe_ragged(row: list[str], line: int, header: Header) -> str:
     if len(row) > len(header.names):
         fault += f"; a cell that holds {delimiter!r} needs quotes"
     return fault
-
-
-def _without_totals(blocks: Iterator[Block], notify: Callable[[str], None]) -> Iterator[Block]:
-    """Drop a last row that starts with "Total", unless that is a category of the first rows."""
-    categories: set[str] = set()
-    rows_seen = 0
-    held = None
-    for block in blocks:
-        if block.rows:
-            if held:
-                categories.add(_label(held.rows[0]))
-                block, held = Block(held.rows + block.rows, [*held.lines, *block.lines]), None
-            if rows_seen < 1000:
-                categories |= _TOTALS.intersection(map(_label, block.rows[:-1]))
-                rows_seen += len(block.rows)
-            if _label(block.rows[-1]) in _TOTALS - categories:
-                block, held = block.between(0, -1), block.between(-1, None)
-        yield block
-    if held:
-        notify(f"line {held.lines[0]} holds totals, so it is left out")
-
-
-def _label(row: list[str]) -> str:
-    return folded(next(filter(str.strip, row), "")).rstrip(":")
