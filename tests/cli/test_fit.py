@@ -41,10 +41,16 @@ def test_learn_saves_no_model_of_sorted_rows_unless_their_order_is_times(command
 
 
 @pytest.mark.parametrize(("step", "has_season"), [(1, False), (8, True)])
-def test_the_day_of_the_year_is_learned_only_from_a_year_of_rows(command, step, has_season):
+@pytest.mark.parametrize("way", ["fit", "learn"])
+def test_the_day_of_the_year_is_learned_only_from_a_year_of_rows(
+    command, monkeypatch, way, step, has_season
+):
+    monkeypatch.setattr("xcsmix.tables.source.CHUNK_BYTES", 100)
+    monkeypatch.setattr("xcsmix.tables.table.SAMPLE_ROWS", 20)
     days = np.datetime64("2019-12-01") + step * np.arange(60)
     write("days.csv", "day,y", days, np.arange(60) / 4)
-    command(f"fit days.csv --target y {QUICK} --save model")
+    command(f"{way} days.csv --target y {QUICK} --save model")
+    assert "after the 60 rows" in command("learn days.csv --resume model").err
     assert ("day_of_year(day)" in command("rules model --importances").out) == has_season
     assert len(command("predict model days.csv").columns["prediction"]) == 60
 

@@ -7,6 +7,7 @@ from xcsmix.cli.console import print_json, print_table, say
 from xcsmix.cli.files import check_picture
 from xcsmix.cli.models import Model, new_model
 from xcsmix.cli.outputs import deliver
+from xcsmix.cli.seasons import look_ahead_for_seasons
 from xcsmix.cli.signals import StopRequest
 from xcsmix.cli.stream import Stream
 from xcsmix.evaluation.ranking import Standing, rank
@@ -40,6 +41,7 @@ def run(args: argparse.Namespace) -> int:
         options = arguments.read_options(args, stop=stop)
         with open_table(args.file, target=args.target, task=args.task, options=options) as table:
             report.tell_task(table)
+            look_ahead_for_seasons(args, table.schema, options)
             stream = Stream(table.schema, _models(table.schema.task, runs, args))
             for _ in stream.learn_batches(table, table):
                 if stop():

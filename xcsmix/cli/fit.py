@@ -14,6 +14,7 @@ from xcsmix.cli.console import Progress, Stopwatch, print_json, say
 from xcsmix.cli.files import check_picture, check_writable, is_same_file
 from xcsmix.cli.models import Model, note_table
 from xcsmix.cli.outputs import deliver
+from xcsmix.cli.seasons import drop_lone_seasons
 from xcsmix.evaluation import baselines
 from xcsmix.evaluation.scores import (
     COVERAGE,
@@ -26,13 +27,11 @@ from xcsmix.evaluation.scores import (
 )
 from xcsmix.learners.base import parts_of
 from xcsmix.tables.batch import Batch, concatenated, structured
-from xcsmix.tables.calendar import part_name
 from xcsmix.tables.options import quoted
 from xcsmix.tables.schema import Schema
 from xcsmix.tables.table import Table, open_table
 
 _ONE_HELD_OUT_IN = 5
-_YEAR_SECONDS = 365 * 86_400
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -113,13 +112,7 @@ def _read_all(table: Table) -> Batch:
 
 
 def _without_lone_seasons(rows: Batch, schema: Schema) -> Batch:
-    """In under a year the day of the year only repeats the date, and misleads at New Year."""
-    for column in [column for column in schema.features if "day_of_year" in column.parts]:
-        moments = rows.features[column.name]
-        if np.fmax.reduce(moments) - np.fmin.reduce(moments) < _YEAR_SECONDS:
-            column.parts.remove("day_of_year")
-            name = part_name("day_of_year", column.name)
-            say(f"leaving out {name}, since the rows span less than a year")
+    drop_lone_seasons(schema, [rows])
     features = {name: rows.features[name] for name in schema.feature_names}
     return rows._replace(features=structured(features, len(rows.lines)))
 

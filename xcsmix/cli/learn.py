@@ -21,6 +21,7 @@ from xcsmix.cli.console import print_json, say
 from xcsmix.cli.files import check_picture, check_writable
 from xcsmix.cli.models import Model, load_model, note_table, schema_of
 from xcsmix.cli.outputs import deliver
+from xcsmix.cli.seasons import look_ahead_for_seasons
 from xcsmix.cli.signals import StopRequest
 from xcsmix.cli.stored_rows import StoredRows
 from xcsmix.cli.stream import Stream
@@ -57,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         try:
             rows_done, others = _find_start(args, resumed, source, options) if resumed else (0, [])
             with open_table(args.file, **source, options=options) as table:
-                lesson = _Lesson(args, resumed or _start(args, table), table, others)
+                lesson = _Lesson(args, resumed or _start(args, table, options), table, others)
                 lesson.learn(rows_done, stop)
         except RepeatedRows as repeat:
             cure = (
@@ -86,8 +87,9 @@ def _check(args: argparse.Namespace) -> None:
         arguments.chosen_model(args, args.task or "regression")
 
 
-def _start(args: argparse.Namespace, table: Table) -> Model:
+def _start(args: argparse.Namespace, table: Table, options: ReadOptions) -> Model:
     report.tell_task(table)
+    look_ahead_for_seasons(args, table.schema, options)
     return arguments.chosen_model(args, table.schema.task)
 
 
