@@ -58,6 +58,61 @@ def test_an_id_column_stays_bounded_and_says_so_once():
     assert len(caught) == 1 and sizes[5] < 1.01 * sizes[4]
 
 
+def past_the_limit(names):
+    return [f"id {row}" for row in range(4096)] + names
+
+
+FORMS = {
+    "columns": lambda names: {"shop": names},
+    "mappings": lambda names: [{"shop": name} for name in names],
+    "lists": lambda names: [[name] for name in names],
+}
+
+
+@pytest.mark.filterwarnings("ignore:column")
+@pytest.mark.parametrize("form", FORMS.values(), ids=FORMS)
+@pytest.mark.parametrize(
+    "late",
+    [["new", None, "id 7"] * 30, [f"shop {row % 500}" for row in range(3000)]],
+    ids=["one common", "many small"],
+)
+def test_categories_that_recur_and_find_no_room_are_refused(form, late):
+    model = XCSFRegressor(seed=1, max_rules=50, window=100)
+    model.learn_many(form(past_the_limit([])), np.ones(4096))
+    before = saved_bytes(model)
+    with pytest.raises(ValueError, match=r"past the limit of 4,096.*Group or hash") as refusal:
+        model.learn_many(form(late), np.ones(len(late)))
+    assert saved_bytes(model) == before
+    with pytest.raises(ValueError, match="past the limit"):
+        for row, name in enumerate(late):  # noqa: B007 (the refused row)
+            model.learn_one({"shop": name} if form is not FORMS["lists"] else [name], 1.0)
+    assert str(refusal.value).startswith(f"row {row}:")
+
+
+def test_rare_categories_past_the_limit_cost_nothing():
+    random = np.random.default_rng(0)
+    codes = random.integers(20, size=12_000)
+    is_rare = random.random(12_000) < 0.5
+    names = [f"once {row}" if is_rare[row] else f"shop {code}" for row, code in enumerate(codes)]
+    y = np.where(is_rare, 0, EFFECTS[codes]) + random.normal(0, 0.1, 12_000)
+    with pytest.warns(UserWarning, match="costs little while later ones are rare"):
+        before = XCSFRegressor(seed=1, max_rules=200).learn_many({"shop": names}, y)
+    assert rmse(before[-2000:], y[-2000:]) < 0.11
+
+
+@pytest.mark.filterwarnings("ignore:column")
+def test_a_merge_may_lose_ids_but_no_common_categories():
+    def shard(names):
+        model = XCSFRegressor(seed=1, max_rules=50, window=100)
+        model.learn_many({"shop": names}, np.arange(len(names)) % 7)
+        return model
+
+    full = shard(past_the_limit([]))
+    xcsmix.merge([full, shard([f"other {row}" for row in range(100)])])
+    with pytest.raises(ValueError, match="limit of 4,096 categories in column 'shop'"):
+        xcsmix.merge([full, shard(["a", "b"] * 50)])
+
+
 @pytest.mark.parametrize("is_text", [False, True])
 def test_a_rule_can_test_for_a_missing_value(is_text):
     X, y = wave(3000)

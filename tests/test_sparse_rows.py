@@ -217,8 +217,22 @@ def test_rows_whose_keys_mostly_find_no_room_are_refused(monkeypatch):
     assert saved_bytes(model) == before
     with pytest.raises(ValueError, match=f"row {row}: .*hash them"):
         XCSFRegressor(absent="zero").learn_many(X, np.ones(len(X)))
-    with_a_tail = drawn(50, 5, lambda _: 1)
-    assert len(caught(one_by_one(XCSFRegressor(absent="zero", **SMALL), with_a_tail))) == 1
+
+
+def test_a_common_key_past_the_limit_is_refused_and_a_tail_of_rare_ones_costs_nothing(monkeypatch):
+    monkeypatch.setattr(naming, "MAX_FEATURES", 40)
+    X = drawn(40, 12, lambda _: 1)
+    y = np.array([sum(int(key[1:]) % 5 for key in x) for x in X], float)
+    model = XCSFRegressor(absent="zero", **SMALL)
+    model.learn_many(X, y)
+    with_a_tail = [x | {f"once {row}": 1, "never": 0} for row, x in enumerate(X)]
+    assert len(caught(lambda: model.learn_many(with_a_tail, y))) == 1
+    assert rmse(model.predict(with_a_tail), y) < 0.1 * y.std()
+    before, late = saved_bytes(model), [x | {"late": 1} for x in X]
+    for form in (late, pd.DataFrame(late).fillna(0).to_dict("list")):
+        with pytest.raises(ValueError, match=r"row 20: keys such as 'late'.*hash them"):
+            model.learn_many(form, y + 10)
+    assert saved_bytes(model) == before
 
 
 def test_a_vocabulary_past_the_limit_stays_bounded(monkeypatch):

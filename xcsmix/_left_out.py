@@ -8,18 +8,20 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 COMMON_ROWS, OF_LATEST_ROWS = 20, 1000  # One name in so many rows is too much to lose.
-MOST_LOST, LATEST_ROWS = 0.1, 200  # So is this share of all the names.
+MOST_LOST, LATEST_ROWS = 0.05, 200  # So is this share of all the names.
+MOST_KEYS_LOST = 0.15  # A row's other keys say much of the same.
+MOST_KEYS = 0.5  # Rare or not: the rows are then of another vocabulary.
 HALF_LEARNED = 4  # earlier rows, from which half of a name's effect would be known
 MOST_REMEMBERED = 50_000
 
-_LOST = object()
+_LOST, _ALL = object(), object()
 
 
 class Loss(NamedTuple):
-    """What one row loses of a group of names, such as its keys, or one column's categories."""
+    """The names that one row loses."""
 
     row: int
-    group: Hashable
+    group: int | None  # the column of the categories, or None for keys
     names: Sequence[Hashable]
     out_of: int
 
@@ -46,8 +48,13 @@ class LeftOut:
                 if level > COMMON_ROWS:
                     return loss
                 lost += earlier / (earlier + HALF_LEARNED) / loss.out_of
-            if add((loss.group, _LOST), lost / LATEST_ROWS, now, LATEST_ROWS)[1] > MOST_LOST:
-                return loss
+            shares = [(_LOST, lost, MOST_LOST)]
+            if loss.group is None:
+                raw = len(loss.names) / loss.out_of
+                shares = [(_LOST, lost, MOST_KEYS_LOST), (_ALL, raw, MOST_KEYS)]
+            for kind, share, most in shares:
+                if add((loss.group, kind), share, now, LATEST_ROWS)[1] > most * LATEST_ROWS:
+                    return loss
         if len(self._records) > MOST_REMEMBERED:
             self._records = {}
         self._records |= changes

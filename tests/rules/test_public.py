@@ -160,6 +160,63 @@ def test_a_common_category_keeps_its_name_after_it_has_left_the_window(others):
     assert seeded(model).predict_one(x) == pytest.approx(model.predict_one(x), abs=0.05)
 
 
+@pytest.mark.parametrize("others", [2, 30])
+@pytest.mark.parametrize("kind", [XCSFRegressor, XCSClassifier])
+def test_epochs_beyond_the_window_make_no_name_common(others, kind):
+    random = np.random.default_rng(0)
+    job = np.array([f"job {code}" for code in random.integers(others, size=400)], object)
+    job[:4], job[4:9] = "mayor", "typist"
+    rows = [{"x": x, "job": name} for x, name in zip(random.random(400).tolist(), job, strict=True)]
+    y = job if kind is XCSClassifier else 5.0 * (job == "mayor")
+    model, other = (kind(seed=1, window=100, max_rules=200) for _ in range(2))
+    for _ in range(12):
+        order = np.r_[random.permutation(200), 200:400]
+        model.learn_many([rows[i] for i in order], y[order])
+        model = pickle.loads(pickle.dumps(model))
+    for x, target in zip(rows[::-1] + rows[200:], [*y[::-1], *y[200:]], strict=True):
+        other.learn_one(x, target)
+    for one in (model, other, xcsmix.merge([other, model])):
+        assert "typist" in every_form(one.rules()) and "mayor" not in every_form(one.rules())
+
+
+def test_shards_add_up_their_rows_and_fit_forgets_them():
+    def shard(seed):
+        job = ["mayor"] * 3 + ["clerk"] * 200
+        x = np.random.default_rng(seed).random(203)
+        return {"x": x, "job": job}, x
+
+    model = xcsmix.merge([streamed(*shard(seed), window=50) for seed in (1, 2)])
+    assert "mayor" in every_form(model.rules())
+    assert "mayor" not in every_form(model.fit(*shard(3), passes=2).rules())
+
+
+def test_a_call_that_fails_counts_no_row():
+    def fail(model, rows):
+        raise RuntimeError
+
+    x = np.random.default_rng(0).random(50)
+    model = streamed({"x": x, "job": ["clerk"] * 46 + ["mayor"] * 4}, x)
+    with pytest.raises(RuntimeError):
+        model.learn_many([{"x": 2, "job": "mayor"}, {"z": 1}], [1, 2], callback=fail)
+    assert "mayor" not in every_form(model.rules())
+
+
+def test_weighted_categories_keep_their_effects_unless_one_row_is_most_of_one():
+    random = np.random.default_rng(0)
+    codes, weights = random.integers(300, size=3000), random.uniform(0.5, 2, 3000)
+    X = {"x": random.random(3000), "shop": [f"shop {code}" for code in codes]}
+    y = X["x"] + random.normal(size=300)[codes] + random.normal(0, 0.1, 3000)
+    weights[1000] = 100
+    model, rows = streamed(X, y, weights=weights, window=300), np.bincount(codes)
+    document = json.loads(model.rules().to_json())
+    names = document["features"]["categories"][0]
+    assert set(names) == {f"shop {code}" for code in np.flatnonzero(rows >= 5)}
+    assert document["scales"]["effects.means"][0][names.index(X["shop"][1000])] == [0]
+    is_usual = (rows[codes] > 6) & (codes != codes[1000])
+    errors = [rmse((one.predict(X) - y)[is_usual]) for one in (model, seeded(model))]
+    assert errors[1] < 1.05 * errors[0]
+
+
 def test_a_seeded_model_keeps_the_names_that_it_was_given_and_judges_new_ones():
     random = np.random.default_rng(0)
     X = {"x": random.random(300), "job": random.choice(["clerk", "nurse"], 300)}

@@ -24,7 +24,16 @@ def seconds(moments):
 
 @pytest.mark.parametrize(
     "layout",
-    ["%y.%m.%d", "%d.%m.%y", "%y-%m-%d", "%d/%m/%y", "%m/%d/%y", "%y-%b-%d", "%d-%b-%y", "%d %B %y"],
+    [
+        "%y.%m.%d",
+        "%d.%m.%y",
+        "%y-%m-%d",
+        "%d/%m/%y",
+        "%m/%d/%y",
+        "%y-%b-%d",
+        "%d-%b-%y",
+        "%d %B %y",
+    ],
 )
 @pytest.mark.parametrize(
     "days",
@@ -68,7 +77,7 @@ def test_a_cell_or_the_option_shows_the_day_beside_a_named_month(read, column):
     assert column(["05-Mar-05", "19-Mar-01", "1-Mar-19"])[1:] == [later, first]
     assert column(["19-Mar-01", "19-Mar-99"])[0] == later
     assert column(["19-Mar-01", "99-Mar-19"])[0] == first
-    with pytest.raises(TableError, match="'paid'.*--dates"):
+    with pytest.raises(TableError, match=r"'paid'.*--dates"):
         read("x,paid,price\n19-Mar-01,01/02/2024,7\n1-Mar-19,01/02/2024,7\n")
 
 

@@ -56,6 +56,19 @@ class Features:
         return tuple(map(bool, self.categories))
 
     @cached_property
+    def text_positions(self) -> tuple[int, ...]:
+        return tuple(j for j, known in enumerate(self.categories) if known)
+
+    @cached_property
+    def full_positions(self) -> list[int]:
+        """The features that have no room for another category."""
+        return [j for j in self.text_positions if len(self.categories[j]) == MAX_CATEGORIES]
+
+    @cached_property
+    def is_full(self) -> bool:
+        return self.has_left_out_names or bool(self.full_positions)
+
+    @cached_property
     def known_keys(self) -> tuple[Hashable, ...]:
         """The names, or the positions if there are none."""
         return tuple(range(self.n_features)) if self.names is None else self.names

@@ -57,7 +57,8 @@ def judge_numerals(
         if old < MANY_FRACTIONS <= len(known) and _numerals(known[:MANY_FRACTIONS]):
             warn(
                 f"column {name!r} holds whole numbers as text, so each is learned as a category. "
-                "If they are amounts, convert them with float()",
+                "That takes more rows, and says nothing of a number that has not occurred. If they "
+                "are amounts, convert them with float()",
                 NumbersAsTextWarning,
             )
 

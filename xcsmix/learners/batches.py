@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from xcsmix._left_out import LeftOut
 from xcsmix.core.data.records import Floats
 from xcsmix.encoding.blocks import joined
 from xcsmix.encoding.columns import Columns
@@ -14,9 +15,10 @@ from xcsmix.encoding.inputs import are_mappings
 from xcsmix.encoding.targets import Classes, Targets
 from xcsmix.encoding.weights import encode_weights
 from xcsmix.engine.supervised import CHUNK, SupervisedEngine
-from xcsmix.learners.notices import is_review_due, review_keys, review_vocabulary
+from xcsmix.learners.notices import is_review_due, review_keys, review_room, review_sizes
 from xcsmix.learners.parts import Parts
 from xcsmix.rules.public.provenance import Provenance
+from xcsmix.rules.public.tally import Tally
 
 TableParts = Parts[SupervisedEngine, Any]
 
@@ -33,7 +35,8 @@ def as_options_say(columns: Columns, options: dict[str, Any]) -> Columns:
 def start_afresh(parts: TableParts) -> None:
     parts.engine.forget()
     parts.columns, parts.next_notice = new_columns(parts.engine.options), 0
-    parts.targets, parts.left_out_share = type(parts.targets)(), 0.0
+    parts.targets, parts.provenance = type(parts.targets)(), Provenance()
+    parts.left_out = LeftOut()
 
 
 def encode_runs(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[list, list, Floats]:
@@ -49,10 +52,12 @@ def encode_runs(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[list, 
         check_bits(parts, block, columns, first_row)
         first_row += len(block)
     weights = encode_weights(weights, first_row)
-    if are_mappings(X) and is_review_due(parts, first_row):
-        review_keys(parts, X, inputs)
-    if are_mappings(X) and inputs[-1][1].has_left_out_names:
-        review_vocabulary(parts, X, inputs[-1][1])
+    if is_review_due(parts, first_row):
+        review_sizes(parts, inputs, targets)
+        if are_mappings(X):
+            review_keys(parts, X, inputs)
+    if inputs[-1][1].is_full:
+        review_room(parts, X, inputs[-1][1])
     return inputs, targets, weights
 
 
@@ -69,6 +74,7 @@ def encode_table(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[Float
     rows, width = joined(inputs, columns), known.n_outputs
     Y = np.concatenate([np.pad(run, ((0, 0), (0, width)))[:, :width] for run, _ in targets])
     _shape_for(parts, columns, known, rows[counts][0])
+    parts.provenance.tally.add(rows, Y, weights.tolist(), columns, known)
     return rows[counts], Y[counts], weights[counts]
 
 
@@ -109,6 +115,7 @@ def learn_runs(
             _shape_for(parts, columns, known, X[0])
             rows = slice(done, done + len(X))
             before[rows, : Y.shape[1]] = parts.engine.learn(X, Y, weights[rows], done)
+            parts.provenance.tally.add(X, Y, weights[rows].tolist(), columns, known)
             if isinstance(known, Classes):  # Room for a class must not give away that it will come.
                 before[rows, len(known.labels) :] = before[done, len(earlier.labels) :] = 0.0
             done += len(X)
@@ -121,7 +128,10 @@ def learn_runs(
 def undone_on_error(parts: TableParts, needed: bool = True) -> Iterator[None]:
     """Put the model back if the block raises. Ctrl-C is no error: it keeps what was learned."""
     checkpoint = parts.engine.checkpoint() if needed else None
-    before = parts.columns, parts.targets, parts.provenance, parts.next_notice
+    provenance = parts.provenance
+    if needed:
+        provenance = replace(provenance, tally=Tally(provenance.tally.entries.items()))
+    before = parts.columns, parts.targets, provenance, parts.next_notice
     try:
         yield
     except Exception:
@@ -137,7 +147,8 @@ def counting_repeats(parts: TableParts, rows: int) -> Iterator[None]:
     try:
         yield
     finally:
-        parts.provenance = Provenance(max(int(parts.engine.ready_state.stream.time) - rows, 0))
+        repeats = max(int(parts.engine.ready_state.stream.time) - rows, 0)
+        parts.provenance = replace(parts.provenance, repeats=repeats)
 
 
 def _shape_for(parts: TableParts, columns: Columns, targets: Targets, first: Floats) -> None:

@@ -4,10 +4,13 @@ import copy
 from collections.abc import Iterable
 from typing import Any
 
-from xcsmix._limits import MAX_FEATURES
+from xcsmix._left_out import HALF_LEARNED, MOST_LOST
+from xcsmix._limits import MAX_CATEGORIES, MAX_FEATURES
+from xcsmix.encoding.columns import Columns
 from xcsmix.engine.merging import join_evolving, join_fixed
 from xcsmix.learners.alignment import aligned, joint_columns, joint_targets
 from xcsmix.learners.base import kind_of, parts_of
+from xcsmix.learners.parts import Parts
 from xcsmix.learners.supervised import SupervisedLearner
 from xcsmix.parameters.checks import check, require
 from xcsmix.parameters.supervised import PARAMETERS
@@ -51,6 +54,7 @@ def merge(models: Iterable[Any], *, max_rules: int | None = None) -> Any:
         require(trained, "none has learned anything")
         all_parts = [parts_of(model) for model in trained]
         columns = joint_columns([parts.columns for parts in all_parts])
+        _check_room(all_parts, columns)
         targets = joint_targets([parts.targets for parts in all_parts])
         room = all_parts[0].engine.room_for_effects(list(map(len, columns.categories)))
         room = max(room, *(parts.engine.ready_state.sizes.categories for parts in all_parts))
@@ -59,8 +63,11 @@ def merge(models: Iterable[Any], *, max_rules: int | None = None) -> Any:
     except ValueError as error:
         raise ValueError(f"cannot merge the models: {error}") from None
     merged = all_parts[0]
-    merged.columns, merged.targets = columns, targets
-    merged.provenance = Provenance.of_merged([parts.provenance for parts in all_parts])
+    provenance = Provenance.of_merged([parts.provenance for parts in all_parts])
+    for parts in all_parts:
+        its_terms = parts.columns, parts.targets
+        provenance.tally.include(parts.provenance.tally, (columns, targets), its_terms)
+    merged.columns, merged.targets, merged.provenance = columns, targets, provenance
     if merged.engine.options["evolves"]:
         largest = max(parts_of(model).engine.options["max_rules"] for model in models)
         join_evolving(merged.engine, shards, max_rules or largest)
@@ -98,6 +105,21 @@ def _check_alike(models: list[Any]) -> None:
             is_unpicked = name == "local_model" and _awaits_local_model(other)
             is_same = value == theirs or is_unpicked
             require(is_same, f"one has {name}={value!r}, another {name}={theirs!r}")
+
+
+def _check_room(all_parts: list[Parts], joint: Columns) -> None:
+    """Rare categories may go, as in a stream, but not those of many rows."""
+    for parts in all_parts:
+        for j in parts.columns.text_positions:
+            key, known = parts.columns.keys[j], parts.columns.categories[j]
+            kept = set(joint.categories[joint.positions[key]])
+            distinct, total, _ = parts.provenance.tally.of(j, len(known))
+            is_lost = (distinct > HALF_LEARNED) & [name not in kept for name in known]
+            require(
+                total[is_lost].sum() <= MOST_LOST * total.sum(),
+                f"together they pass the limit of {MAX_CATEGORIES:,} categories in column "
+                f"{key!r}. Group or hash its values to fewer, or leave it out",
+            )
 
 
 def _check_inputs(shards: list[Arrays]) -> None:

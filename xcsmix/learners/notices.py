@@ -3,7 +3,7 @@
 What would give a wrong model is refused. What only goes unused gets a warning, once.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from xcsmix.core.state.state import State
 from xcsmix.encoding.absence import FEWEST_ROWS, refuse_sparse
 from xcsmix.encoding.blocks import joined
 from xcsmix.encoding.columns import Columns
+from xcsmix.encoding.overflow import losses_in, no_room_error
+from xcsmix.encoding.targets import Numbers
 from xcsmix.engine.packing import live_slots
 from xcsmix.engine.supervised import SupervisedEngine
 from xcsmix.learners.parts import Parts
@@ -22,7 +24,8 @@ from xcsmix.parameters.supervised import breeds
 MANY_CATEGORIES = 300
 ID_SHARE = 0.9
 MOST_ROWS = 1000  # are drawn from the window, and from a batch
-MOST_LEFT_OUT, LATEST_ROWS = 0.5, 100
+MIN_MAGNITUDE = 1e-135  # of a column's largest value. From 1e-140 down, models get worse
+FEWEST_TINY, ONE_SCALE = 10, 1e-3  # values, and their least share of the largest
 
 UNTRIED_SHARE, FEWEST_RULES = 0.9, 100
 FEATURES_PER_SPAN = 10  # of cover_radius, with which a new rule matches a few rows in a hundred
@@ -47,21 +50,47 @@ def review_keys(parts: Parts[SupervisedEngine, Any], rows: Sequence[Any], blocks
         refuse_sparse(columns, np.concatenate(known), absent)
 
 
-def review_vocabulary(
-    parts: Parts[SupervisedEngine, Any], rows: Sequence[Any], columns: Columns
+def review_room(
+    parts: Parts[SupervisedEngine, Any], X: Any, columns: Columns, is_one: bool = False
 ) -> None:
-    """Refuse sparse rows once most of their keys find no room. A tail of rare ones may go."""
-    share = parts.left_out_share
-    for index, row in enumerate(rows):
-        left_out = sum(key not in columns.positions for key in row.keys())  # noqa: SIM118 (a Series)
-        share += (left_out / max(len(row), 1) - share) / LATEST_ROWS
-        if share > MOST_LEFT_OUT:
-            raise ValueError(
-                f"row {index}: most keys of the latest rows are past the limit of "
-                f"{MAX_FEATURES:,} features, and would be ignored. Filter the names or hash them "
-                "to fewer, for a new model"
-            )
-    parts.left_out_share = share
+    """Refuse keys and categories that find no room, unless they are a tail of rare ones."""
+    if loss := parts.left_out.first_too_great(losses_in(X, columns, is_one), _rows_learned(parts)):
+        raise no_room_error(loss, columns)
+
+
+def review_sizes(parts: Parts[SupervisedEngine, Any], inputs: list, targets: list) -> None:
+    """Refuse a feature or a target whose every value is so small that its square is lost."""
+    columns, state = inputs[-1][1], parts.engine.state
+    X, Y = [block for block, _ in inputs], [block for block, _ in targets]
+    if state is not None and state.stream.time:
+        stream = state.stream
+        # The extremes and the mean speak for the rows that have left the window.
+        X += [np.nan_to_num([stream.lowest, stream.highest], posinf=0, neginf=0)]
+        X += [parts.stored_inputs().T]
+        Y += [stream.target_mean[None], stream.window_y[:, : stream.time].T]
+    names = [f"column {key!r}" for key in columns.keys]
+    faults = [names[j] for j in _tiny_columns(X, len(names))]
+    if isinstance(numbers := targets[-1][1], Numbers):
+        faults += ["the target" for _ in _tiny_columns(Y, numbers.n_outputs)]
+    if faults:
+        raise ValueError(
+            f"every value of {faults[0]} is under {MIN_MAGNITUDE:g} in size, which is too small to "
+            "compute with. Rescale it, as by multiplying it by 1e150, for a new model"
+        )
+
+
+def _tiny_columns(blocks: list[np.ndarray], width: int) -> Iterator[int]:
+    """A lone speck among zeros, or a tail that is yet to rise, has no scale to be mended."""
+    largest = np.zeros(width)
+    for block in blocks:
+        own = largest[: block.shape[1]]
+        np.fmax(own, np.fmax.reduce(block, initial=0), out=own)
+        np.fmax(own, -np.fmin.reduce(block, initial=0), out=own)
+    for j in np.flatnonzero((largest > 0) & (largest < MIN_MAGNITUDE)).tolist():
+        values = np.concatenate([block[:, j] for block in blocks if j < block.shape[1]])
+        near = values[abs(values) > ONE_SCALE * largest[j]]
+        if len(near) >= FEWEST_TINY and np.nanmin(values) < np.nanmax(values):
+            yield j
 
 
 def may_cover_for_ever(parts: Parts[SupervisedEngine, Any]) -> bool:
@@ -85,7 +114,8 @@ def warn_of_rows(parts: Parts[SupervisedEngine, Any]) -> None:
     if columns.has_left_out_names:
         notices[_FULL] = (
             f"the rows have brought more names than the limit of {MAX_FEATURES:,} features, "
-            "so further ones are ignored. If they matter, filter the names or hash them to fewer"
+            "so further ones are ignored. That costs little while they are rare, and learning is "
+            "refused once they are not. To make room, filter the names or hash them to fewer"
         )
     if _FAR not in parts.warned_of and (value := _far_value(parts.engine.state)) is not None:
         notices[_FAR] = (
@@ -137,8 +167,8 @@ def _fault_of(categories: int, rows: int) -> str | None:
         )
     if categories == MAX_CATEGORIES:
         return (
-            f"has too many categories. Only the first {MAX_CATEGORIES:,} are told apart, so "
-            "group the rare ones"
+            f"has too many categories. Only the first {MAX_CATEGORIES:,} are told apart. That "
+            "costs little while later ones are rare, and learning is refused once they are not"
         )
     return None
 

@@ -8,6 +8,7 @@ from typing import Any, Generic, NoReturn, TypeVar
 
 import numpy as np
 
+from xcsmix._left_out import LeftOut
 from xcsmix.encoding.columns import Columns
 from xcsmix.encoding.targets import Targets
 from xcsmix.engine.base import Engine
@@ -28,7 +29,7 @@ class Parts(Generic[AnEngine, SomeTargets]):
     provenance: Provenance = field(default_factory=Provenance)
     warned_of: set[Any] = field(default_factory=set)  # see `notices`
     next_notice: int = 0  # the row at which to look at the rows again
-    left_out_share: float = 0.0  # of the latest rows' keys, for lack of room
+    left_out: LeftOut = field(default_factory=LeftOut)  # the names that have found no room
     lock: Any = field(default_factory=threading.RLock)
 
     def __post_init__(self) -> None:

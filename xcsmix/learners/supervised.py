@@ -95,18 +95,24 @@ class SupervisedLearner(Learner):
             row, columns = parts.columns.encode_row(x, True, parts.stored_inputs)
             (target, targets), weight = parts.targets.encode_one(y), encode_weight(weight)
             batches.check_bits(parts, row, columns)
-            if columns.has_left_out_names and isinstance(x, Mapping):
-                notices.review_vocabulary(parts, [x], columns)
             state = parts.engine.state
             is_same = columns is parts.columns and targets is parts.targets
-            if not is_same or state is None or state.stream.time + 1 >= parts.next_notice:
+            is_plain = is_same and state is not None and state.stream.time + 1 < parts.next_notice
+            if not is_plain:
                 columns.refuse_infinite(row)
                 runs = [(row[None], columns)], [(np.array(target, ndmin=2), targets)]
-                if isinstance(x, Mapping) and notices.is_review_due(parts, 1):
-                    notices.review_keys(parts, [x], runs[0])
+                if notices.is_review_due(parts, 1):
+                    notices.review_sizes(parts, *runs)
+                    if isinstance(x, Mapping):
+                        notices.review_keys(parts, [x], runs[0])
+            if columns.is_full:
+                notices.review_room(parts, x, columns, is_one=True)
+            if not is_plain:
                 self._learn_runs(*runs, np.array([weight]), None)
             elif not parts.engine.learn_one(row, target, weight):
                 columns.refuse_infinite(row)
+            elif (tally := parts.provenance.tally).is_wanted(columns, targets):
+                tally.add(row[None], np.array(target, ndmin=2), [weight], columns, targets)
 
     def learn_many(
         self, X: Any, y: Any, *, weights: Any = None, callback: Callback | None = None

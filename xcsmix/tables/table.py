@@ -85,7 +85,9 @@ class Table:
         wanted = {column.name: column.kind for column in features if column.name}
         if target:
             wanted[target] = schema.target.kind if schema and schema.target else "empty"
-        header, self._blocks, self._wait = open_rows(source, wanted, not schema, options, self._refuse)
+        header, self._blocks, self._wait = open_rows(
+            source, wanted, not schema, options, self._refuse
+        )
         if schema is not None and target is None:
             header = without_target(header, schema, options)
         self.names, self._has_weights = header.names, header.has_weights

@@ -7,14 +7,11 @@ import numpy as np
 
 from xcsmix.core.data.records import Flags, Floats, Integers
 from xcsmix.core.xcs.population import OR_MISSING
-from xcsmix.core.xcs.rows.stream import MISSING_BIN
-from xcsmix.encoding.columns import OTHER
-from xcsmix.engine.examples import members_of, symbols_of
+from xcsmix.engine.examples import symbols_of
 from xcsmix.rules.public.provenance import Provenance, tag
+from xcsmix.rules.public.tally import CLASSES
 from xcsmix.rules.reader import FEWEST_ROWS, MISSING, RuleReader, round_towards
 
-FORMER_ROWS = 20  # of a name that has left the window, where rows can no longer be told apart
-ID_SHARE = 0.9  # of the stored rows: if so many are alone in their category, it is an id
 MANY_VALUES = 32
 ROWS_AT_ONCE = 256
 
@@ -25,7 +22,7 @@ class Evidence:
     def __init__(self, model: RuleReader, provenance: Provenance) -> None:
         self.model, self.arrays, self.options = model, model.arrays, model.options
         self.columns, self._published = model.vocabulary.columns, provenance.names
-        self._seeded_ranges = provenance.ranges
+        self._seeded_ranges, self.tally = provenance.ranges, provenance.tally
         self.is_number = self.arrays["symbol_count"] == 0
         time, times = int(self.arrays["time"]), self.arrays["window_time"]
         places = np.flatnonzero(times >= provenance.repeats)
@@ -54,11 +51,8 @@ class Evidence:
 
     def common_categories(self, j: int) -> Flags:
         key, known = self.columns.keys[j], self.columns.categories[j]
-        stored = self.rows_by_category(j)[:-1]
-        is_common = stored >= FEWEST_ROWS
-        if self._has_past:
-            is_common |= self._were_common(j, stored)
-        return is_common | [tag(key, name) in self._published for name in known]
+        rows = np.maximum(self.rows_by_category(j)[:-1], self.tally.of(j, len(known))[0])
+        return (rows >= FEWEST_ROWS) | [tag(key, name) in self._published for name in known]
 
     def rows_by_category(self, j: int) -> Integers:
         """The last count is of the categories that found no room."""
@@ -66,12 +60,9 @@ class Evidence:
         return np.bincount(np.minimum(self.sorted_columns[j], room).astype(int), minlength=room + 1)
 
     def common_classes(self, labels: Sequence[Hashable]) -> Flags:
-        is_common = (self.Y[: len(labels)] > 0.5).sum(axis=1) >= FEWEST_ROWS
-        if self._has_past:
-            shares = self.arrays["weights"][:, : len(labels), 0].clip(0, 1)
-            former = np.where(shares > 0.5, shares * self._rows_learned[:, None], 0)
-            is_common |= former.max(axis=0, initial=0) >= FORMER_ROWS * self.passes
-        return is_common | [tag(label) in self._published for label in labels]
+        stored = (self.Y[: len(labels)] > 0.5).sum(axis=1)
+        rows = np.maximum(stored, self.tally.of(CLASSES, len(labels))[0])
+        return (rows >= FEWEST_ROWS) | [tag(label) in self._published for label in labels]
 
     def is_rare_key(self, j: int) -> bool:
         """Return whether feature j is a key of mappings, such as a token, that few rows have."""
@@ -120,39 +111,6 @@ class Evidence:
         """Each rule's effective rows, (Σw)² / Σw², in which a heavy row is still only one."""
         rules = self.arrays["rules"]
         return rules["count"] ** 2 / np.maximum(rules["squared_count"], 1e-300)
-
-    def _were_common(self, j: int, stored: Integers) -> Flags:
-        """Judge by counts that include rows which have left, and so may include copies."""
-        by_effects, total = self._rows_of_effects(j), len(self.sorted_columns[j])
-        is_common = np.zeros(len(stored), bool)
-        fit_learns_once = self.options["evolves"] and self.options["evolution"] == "guided"
-        if fit_learns_once and np.count_nonzero(stored == 1) < ID_SHARE * total:
-            is_common |= by_effects.round(6) >= FEWEST_ROWS * self.passes
-        # Copies make an id look common, so among many names the stored rows must not contradict.
-        if len(stored) <= OTHER or stored[stored >= FEWEST_ROWS].sum() >= total / 2:
-            is_common |= by_effects >= FORMER_ROWS * self.passes
-            if total or len(stored) <= OTHER:
-                is_common |= self._rows_of_own_rules(j) >= FORMER_ROWS * self.passes
-        return is_common
-
-    def _rows_of_effects(self, j: int) -> Floats:
-        rows = np.zeros(len(self.columns.categories[j]))
-        held = self.arrays["window_weight"]
-        # A weight leaves its mark on the unit of all later ones.
-        if "effects.counts" in self.arrays and np.isin(held, (0, 1)).all():
-            counts = self.arrays["effects.counts"][np.count_nonzero(~self.is_number[:j])]
-            rows[: len(counts)] = counts[: len(rows)]
-        return rows
-
-    def _rows_of_own_rules(self, j: int) -> Floats:
-        """Return for each category the most rows of any rule that takes no other."""
-        rows = np.zeros(len(self.columns.categories[j]))
-        allowed = members_of(self.arrays["allowed"][:, j])
-        named = allowed[:, : min(len(rows), OTHER)]
-        is_confined = (named.sum(axis=1) == 1) & ~allowed[:, MISSING_BIN]
-        is_confined &= ~allowed[:, OTHER] | (len(rows) <= OTHER)
-        np.maximum.at(rows, named[is_confined].argmax(axis=1), self._rows_learned[is_confined])
-        return rows
 
     def _without_copies(self, places: Integers) -> Integers:
         """Equal rows are one row if a number all but identifies it, and otherwise coincidence."""

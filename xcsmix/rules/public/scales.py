@@ -79,13 +79,18 @@ def _blur_global_model(arrays: Arrays, evidence: Evidence) -> None:
 
 
 def _drop_thin_effects(arrays: Arrays, evidence: Evidence) -> None:
-    """Keep the mean of a category only if no row has over a fifth of its weight."""
-    needed = FEWEST_ROWS * evidence.passes
-    for column, j in enumerate(np.flatnonzero(~evidence.is_number)):
+    """Keep the mean of a category only if it has the weight of five of its rows."""
+    for column, j in enumerate(np.flatnonzero(~evidence.is_number).tolist()):
         counts, codes = arrays["effects.counts"][column], evidence.X[j]
         heaviest, has_effect = np.zeros(len(counts)), codes < len(counts)
         np.maximum.at(heaviest, codes[has_effect].astype(int), evidence.weights[has_effect])
-        is_thin = counts < needed * np.where(heaviest > 0, heaviest, 1)
+        heaviest[heaviest == 0] = 1
+        distinct, total, squares = evidence.tally.of(j, len(counts))
+        usual = squares / np.maximum(total, 1e-300)  # a row's weight, as the mean has weighed it
+        is_dominated = total < (distinct - 0.5) * usual
+        usual /= float(evidence.arrays["mean_weight"]) or 1
+        unit = np.where(usual > 0, np.maximum(usual, heaviest / 2), heaviest)
+        is_thin = is_dominated | (counts < (FEWEST_ROWS - 0.5) * evidence.passes * unit)
         arrays["effects.means"][column, is_thin] = counts[is_thin] = 0
 
 

@@ -7,10 +7,12 @@ import numpy as np
 from xcsmix.core.xcs.rows.stream import NUMERIC_BINS, SURVEY_ROWS
 from xcsmix.core.xcs.rows.window import TARGET_MEMORY
 from xcsmix.encoding.columns import Columns
-from xcsmix.rules.public.evidence import FORMER_ROWS, inner_range
+from xcsmix.rules.public.evidence import inner_range
 from xcsmix.rules.public.provenance import Provenance, tag
 from xcsmix.rules.reader import FEWEST_ROWS, MISSING
 from xcsmix.storage.model_file import Arrays
+
+FORMER_ROWS = 20  # of a class in old rules, whose rows cannot be told from their copies
 
 
 def provenance_of_seed(

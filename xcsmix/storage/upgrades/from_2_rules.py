@@ -3,7 +3,7 @@
 
 def with_provenance(header: dict) -> dict:
     """Format 2 kept no count of repeated rows. Pickled rules, which have no notes, need none."""
-    unknown = {"repeats": 0, "names": [], "ranges": [], "is_public": False}
+    unknown = {"repeats": 0, "names": [], "ranges": [], "is_public": False, "tally": []}
     return header | {"provenance": unknown} if "notes" in header else header
 
 

@@ -24,7 +24,7 @@ def without_summaries(blocks: Iterator[Block], notify: Callable[[str], None]) ->
     for block in blocks:
         if held.rows:
             block = Block(held.rows + block.rows, [*held.lines, *block.lines])
-        start, labels = len(block.rows), set()
+        start, labels = len(block.rows), set[str]()
         while start and _LABEL.fullmatch(label := _label(block.rows[start - 1])):
             if label in labels or label in categories:
                 categories.add(label)
