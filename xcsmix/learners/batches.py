@@ -74,7 +74,7 @@ def encode_table(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[Float
     rows, width = joined(inputs, columns), known.n_outputs
     Y = np.concatenate([np.pad(run, ((0, 0), (0, width)))[:, :width] for run, _ in targets])
     _shape_for(parts, columns, known, rows[counts][0])
-    parts.provenance.tally.add(rows, Y, weights.tolist(), columns, known)
+    parts.provenance.tally.add(rows, Y, weights, columns, known)
     return rows[counts], Y[counts], weights[counts]
 
 
@@ -115,7 +115,7 @@ def learn_runs(
             _shape_for(parts, columns, known, X[0])
             rows = slice(done, done + len(X))
             before[rows, : Y.shape[1]] = parts.engine.learn(X, Y, weights[rows], done)
-            parts.provenance.tally.add(X, Y, weights[rows].tolist(), columns, known)
+            parts.provenance.tally.add(X, Y, weights[rows], columns, known)
             if isinstance(known, Classes):  # Room for a class must not give away that it will come.
                 before[rows, len(known.labels) :] = before[done, len(earlier.labels) :] = 0.0
             done += len(X)

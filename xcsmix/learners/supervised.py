@@ -111,8 +111,8 @@ class SupervisedLearner(Learner):
                 self._learn_runs(*runs, np.array([weight]), None)
             elif not parts.engine.learn_one(row, target, weight):
                 columns.refuse_infinite(row)
-            elif (tally := parts.provenance.tally).is_wanted(columns, targets):
-                tally.add(row[None], np.array(target, ndmin=2), [weight], columns, targets)
+            else:
+                parts.provenance.tally.add_one(row, target, weight, columns, targets)
 
     def learn_many(
         self, X: Any, y: Any, *, weights: Any = None, callback: Callback | None = None

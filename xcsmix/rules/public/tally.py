@@ -4,7 +4,7 @@ A row that is taught again must not make a name look common. So a name keeps mar
 checksums, of its first few distinct rows.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 from zlib import crc32
 
@@ -31,34 +31,31 @@ class Tally:
         self.entries = dict(entries)
         self._closed_classes: set[int] = set()
 
-    def is_wanted(self, columns: Columns, targets: Targets) -> bool:
-        """A class has no effect to be weighed, so its count may end."""
-        is_open = isinstance(targets, Classes) and len(targets.labels) > len(self._closed_classes)
-        return is_open or bool(columns.text_positions)
+    def add(self, X: Floats, Y: Floats, weights: Floats, columns: Columns, known: Targets) -> None:
+        for x, y, weight in zip(X, Y, weights.tolist(), strict=True):
+            if not self.add_one(x, y, weight, columns, known):
+                break
 
-    def add(
-        self, X: Floats, Y: Floats, weights: Sequence[float], columns: Columns, targets: Targets
-    ) -> None:
-        if not self.is_wanted(columns, targets):
-            return
-        lines = {j: X[:, j].tolist() for j in columns.text_positions}
-        if isinstance(targets, Classes) and len(targets.labels) > len(self._closed_classes):
-            lines[CLASSES] = Y.argmax(axis=1).tolist()
-        marked: dict[int, int] = {}
-        for j, codes in lines.items():
-            known = len(columns.categories[j]) if j >= 0 else Y.shape[1]
-            for row, (code, weight) in enumerate(zip(codes, weights, strict=True)):
-                if not (weight and code < known):
-                    continue
-                rows, total, squares, marks = self.entries.get(key := (j, int(code)), _NONE)
-                if len(marks) < FEWEST_ROWS and rows < ROWS_MARKED:
-                    if row not in marked:
-                        marked[row] = _mark(X[row], Y[row], columns, targets)
-                    marks += (marked[row],) * (marked[row] not in marks)
-                elif j == CLASSES:
-                    self._closed_classes.add(code)
-                    continue
-                self.entries[key] = rows + 1, total + weight, squares + weight * weight, marks
+    def add_one(self, x: Floats, y: Any, weight: float, columns: Columns, known: Targets) -> bool:
+        """Return whether there is anything to count. A class has no effect, so its count ends."""
+        places = []
+        for j in columns.text_positions:
+            if (code := x.item(j)) < len(columns.categories[j]):
+                places.append((j, int(code)))
+        is_open = isinstance(known, Classes) and len(known.labels) > len(self._closed_classes)
+        if is_open:
+            places.append((CLASSES, int(y.argmax())))
+        mark = None
+        for place in places if weight else ():
+            rows, total, squares, marks = self.entries.get(place, _NONE)
+            if len(marks) < FEWEST_ROWS and rows < ROWS_MARKED:
+                mark = _mark(x, y, columns, known) if mark is None else mark
+                marks += (mark,) * (mark not in marks)
+            elif place[0] == CLASSES:
+                self._closed_classes.add(place[1])
+                continue
+            self.entries[place] = rows + 1, total + weight, squares + weight * weight, marks
+        return is_open or bool(columns.text_positions)
 
     def of(self, j: int, codes: int) -> Floats:
         """Return each code's distinct rows, up to five, and its two sums."""
@@ -89,13 +86,13 @@ class Tally:
         )
 
 
-def _mark(x: Floats, y: Floats, columns: Columns, targets: Targets) -> int:
+def _mark(x: Floats, y: Any, columns: Columns, targets: Targets) -> int:
     """It is the same whatever the order of features and codes, and after new ones have come."""
     values = x.copy()
     for j in columns.text_positions:
         known, code = columns.categories[j], x.item(j)
         values[j] = crc32(ascii(known[int(code)]).encode()) if code < len(known) else 0
-    target = targets.labels[y.argmax()] if isinstance(targets, Classes) else y.tolist()
+    target = targets.labels[y.argmax()] if isinstance(targets, Classes) else np.ravel(y).tolist()
     return crc32(np.sort(values[abs(values) > 0]).tobytes(), crc32(ascii(target).encode()))
 
 
