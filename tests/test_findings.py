@@ -29,10 +29,17 @@ def test_nothing_is_found_before_any_row_or_by_the_textbook():
     assert findings(X[Y.argsort()], np.sort(Y), preset="classic") == []
 
 
-def test_a_clock():
-    assert findings(np.c_[X, np.arange(len(X))], Y) == [
-        "the inputs move over time, so rows from where they have been are kept"
-    ]
+def test_a_clock_that_tells_something_and_one_that_does_not():
+    clock = np.arange(len(X))
+    assert "inputs move over time" in findings(np.c_[X, clock], Y + clock / 1000)[0]
+    assert findings(np.c_[X, clock], Y) == ["no rule reads 2, which only creeps and tells nothing"]
+
+
+def test_copies():
+    (said,) = findings(np.r_[X, X], np.r_[Y, Y])
+    count, words = said.split(" ", 1)
+    assert words == "rows were copies of earlier ones, and were passed over"
+    assert 2900 < int(count.replace(",", "")) <= 3000
 
 
 def test_a_sorted_target():
@@ -53,8 +60,8 @@ def test_a_change_and_its_row():
     assert abs(int(row.replace(",", "")) - 1500) < 20
 
 
-@pytest.mark.parametrize(("sigma", "more"), [(1.0, ""), (2.0, ", and dwarf the others")])
-def test_a_long_tail_and_a_heavy_one(sigma, more):
+@pytest.mark.parametrize("sigma", [1.0, 2.0])
+def test_a_long_tail(sigma):
     y = 3 * Y + np.random.default_rng(1).lognormal(0, sigma, len(Y))
-    said = [words for words in findings(X, y) if not (more and "a few rows tell most" in words)]
-    assert said == [f"rare large errors fall on one side{more}"]
+    said = [words for words in findings(X, y) if not (sigma > 1 and "a few rows tell" in words)]
+    assert said == ["rare large errors fall on one side"]

@@ -29,7 +29,7 @@ def test_a_line_learned_from_one_end_is_known_all_along(direction):
 
 @pytest.mark.parametrize(
     ("key", "parameters"),
-    [(X[:, 0], {}), (Y, {}), (-Y, {"window": 500}), (Y + TEST_X.ravel() / 5, {"drift": False})],
+    [(X[:, 0], {}), (Y, {}), (-Y, {"window": 500}), (Y + TEST_X.ravel() / 5, {})],
     ids=["feature", "target", "target, past the window", "nearly the target"],
 )
 def test_sorted_rows_leave_nearly_the_model_that_shuffled_ones_do(key, parameters):
@@ -41,10 +41,11 @@ def test_sorted_rows_leave_nearly_the_model_that_shuffled_ones_do(key, parameter
 
 
 @pytest.mark.parametrize("window", [1200, 10_000])
-def test_rows_grouped_by_class_are_learned_without_drift(window):
+@pytest.mark.parametrize("drift", [True, False])
+def test_rows_grouped_by_class_are_learned(window, drift):
     labels, truth = as_labels(Y), as_labels(TEST_Y)
     order = labels.argsort(kind="stable")
-    grouped = streamed(X[order], labels[order], XCSClassifier, drift=False, window=window)
+    grouped = streamed(X[order], labels[order], XCSClassifier, drift=drift, window=window)
     shuffled = streamed(X, labels, XCSClassifier, window=window)
     errors = [np.mean(model.predict(TEST_X) != truth) for model in (grouped, shuffled)]
     assert errors[0] < errors[1] + 0.03
@@ -124,8 +125,7 @@ def test_a_new_region_far_above_the_old_leaves_both_right(is_sorted):
 def test_a_meter_without_a_clock_is_followed(seed):
     X, y = wave(8000)[0], np.random.default_rng(seed).exponential(size=8000).cumsum()
     errors = XCSFRegressor(seed=1).learn_many(X, y) - y
-    # The last reading would miss by 1.4, and the mean by 2,300. A few stretches are far worse.
-    assert np.median([rmse(stretch) for stretch in np.split(errors, 16)]) < 3 and rmse(errors) < 6
+    assert rmse(errors[500:]) < 1.2  # the last reading would miss by 1.4, and the mean by 2,300
 
 
 @pytest.mark.parametrize("levels", [3, 8])

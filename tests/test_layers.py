@@ -107,7 +107,8 @@ def test_only_the_monitor_writes_the_findings():
 
 
 @pytest.mark.parametrize(
-    "source", ["found.skill += 1", "a, state.findings.signal = 0, 0", "found.x_at_change[j] = 0"]
+    "source",
+    ["found.moved_until += 1", "a, state.findings.signal = 0, 0", "found.range_before[j] = 0"],
 )
 def test_a_write_to_the_findings_is_found(source):
     assert len(findings_written(source)) == 1

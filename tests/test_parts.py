@@ -44,12 +44,27 @@ def wide(count, seed=0):
     return wave(count, seed, n_features=20)
 
 
-def two_walks(count, seed=0):
-    X, y = wave(count, seed)
-    walks = np.random.default_rng(seed).normal(0, 0.3, (count // 2, 2)).cumsum(axis=0)
-    walks[:, 1] += 30
-    rows = [{"a": a, "b": b, "site": "pq"[row % 2]} for row, (a, b) in enumerate(X)]
-    return rows, y + walks.ravel()
+def by_target(count, seed=0):
+    X, y = plane(count, seed)
+    order = np.lexsort([y, np.arange(count) // 200])
+    return X[order], y[order]
+
+
+def twice(count, seed=0):
+    X, y = plane(count // 2, seed)
+    return X.repeat(2, axis=0), y.repeat(2)
+
+
+def many_slopes(count, seed=0):
+    (X, y), codes = wave(count, seed), np.arange(count) % 70
+    rows = [{"a": a, "b": b, "shop": f"s{k}"} for (a, b), k in zip(X, codes, strict=True)]
+    return rows, y + 0.3 * np.sin(codes**2) * X[:, 0]
+
+
+def seasonal(count, seed=0):
+    hours = np.arange(count) % 24.0
+    walk = np.random.default_rng(seed).normal(size=count).cumsum()
+    return hours[:, None], 10 * np.sin(hours * np.pi / 12) + walk
 
 
 def with_claims(count, seed=0):
@@ -78,8 +93,11 @@ USES = {
     "calibration": (classes, {}),
     "pooling": (vectors, {}),
     "relevance": (wide, {}),
-    "series": (two_walks, {}),
-    "sampling": (with_claims, {}),
+    **dict.fromkeys(("rarity", "sampling"), (with_claims, {})),
+    "review": (by_target, {}),
+    "copies": (twice, {}),
+    "random_slopes": (many_slopes, {}),
+    "seasons": (seasonal, {}),
     "noise": (uneven, {}),
 }
 

@@ -27,10 +27,10 @@ def test_a_rare_class_is_ranked_at_its_true_rate():
     model = XCSClassifier(seed=1)
     model.learn_many(X[:30_000], y[:30_000])
     found = model.predict_proba(X[30_000:])[:, 1]
-    assert np.corrcoef(found, chances[30_000:])[0, 1] > 0.75
+    assert np.corrcoef(found, chances[30_000:])[0, 1] > 0.85
     assert found.mean() == pytest.approx(chances.mean(), rel=0.2)
     assert "the rules learn 1 in" in findings(model)
-    assert parts_of(model).engine.state.findings.last_alarm < 300  # sampling raises no alarm
+    assert parts_of(model).engine.state.findings.last_alarm == 0
 
 
 def test_the_sampled_rows_stand_for_them_all():
@@ -114,9 +114,11 @@ def sensors(count, rows=4000):
     return {"site": [f"s{k % count}" for k in range(rows)], "x": x}, walks.ravel() + 10 * x
 
 
-@pytest.mark.parametrize("count", [4, 20])
-def test_each_of_many_meters_is_followed(count):
+@pytest.mark.parametrize(("count", "is_numbered"), [(4, False), (20, False), (20, True)])
+def test_each_of_many_meters_is_followed(count, is_numbered):
     columns, y = sensors(count)
+    if is_numbered:
+        columns["site"] = [7919 * int(name[1:]) ** 2 for name in columns["site"]]
     model = XCSFRegressor(seed=1)
     assert rmse(model.learn_many(columns, y)[1000:], y[1000:]) < 0.4 * rmse(y[count:], y[:-count])
     assert "one for each value of 'site'" in findings(model)
@@ -129,7 +131,9 @@ def test_the_quickest_smoother_is_least_squares_on_the_differences():
     slope, _ = np.polyfit(x[20:] - x[:-20], y[20:] - y[:-20], 1)
     smoothers = parts_of(model).engine.state.smoothers
     assert smoothers.slopes[0, 0, 4] == pytest.approx(slope, rel=0.05)
-    np.testing.assert_allclose(smoothers.means[:20, 0, 0, 0], y[-20:])
+    np.testing.assert_allclose(
+        smoothers.means[:20, 0, 0, 0], y[-20:][smoothers.names[:20].astype(int)]
+    )
 
 
 def test_steady_categories_are_no_series():
@@ -173,3 +177,45 @@ def test_compacting_soon_after_a_change_keeps_the_new_relation(later):
 def test_so_does_merging(later):
     models = [changed(seed, later) for seed in (1, 2)]
     assert error_after_change(merge(models)) < max(map(error_after_change, models))
+
+
+def test_the_first_of_a_rare_class_is_no_change():
+    X, _, _ = rare_class(1000)
+    model = XCSClassifier(seed=1)
+    model.learn_many(X, np.arange(1000) % 240 == 239)
+    assert "changed" not in findings(model)
+
+
+def test_each_of_many_shops_has_its_own_slope_also_after_a_merge():
+    random = np.random.default_rng(0)
+    shops, x = random.integers(200, size=14_000), random.normal(size=14_000)
+    rows = [{"shop": f"s{k}", "x": own} for k, own in zip(shops, x, strict=True)]
+    truth = random.normal(size=200)[shops] * x
+    y, models = random.normal(truth, 0.1), [XCSFRegressor(seed=seed) for seed in (1, 2)]
+    for model, part in zip(models, (slice(6000), slice(6000, 12_000)), strict=True):
+        model.learn_many(rows[part], y[part])
+    for model in (*models, merge(models)):
+        assert rmse(model.predict(rows[12_000:]), truth[12_000:]) < 0.16
+
+
+def test_a_feature_that_starts_to_vary_late_is_soon_learned():
+    random = np.random.default_rng(0)
+    X = random.random((13_000, 2))
+    X[:11_000, 1] = 0
+    truth, model = np.sin(6 * X).sum(axis=1), XCSFRegressor(seed=1)
+    model.learn_many(X[:11_500], random.normal(truth[:11_500], 0.05))
+    assert rmse(model.predict(X[11_500:]), truth[11_500:]) < 0.1  # a new model has 0.045
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_merged_shards_of_a_simple_target_are_no_worse_than_one(seed):
+    random = np.random.default_rng(seed)
+    X = random.random((5000, 3))
+    truth = 5 * abs(X[:, 0] - 0.4) + X[:, 1]
+    y, models = random.normal(truth, 0.1), [XCSFRegressor(seed=own) for own in (1, 2)]
+    for model, part in zip(models, (slice(1500), slice(1500, 3000)), strict=True):
+        model.learn_many(X[part], y[part])
+    merged, *shards = (
+        rmse(own.predict(X[3000:]), truth[3000:]) for own in (merge(models), *models)
+    )
+    assert merged < max(shards)

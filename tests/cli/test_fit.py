@@ -40,6 +40,14 @@ def test_learn_saves_no_model_of_sorted_rows_unless_their_order_is_times(command
     assert "sorted" not in command(line).err
 
 
+def test_learn_saves_a_model_that_has_allowed_for_sorted_rows(command):
+    X = np.random.default_rng(0).random((1000, 2))
+    X = X[X.sum(axis=1).argsort()]
+    write("sorted.csv", "a,b,y", *X.T, X.sum(axis=1))
+    command("learn sorted.csv --target y --save model")
+    assert xcsmix.load("model").predict_one({"a": 0.1, "b": 0.2}) == pytest.approx(0.3, abs=0.01)
+
+
 @pytest.mark.parametrize(("step", "has_season"), [(1, False), (8, True)])
 @pytest.mark.parametrize("way", ["fit", "learn"])
 def test_the_day_of_the_year_is_learned_only_from_a_year_of_rows(

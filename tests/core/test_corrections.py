@@ -153,6 +153,7 @@ def test_a_categorys_effect_is_its_mean_residual_shrunk():
     (X, y), codes = wave(900), np.arange(900) % 30
     rows = [{"a": x[0], "shop": f"shop {code}"} for x, code in zip(X, codes, strict=True)]
     model, state = started(XCSFRegressor, rows[:60], (y + codes)[:60])
+    state.review.reviews = False  # which may move the model to a state with room for series
     residuals = [state.effects.means[0, 7, 0]] * int(state.effects.counts[0, 7])
     for row, target, code in zip(rows[60:], (y + codes)[60:], codes[60:], strict=True):
         model.predict_one(row)

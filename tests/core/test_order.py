@@ -36,21 +36,18 @@ def idle_rules(state):
     return (missed > order.MISSED_ROWS) & (rules["experience"] >= order.LEAST_EXPERIENCE)
 
 
-@pytest.mark.parametrize("key", ["nothing", "feature", "target", "both"])
+@pytest.mark.parametrize("key", ["nothing", "feature"])
 def test_the_steps_and_the_verdicts_are_those_of_the_whole_columns(key):
     X, y = wave(250)
-    if key in ("feature", "both"):
+    if key == "feature":
         X[:, 0] = -np.sort(X[:, 0])
-    if key in ("target", "both"):
-        y.sort()
-    state, steps = streamed(X, y), np.diff(X, axis=0)
+    state, steps = streamed(X, y + 10 * X[:, 0]), np.diff(X, axis=0)
     twin = np.c_[np.mean(steps**2, axis=0), (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)]
     assert_allclose(state.order.steps[:, [order.MEAN_SQUARE, order.RISES, order.FALLS]], twin)
     assert state.order.steps[1, order.MEAN_STEP] == pytest.approx(
         np.mean(abs(steps[:, 1])) / state.stream.span[1], rel=0.1
     )
-    has_clock = key in ("feature", "both")
-    assert state.findings.is_sorted == (key == "target")
+    has_clock = key == "feature"
     assert (state.findings.moved_until > state.stream.time) == has_clock
     creeps = [compiled(order.creeps)(state.stream, state.order, j) for j in range(2)]
     assert creeps == [has_clock, False]

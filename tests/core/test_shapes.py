@@ -45,6 +45,17 @@ def distance(own, k, x):
     return (total / own.radius[k]) ** 2
 
 
+compiled_distance = jit.compile_function(distance, cache=False, _nrt=False)
+
+
+def match(own, slots, x):
+    kept = 0
+    for k in slots:
+        slots[kept] = k
+        kept += compiled_distance(own, k, x) <= 1.0
+    return kept
+
+
 def contains(own, outer, inner):
     return 0.0
 
@@ -52,7 +63,7 @@ def contains(own, outer, inner):
 Diamonds.operations = Operations(
     *(
         jit.compile_function(function, cache=False, _nrt=False)
-        for function in (cover, cover, copy, distance, contains)
+        for function in (cover, cover, copy, distance, match, contains)
     )
 )
 

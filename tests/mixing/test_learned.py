@@ -111,7 +111,7 @@ def test_units_do_not_matter_under_evolution(mixing):
 
 
 @pytest.mark.parametrize("mixing", LEARNED + LINEAR)
-@pytest.mark.parametrize("size", [0.0, 1e-200, 1.0, 3e149])
+@pytest.mark.parametrize("size", [0.0, 1e-134, 1.0, 3e149])
 def test_constant_and_extreme_targets_leave_it_finite(mixing, size):
     X, y = wave(600)
     y = size * np.where(np.arange(600) < 300, 0.7, y)

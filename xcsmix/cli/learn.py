@@ -205,7 +205,9 @@ class _Lesson:
         try:
             self._learn_all(batches, stop)
             if _must_check_order(args) and not (args.checkpoint_every or stop()):
-                _refuse_order(self._stream.order, self._table)
+                state = parts_of(self._model).engine.state
+                if not (state and state.findings and state.findings.is_sorted):
+                    _refuse_order(self._stream.order, self._table)
         except (ValueError, OSError) as error:
             # Stopping may cut the input anywhere, such as inside a quote.
             if not (stop() and isinstance(error, TableError)):

@@ -39,7 +39,7 @@ def findings_in_words(state: State, features: Sequence[Hashable]) -> list[str]:
     stands_for = state.sampling.stands_for if state.sampling else 1.0
     wild = state.outliers.passed if state.outliers else 0
     copies = state.copies.passed if state.copies else 0
-    muted = ", ".join(repr(features[j]) for j in np.flatnonzero(found.is_muted))
+    muted = " or ".join(repr(features[j]) for j in np.flatnonzero(found.is_muted))
     series = features[found.series_feature] if found.series_feature >= 0 else None
     changed_at = int(found.changed_at)
     if state.sampling and state.sampling.passed:  # which has counted every row since the alarm
@@ -49,7 +49,7 @@ def findings_in_words(state: State, features: Sequence[Hashable]) -> list[str]:
     said = {
         "the inputs move over time, so rows from where they have been are kept": moves,
         "the rows are sorted by the target": found.is_sorted,
-        f"{muted} only count the rows or wander, and tell nothing, so no rule reads them": muted,
+        f"no rule reads {muted}, which only creeps and tells nothing": muted,
         f"{copies:,} rows were copies of earlier ones, and were passed over": copies > 1,
         "each error is like the one before": found.has_runs and not found.is_sorted,
         "rare large errors fall on one side": found.has_long_tail,

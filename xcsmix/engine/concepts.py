@@ -12,7 +12,7 @@ from xcsmix.core.adaptive.upkeep import refit_rules
 from xcsmix.core.data.parts import SAVED, Options
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.change import Cusum
-from xcsmix.core.monitor.order import FALLS, LATEST_ROWS, RISES
+from xcsmix.core.monitor.order import FALLS, LATEST_ROWS, LONG_STAY, RISES
 from xcsmix.core.state.growth import grown
 from xcsmix.core.state.layout import Sizes
 from xcsmix.core.state.state import State
@@ -87,6 +87,8 @@ def find_recurring(
         grown(p, present.stream.symbol_count, sizes.outputs, sizes.categories) for p in repository
     ]
     for place, past in enumerate(pasts):
+        if _is_other_group(past, present, X):
+            continue
         for gaps in _possible_gaps(past, present, X):
             losses = _losses(past, X - gaps, Y, present.stream.output_weight)
             if rows := _rows_as_of_old(losses, _cusum_of(past).findings.typical_loss):
@@ -116,9 +118,19 @@ def _possible_gaps(past: State, present: State, X: Floats) -> list[Floats]:
     """If a feature tells the time, a concept may take up where it left off, or have gone on."""
     rises, falls = _cusum_of(present).order.steps[:, [RISES, FALLS]].T
     is_clock = ((rises == 0) != (falls == 0)) & (present.stream.symbol_count == 0)
-    last = _cusum_of(past).order.latest_x[:, (past.stream.time - 1) % LATEST_ROWS]
-    gaps = np.where(is_clock, np.nan_to_num(X[0] - last), 0.0)
+    gaps = np.where(is_clock, np.nan_to_num(X[0] - _latest_input(past)), 0.0)
     return [np.zeros_like(gaps), gaps][: 1 + int(gaps.any())]
+
+
+def _is_other_group(past: State, present: State, X: Floats) -> bool:
+    """Where rows are sorted by a feature of few values, a like group must not displace the rest."""
+    rises, falls = _cusum_of(present).order.steps[:, [RISES, FALLS]].T
+    is_slow = ((rises == 0) != (falls == 0)) & ((rises + falls) * LONG_STAY < present.stream.time)
+    return bool(np.any(is_slow & (X[-1] != _latest_input(past))))
+
+
+def _latest_input(state: State) -> Floats:
+    return _cusum_of(state).order.latest_x[:, (state.stream.time - 1) % LATEST_ROWS]
 
 
 def _rows_as_of_old(losses: Floats, typical: float) -> int:

@@ -91,8 +91,8 @@ def _latest_rows(packed: Arrays, room: int) -> Arrays:
 
 
 def _latest_marks(packed: Arrays, room: int) -> Arrays:
-    if not (keys := along("marked", packed)):
+    keys, count = along("marked", packed), int(packed.get("copies.count", 0))
+    if count <= room:
         return {}
-    count = int(packed["copies.count"])
     places = np.roll(np.arange(count - room, count) % len(packed[keys[0]]), count)
     return {key: packed[key][places] for key in keys}

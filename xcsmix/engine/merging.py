@@ -59,7 +59,11 @@ def join_fixed(engine: SupervisedEngine, shards: list[Arrays], max_rules: int | 
 
 def _with_parts_of(model: Arrays, shard: Arrays) -> Arrays:
     """Give the shard, as new, any part that it lacks and `model` has."""
-    used: dict[Any, int] = {"slots": len(shard["rules"]), "window": len(shard["window_time"])}
+    used: dict[Any, int] = {
+        "slots": len(shard["rules"]),
+        "window": len(shard["window_time"]),
+        "marked": 0,
+    }
     return shard | {
         key: SAVED[key].blank(tuple(map(used.get, SAVED[key].axes, model[key].shape)))
         for key in model.keys() - shard.keys()
@@ -91,6 +95,8 @@ def _share_unit_of_weight(shards: list[Arrays]) -> None:
 def _confine(shards: list[Arrays]) -> None:
     """End each shard's rules at its borders. Beyond them, their variances promise nothing."""
     for shard in shards:
+        if shard["rules"]["experience"].max(initial=0) > 2 * shard["time"]:
+            continue  # its rules were seeded, and know more than its few rows
         for j, values in enumerate(shard["window_x"]):
             others = [other["window_x"][j] for other in shards if other is not shard]
             if len(values) == 0 or np.isnan(values).any():
@@ -146,8 +152,10 @@ def _joint_fields(engine: SupervisedEngine, shards: list[Arrays]) -> Arrays:
         stacked = {
             name: np.array([shard[kind.prefix + name] for shard in shards])
             for name, field in kind.having(Saved).items()
-            if not {"slots", "window", "mixer_shared"}.intersection(field.axes)
+            if not {"slots", "window", "marked", "mixer_shared"}.intersection(field.axes)
         }
+        marked = along("marked", (kind.prefix + name for name in kind.fields))
+        joint |= {key: shards[0][key][:0] for key in marked}
         joint |= {
             kind.prefix + name: np.array(own) for name, own in kind.merged(stacked, rows).items()
         }

@@ -54,7 +54,8 @@ def usefulness(rules: np.ndarray, time: int) -> np.ndarray:
 def pack_state(state: State, slots: np.ndarray | None = None) -> Arrays:
     """Copy the saved arrays, with the rules in `slots`: by default, all."""
     slots = live_slots(state) if slots is None else slots
-    used = {"slots": slots, "window": slice(state.stream.time)}
+    marks = int(state.arrays.get("copies.count", 0))
+    used = {"slots": slots, "window": slice(state.stream.time), "marked": slice(marks)}
     packed = {
         key: own[part_of(key, **used)].copy() for key, own in state.arrays.items() if key in SAVED
     }
@@ -81,6 +82,8 @@ def unpack_state(
     require_within("a slot", slots, 0, layout.shapes["rules"][0] - 1)
     require(bool((np.diff(slots) > 0).all()), "the slots are out of order")
     used: dict[Any, int] = {"slots": len(slots), "window": min(time, sizes.window)}
+    marks = int(typed(packed, "copies.count", np.int64, ())) if "copies.count" in packed else 0
+    used["marked"] = min(marks, sizes.window)
     arrays = {
         key: typed(packed, key, field.dtype, tuple(map(used.get, field.axes, layout.shapes[key])))
         for key, field in layout.fields.items()
@@ -91,7 +94,9 @@ def unpack_state(
     _check_limits(arrays, {"time": time, "window": sizes.window} | lasts)
     state = State.new(options, sizes, arrays["symbol_count"], seed=0)
     for key, array in arrays.items():
-        state.arrays[key][part_of(key, slots=slots, window=slice(time))] = array
+        state.arrays[key][part_of(key, slots=slots, window=slice(time), marked=slice(marks))] = (
+            array
+        )
     state.rebuild()
     return state
 

@@ -5,17 +5,16 @@ import numpy as np
 from xcsmix.core.adaptive.upkeep import refit_rules, resurvey, revisit_rows
 from xcsmix.core.corrections.smoothers import MOST_SERIES
 from xcsmix.core.data.records import Flags
-from xcsmix.core.monitor.change import Cusum
-from xcsmix.core.monitor.review import MOST_ROWS, heed_alarm, review_order
+from xcsmix.core.monitor.review import MOST_ROWS, Review, heed_alarm, review_order
 from xcsmix.core.state.growth import grown
 from xcsmix.core.state.state import State
 
 
-def reviewed(state: State, cusum: Cusum) -> State:
+def reviewed(state: State, review: Review) -> State:
     """Return the model, or a larger one if it needs room for more series."""
-    found, stream = cusum.findings, state.stream
+    found, stream = review.cusum.findings, state.stream
     was_sorted, was_muted = bool(found.is_sorted), found.is_muted.copy()
-    review_order(found, cusum.order, state.options["one_hot"], state.smoothers is not None)
+    review_order(found, review, state.options["one_hot"], state.smoothers is not None)
     _follow_muting(state, was_muted, found.is_muted)
     if found.is_sorted and not was_sorted:
         _take_back_changes(state)
@@ -26,10 +25,10 @@ def reviewed(state: State, cusum: Cusum) -> State:
     return grown(state, stream.symbol_count, state.sizes.outputs, room)
 
 
-def follow_alarm(state: State, cusum: Cusum) -> None:
-    was_muted = cusum.findings.is_muted.copy()
-    heed_alarm(cusum.findings, cusum.order)
-    _follow_muting(state, was_muted, cusum.findings.is_muted)
+def follow_alarm(state: State, review: Review) -> None:
+    was_muted = review.cusum.findings.is_muted.copy()
+    heed_alarm(review.cusum.findings, review)
+    _follow_muting(state, was_muted, review.cusum.findings.is_muted)
 
 
 def _follow_muting(state: State, was_muted: Flags, is_muted: Flags) -> None:

@@ -221,8 +221,8 @@ class SupervisedEngine(Engine):
         """Follow up a sign of change: bring back an earlier concept, or start a new one."""
         state, cusum = self.ready_state, self.ready_state.cusum
         signal = cusum.findings.signal if cusum else NO_SIGNAL
-        if cusum and signal == REVIEW:
-            self.adopt(reviewing.reviewed(state, cusum))
+        if cusum and state.review and signal == REVIEW:
+            self.adopt(reviewing.reviewed(state, state.review))
             self.repository = () if cusum.findings.is_sorted else self.repository
         if cusum and signal == FALSE_ALARM:
             self.repository = concepts.without_last_alarm(self.repository, cusum)
@@ -241,4 +241,5 @@ class SupervisedEngine(Engine):
         elif signal == ALARM:
             if start_new_concept(state.system, cusum) and state.kalman:
                 state.kalman.reset()  # the filters have been chasing the shift
-            reviewing.follow_alarm(state, cusum)
+            if state.review:
+                reviewing.follow_alarm(state, state.review)

@@ -157,6 +157,7 @@ ADAPTIVE: dict[str, Any] = CLASSIC | {
     "outlier_limit": 8.0,
     "evolution": "guided",
     "replay_rows": 200,
+    "doubt": 1e-4,  # a higher floor would hide the differences among a rare class's chances
     "overreach_power": 8.0,
     "keeps_regions": True,
     "calibrates": True,
@@ -202,7 +203,6 @@ MOST_QUADRATIC_FEATURES = 10
 _GUIDED_LABELS = {
     "hinge_loss": True,
     "slope_prior": 2.5,  # under a hinge loss, only the prior holds a border's slope back
-    "doubt": 1e-4,  # a higher floor would hide the differences among a rare class's chances
     "most_births": 8,  # the few rows near a border are all that there is to learn from
 }
 

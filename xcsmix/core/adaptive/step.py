@@ -13,7 +13,6 @@ from xcsmix.core.corrections.forecast import (
     leave_to_rules,
     take_target,
 )
-from xcsmix.core.corrections.sampling import rare_loss
 from xcsmix.core.data.records import Floats
 from xcsmix.core.guided.learning import (
     evolve_set,
@@ -71,7 +70,6 @@ def teach_rules(system: Adaptive, x: Floats, y: Floats, worth: float) -> None:
     else:
         loss = system_loss(p, target)
         excused = judge_by_mix(p, guided, found, x, target, loss)
-        excused += rare_loss(system.corrections.sampling, found)
         watch_loss(monitor, min(worth * loss, 1e300), excused)
     update_rules(p, guided, found, x, target)
     watch_row(monitor, x, y)

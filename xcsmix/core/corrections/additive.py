@@ -5,12 +5,19 @@ can. So a feature's range is cut into `cells`, each with the mean of what the re
 has missed. A profile counts only once its variance is clearly above zero. The rules never see it.
 """
 
-import math
 from typing import Annotated
 
 from xcsmix._limits import FIRST_FEATURES
 from xcsmix.core.compiler.jit import kernel
-from xcsmix.core.corrections.cells import CELL_MEMORY, add_cell, learn_cell, shrinkage
+from xcsmix.core.corrections.cells import (
+    BETWEEN,
+    CELL_MEMORY,
+    SQUARE,
+    add_cell,
+    judge_variances,
+    learn_cell,
+    shrinkage,
+)
 from xcsmix.core.data.fields import FINITE, Saved, Scratch
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
@@ -19,15 +26,11 @@ from xcsmix.core.xcs.conditions.index import bin_of
 from xcsmix.core.xcs.rows.stream import NUMERIC_BINS, Stream
 from xcsmix.core.xcs.rows.survey import EARLY_ROWS
 
-PRODUCT, SQUARE, PRODUCT_SQUARE, ROWS, BETWEEN = range(5)  # of `sums`
 AGREEMENT, SIZE = range(2)  # of `gain`
 PROFILE_BINS = 512
 PARTS = PROFILE_BINS // NUMERIC_BINS
-SUMS_MEMORY, GAIN_DECAY = 20_000.0, 0.9995
-DOUBT = 1.5  # standard errors that are taken off a profile's variance
-LARGEST_MISS = 4.0  # in typical errors
+GAIN_DECAY = 0.9995
 MOST_GAIN = 1.5
-REVIEW_INTERVAL = 16  # rows
 
 
 class Additive(Part, name="additive"):
@@ -90,7 +93,7 @@ def learn_profiles(additive: Additive, found: Findings, x: Floats, misses: Float
     if found.stream.time <= EARLY_ROWS:
         return
     weight, is_frozen = found.stream.row_weight, is_ordered(found)
-    _learn_gain(additive, found, misses)
+    _learn_gain(additive, found.stream, misses)
     for j in range(len(additive.means)):
         place = _place(found.stream, j, x[j])
         if place < 0:
@@ -104,37 +107,19 @@ def learn_profiles(additive: Additive, found: Findings, x: Floats, misses: Float
         if not is_frozen:
             additive.counts[j, place] = count + weight
         if count > 0.0:
-            _judge(found.stream, sums, product, square)
+            judge_variances(found.stream, sums, product, square)
 
 
 @kernel
-def _learn_gain(additive: Additive, found: Findings, misses: Floats) -> None:
-    """Take all of `total` off the misses too. To cut off a long tail would be a bias."""
-    stream = found.stream
+def _learn_gain(additive: Additive, stream: Stream, misses: Floats) -> None:
+    """Take all of `total` off the misses too."""
     gain, weight = additive.gain, stream.row_weight
     gain[AGREEMENT], gain[SIZE] = GAIN_DECAY * gain[AGREEMENT], GAIN_DECAY * gain[SIZE]
     for output in range(len(misses)):
         share, own = stream.output_weight[output], additive.total[output]
-        limit = LARGEST_MISS * math.sqrt(found.typical_loss / (share * len(misses)))
-        miss = misses[output] if found.has_long_tail else min(max(misses[output], -limit), limit)
-        gain[AGREEMENT] += weight * share * own * miss / stream.pooled_variance
+        gain[AGREEMENT] += weight * share * own * misses[output] / stream.pooled_variance
         gain[SIZE] += weight * share * own * own / stream.pooled_variance
-        misses[output] = miss - own
-
-
-@kernel
-def _judge(stream: Stream, sums: Floats, product: float, square: float) -> None:
-    """The sums are in units of the target's variance, so that no fourth power overflows."""
-    unit, weight = 1.0 / stream.pooled_variance, stream.row_weight
-    product, square = min(max(product * unit, -1e6), 1e6), min(square * unit, 1e6)
-    rate = weight / (sums[ROWS] + weight)
-    sums[ROWS] = min(sums[ROWS] + 0.5, SUMS_MEMORY)  # so later rows count for more
-    sums[PRODUCT] += rate * (product - sums[PRODUCT])
-    sums[SQUARE] += rate * (square - sums[SQUARE])
-    sums[PRODUCT_SQUARE] += rate * (product * product - sums[PRODUCT_SQUARE])
-    if stream.time % REVIEW_INTERVAL == 0:
-        error = math.sqrt(sums[PRODUCT_SQUARE] / (2.0 * sums[ROWS]))
-        sums[BETWEEN] = max(sums[PRODUCT] - DOUBT * error, 0.0)
+        misses[output] -= own
 
 
 @kernel

@@ -7,11 +7,15 @@ product of a new residual and its cell's mean so far, which is zero for cells th
 import numpy as np
 
 from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.compiler.native import root
 from xcsmix.core.data.parts import Arrays
 from xcsmix.core.data.records import Floats
+from xcsmix.core.xcs.rows.stream import Stream
 
-PRODUCT, SQUARE, ROWS = range(3)  # of the `sums` that a group of cells shares
-CELL_MEMORY, SUMS_MEMORY = 500.0, 5000.0  # rows
+# Of the `sums` that a group of cells shares. Only `judge_variances` needs the last two.
+PRODUCT, SQUARE, ROWS, PRODUCT_SQUARE, BETWEEN = range(5)
+DOUBT = 1.5  # standard errors
+CELL_MEMORY, SUMS_MEMORY = 500.0, 20_000.0  # rows
 
 
 @kernel
@@ -55,6 +59,21 @@ def follow_variances(sums: Floats, product: float, square: float, weight: float)
     rate = weight / (sums[ROWS] + weight)
     sums[PRODUCT] += rate * (product - sums[PRODUCT])
     sums[SQUARE] += rate * (square - sums[SQUARE])
+
+
+@kernel
+def judge_variances(stream: Stream, sums: Floats, product: float, square: float) -> None:
+    """As `follow_variances`, and set BETWEEN to what τ² clearly is.
+
+    The sums are in units of the target's variance, so that no fourth power overflows.
+    """
+    unit, weight = 1.0 / stream.pooled_variance, stream.row_weight
+    product, square = min(max(product * unit, -1e6), 1e6), min(square * unit, 1e6)
+    follow_variances(sums, product, square, weight)
+    sums[PRODUCT_SQUARE] += weight / (sums[ROWS] + weight) * (product**2 - sums[PRODUCT_SQUARE])
+    sums[BETWEEN] = max(
+        sums[PRODUCT] - DOUBT * root(sums[PRODUCT_SQUARE] / (2.0 * sums[ROWS])), 0.0
+    )
 
 
 def pooled_means(stacked: Arrays) -> Floats:

@@ -23,7 +23,7 @@ from xcsmix.core.xcs.rows.stream import Stream
 NUMBER_FILTERS = ((0.003, 1e-5, 1.0), (0.1, 3e-4, 1.0), (2.0, 0.01, 1.0), (100.0, 0.3, 30.0))
 CLASS_FILTERS = ((0.001, 1e-5, 1.0), (0.03, 1e-4, 30.0), (0.3, 1e-3, 300.0), (3.0, 1e-3, 300.0))
 FRAME_MEMORY = 80
-FEATURE_LIMIT = 4.0
+FEATURE_LIMIT = 4.0  # in a term's own deviations
 LEAST_SHARE = 0.005  # keeps the log odds finite
 MOST_NEWTON_STEPS = 40
 

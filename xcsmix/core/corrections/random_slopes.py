@@ -10,11 +10,11 @@ import numpy as np
 from xcsmix._limits import FIRST_FEATURES
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.corrections.cells import (
+    BETWEEN,
     CELL_MEMORY,
-    PRODUCT,
     SQUARE,
     add_cell,
-    follow_variances,
+    judge_variances,
     learn_cell,
     pooled_means,
     shrinkage,
@@ -38,7 +38,7 @@ class RandomSlopes(Part, name="random_slopes"):
         Floats, Saved("symbolic", "categories", "sloped", merge=summed, resets=True, within=FINITE)
     ]
     sums: Annotated[
-        Floats, Saved("symbolic", "sloped", 3, merge=average, resets=True, within=FINITE)
+        Floats, Saved("symbolic", "sloped", 5, merge=average, resets=True, within=FINITE)
     ]
 
     @staticmethod
@@ -67,7 +67,9 @@ def learn_slopes(p: Population, slopes: RandomSlopes, x: Floats, misses: Floats)
     weight = p.stream.row_weight
     for column in range(len(slopes.means) if p.stream.time > EARLY_ROWS else 0):
         code = _code(p, slopes, column, x)
-        for j in range(slopes.means.shape[2] if code >= 0 else 0):
+        # A category's first misses are mostly its effect.
+        is_known = code >= 0 and slopes.effects.counts[column, code] > 2.0 * weight
+        for j in range(slopes.means.shape[2] if is_known else 0):
             term, means = _term(p, j, x[j]), slopes.means[column, code, j]
             if term == 0.0:
                 continue
@@ -76,7 +78,7 @@ def learn_slopes(p: Population, slopes: RandomSlopes, x: Floats, misses: Floats)
             rate = weight / (slopes.counts[column, code, j] + 1.0)
             product, square = learn_cell(p.stream.output_weight, means, misses, trust, rate, term)
             if count > 0.0:
-                follow_variances(slopes.sums[column, j], product, square, weight)
+                judge_variances(p.stream, slopes.sums[column, j], product, square)
             for output in range(len(misses)):
                 misses[output] *= 1.0 - trust * rate * term * term
 
@@ -102,4 +104,4 @@ def _term(p: Population, j: int, value: float) -> float:
 @kernel
 def _trust(slopes: RandomSlopes, column: int, code: int, j: int) -> float:
     sums = slopes.sums[column, j]
-    return shrinkage(slopes.counts[column, code, j], sums[PRODUCT], sums[SQUARE])
+    return shrinkage(slopes.counts[column, code, j], sums[BETWEEN], sums[SQUARE])

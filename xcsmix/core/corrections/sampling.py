@@ -49,13 +49,3 @@ def draw_worth(
         for place in range(rows_held(p.stream)):
             p.stream.window_weight[place] = min(ratio * p.stream.window_weight[place], 1e30)
     return 1.0 / (share * sampling.unit)
-
-
-@kernel
-def rare_loss(sampling: Sampling | None, found: Findings) -> float:
-    """Return what the typical loss lacks of the mean. Among sampled rows, that is no change."""
-    if sampling and sampling.stands_for > 1.0:
-        return max(found.uncapped_loss - found.typical_loss, 0.0) * min(
-            sampling.stands_for - 1.0, 1.0
-        )
-    return 0.0

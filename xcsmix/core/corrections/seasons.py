@@ -11,6 +11,7 @@ from xcsmix.core.corrections.binned import Binned, learn_bins, read_bins
 from xcsmix.core.corrections.blend import PREVIOUS, Blend
 from xcsmix.core.corrections.smoothers import TREND_RATE
 from xcsmix.core.data.fields import COUNT, FINITE, Saved
+from xcsmix.core.data.parts import Axes, Options
 from xcsmix.core.data.records import Floats
 from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.stream import Stream
@@ -23,6 +24,10 @@ class Seasons(Binned, name="seasons"):
         Floats, Saved("outputs", resets=True, within=FINITE)
     ]  # the last row's season
     rows: Annotated[int, Saved(within=COUNT)]
+
+    @staticmethod
+    def axes(options: Options, known: Axes) -> Axes | None:
+        return None if options["smooth"] else Binned.axes(options, known)  # bins make steps
 
 
 @kernel

@@ -15,6 +15,7 @@ from typing import Annotated
 from xcsmix._limits import FIRST_FEATURES, MAX_MAGNITUDE
 from xcsmix.core.compiler.jit import kernel, vector_kernel
 from xcsmix.core.corrections.blend import LASTING, SMOOTHED, SMOOTHERS, Blend
+from xcsmix.core.corrections.kalman import FEATURE_LIMIT
 from xcsmix.core.data.algebra import dot
 from xcsmix.core.data.fields import COUNT, FINITE, Saved, Scratch
 from xcsmix.core.data.parts import Axes, Options, Part
@@ -26,10 +27,8 @@ RATES = (1.0, 0.3, 0.05)
 TREND_RATE = 0.05
 MOST_SERIES = 1024
 REGRESSION_MEMORY = 1000
-TERM_LIMIT = 4.0  # in its own root mean squares
-TARGET, PREDICTION, TREND, FEATURES = range(
-    4
-)  # of `means`, and of the terms, with 1 for the target
+# Of `means`, and of the terms, which have 1 for the target.
+TARGET, PREDICTION, TREND, FEATURES = range(4)
 
 
 class Smoothers(Part, name="smoothers"):
@@ -127,7 +126,7 @@ def _lay_out_terms(
         terms[FEATURES + j] = x[j] - means[FEATURES + j] if is_number else 0.0
     trust = 1.0
     for term in range(len(terms)):
-        limit = TERM_LIMIT * math.sqrt(gram[term, term])
+        limit = FEATURE_LIMIT * math.sqrt(gram[term, term])
         if abs(terms[term]) > limit > 0.0:
             trust = min(trust, (limit / terms[term]) ** 4) if term >= FEATURES else trust
             terms[term] = math.copysign(limit, terms[term])

@@ -61,6 +61,8 @@ def run_cusum_test(
     found.uncapped_loss += (loss - found.uncapped_loss) / min(max(age, 1) / 4 + 0.75, LOSS_MEMORY)
     # A stream that has had one class, or one value, has no typical loss yet.
     if age > SETTLING_ROWS and found.typical_loss > VARIANCE_FLOOR * stream.pooled_variance:
+        if found.needed_share < 1.0:  # rare large losses are the usual ones
+            excused += max(found.uncapped_loss - found.typical_loss, 0.0)
         # The cap keeps a few outliers from passing for a change.
         ratio = min(loss / (found.typical_loss + excused), LOSS_CAP)
         loss = min(loss, LOSS_CAP * found.typical_loss)

@@ -7,24 +7,25 @@ their sizes, their slopes on the other features, or the errors.
 import numpy as np
 
 from xcsmix.core.data.records import Flags, Floats
-from xcsmix.core.monitor.lines import NEIGHBOURS, SURE, memory, ranks, scaled
+from xcsmix.core.monitor.lines import NEIGHBOURS, SURE, likeness, memory, ranks, scaled
 
 CREEPING = 0.9  # a correlation
 
 
-def creeping(X: Floats) -> Flags:
-    return memory(scaled(ranks(X)), 1)[0] > CREEPING
+def stays_near(X: Floats) -> Flags:
+    return likeness(X) > CREEPING
 
 
-def cycles(X: Floats) -> Flags:
-    """Find the features that keep coming back to their values, each of which may have an effect."""
-    return np.array(
-        [
-            np.count_nonzero(np.diff(line) < 0) + np.count_nonzero(np.diff(line) > 0)
-            > 1.5 * len(np.unique(line))
-            for line in X
-        ],
-        bool,
+def moves_on(line: Floats) -> bool:
+    """Return whether each new value is near the last, and is not one of a cycle."""
+    values = line[np.r_[True, line[1:] != line[:-1]]]
+    if np.isnan(values).any() or len(values) > 1.5 * len(np.unique(values)):
+        return False
+    steps = np.diff(values)
+    return bool(
+        (steps > 0).all()
+        or (steps < 0).all()
+        or (len(values) > NEIGHBOURS and likeness(values[None])[0] > 0.5)
     )
 
 

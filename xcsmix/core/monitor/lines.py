@@ -25,6 +25,12 @@ def scaled(lines: Floats) -> Floats:
     return lines / np.maximum(lines.std(axis=1, keepdims=True), 1e-300)
 
 
+def likeness(lines: Floats) -> Floats:
+    """Return the correlation of each line's neighbouring ranks, or 0 for a constant."""
+    placed = scaled(ranks(lines))
+    return placed.var(axis=1) - np.mean(np.diff(placed) ** 2, axis=1) / 2
+
+
 def memory(lines: Floats, rows: int) -> tuple[Floats, Floats]:
     """Return each scaled line's mean correlation with so many rows before, as `mean_and_error`."""
     sums = lines.cumsum(axis=1)

@@ -16,8 +16,6 @@ from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.findings import (
     FALSE_ALARM,
-    NO_SIGNAL,
-    REVIEW,
     Findings,
     has_covariate_shift,
     has_misleading_order,
@@ -36,7 +34,7 @@ CREEP_SHARE = 0.25
 LEAST_VARIETY = 0.2  # a feature that seldom differs may stand still by chance
 LEAST_EXPERIENCE = 20
 WATCH_INTERVAL = 32  # rows
-STRIDE_ROWS, LONGEST_STRIDE = 1500, 16
+STRIDE = 8
 MISSED_ROWS = 25.0  # that an idle rule would have matched, had the inputs stayed as they were
 
 
@@ -49,9 +47,6 @@ class Order(Part, name="order"):
     absent_is_zero: Annotated[bool, Setting()]
     delay: Annotated[int, Setting()]  # rows between a prediction and its target
     steps: Annotated[Floats, Saved("features", 4, merge=greatest)]
-    reviews: Annotated[bool, Setting()]
-    review_at: Annotated[int, Saved(fill=LATEST_ROWS)]  # a time
-    is_times: Annotated[bool, Saved()]  # the last review found the order to be time's
     # The very latest rows as they came, at the time modulo their number.
     latest_x: Annotated[Floats, Saved("features", LATEST_ROWS, fill=np.nan, merge=first)]
     latest_y: Annotated[Floats, Saved("outputs", LATEST_ROWS, merge=first)]
@@ -129,7 +124,7 @@ def squared_step(stream: Stream, j: int, one: float, other: float) -> float:
 
 @kernel
 def watch_movement(p: Population, found: Findings, order: Order) -> None:
-    """Look for movement now and then, and ask for the next review.
+    """Look for movement now and then.
 
     An alarm among steady inputs is taken back if they turn out to have moved: the errors were
     then those of a new region.
@@ -138,8 +133,6 @@ def watch_movement(p: Population, found: Findings, order: Order) -> None:
         if found.next_review > 0 and not has_covariate_shift(found):
             found.next_review, found.signal = 0, FALSE_ALARM
         found.moved_until = p.stream.time + PATIENCE
-    if order.reviews and p.stream.time >= order.review_at and found.signal == NO_SIGNAL:
-        found.signal = REVIEW
 
 
 @kernel
@@ -148,10 +141,9 @@ def _shows_movement(p: Population, found: Findings, order: Order) -> bool:
     for j in range(len(p.stream.span)):
         if creeps(p.stream, order, j) and not found.is_muted[j]:
             return True
-    # A grown population has many rules in any region, so a different part will do each time.
+    # A population has many rules in any region, so a different part will do each time.
     time = p.stream.time
-    stride = min(1 + time // STRIDE_ROWS, LONGEST_STRIDE)
-    for k in range(time // WATCH_INTERVAL % stride, len(p.rules), stride):
+    for k in range(time // WATCH_INTERVAL % STRIDE, len(p.rules), STRIDE):
         if p.alive[k >> 6] & bit(k) and is_idle(p, k):
             return True
     return False

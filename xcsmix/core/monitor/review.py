@@ -1,38 +1,63 @@
 """Reviewing what the order of the stored rows means, each time that they have grown by a share."""
 
+from typing import Annotated
+
 import numpy as np
 
 from xcsmix._limits import FIRST_FEATURES
+from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.data.fields import Saved, Setting
+from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Integers
 from xcsmix.core.monitor import idleness, sorting
-from xcsmix.core.monitor.findings import Findings
-from xcsmix.core.monitor.order import LATEST_ROWS, Order
+from xcsmix.core.monitor.change import Cusum
+from xcsmix.core.monitor.findings import NO_SIGNAL, REVIEW, Findings
 from xcsmix.core.monitor.series import find_series
 
-MOST_ROWS = 4096  # that a review reads, and that pass between two
+FEWEST_ROWS, MOST_ROWS = 64, 4096  # that a review reads; the most also pass between two
 
 
-def review_order(found: Findings, order: Order, one_hot: bool, seeks_series: bool) -> None:
+class Review(Part, name="review"):
+    cusum: Cusum
+    reviews: Annotated[bool, Setting()]  # not while the rules are held, or the rows are no stream
+    due_at: Annotated[int, Saved(fill=FEWEST_ROWS)]
+    is_times: Annotated[bool, Saved()]  # the order, as the last review found
+
+    @staticmethod
+    def axes(options: Options, known: Axes) -> Axes | None:
+        return {} if options["keeps_regions"] else None
+
+
+@kernel
+def ask_for_review(review: Review, found: Findings) -> None:
+    if review.reviews and found.stream.time >= review.due_at and found.signal == NO_SIGNAL:
+        found.signal = REVIEW
+
+
+def review_order(found: Findings, review: Review, one_hot: bool, seeks_series: bool) -> None:
     stream, time = found.stream, int(found.stream.time)
     places = np.argsort(stream.window_time[:time], kind="stable")
-    moves, runs = time < found.moved_until, found.has_runs or found.next_review > 0
-    if len(places) >= LATEST_ROWS:
+    moves, runs = (
+        time < found.moved_until,
+        found.has_runs or found.is_sorted or found.next_review > 0,
+    )
+    if len(places) >= FEWEST_ROWS:
         if found.is_muted.any() or (moves and not found.order_tells):
             _mute_idle_features(found, places[-MOST_ROWS:])
         if seeks_series and not found.is_sorted:
             _find_series(found, places[-MOST_ROWS:])
-        if found.drift and runs:
-            _judge_sorting(found, order, places, one_hot)
-    is_open = (moves or runs) and not order.is_times
+        if found.drift and (moves or runs):
+            _judge_sorting(found, review, places, one_hot)
+    is_open = (moves or runs) and not review.is_times
     wait = (time - found.changed_at) // 5 if is_open else time // 2
-    order.review_at = time + min(max(wait, LATEST_ROWS // 4), MOST_ROWS)
+    review.due_at = time + min(max(wait, FEWEST_ROWS // 4), MOST_ROWS)
 
 
-def heed_alarm(found: Findings, order: Order) -> None:
+def heed_alarm(found: Findings, review: Review) -> None:
     """The change may be the effect of a muted feature, or the next group of a sorted file."""
     found.order_tells, found.is_muted[:] = True, False
-    if not order.is_times:
-        order.review_at = found.stream.time
+    if not review.is_times:
+        review.due_at = found.stream.time
 
 
 def _mute_idle_features(found: Findings, places: Integers) -> None:
@@ -40,8 +65,8 @@ def _mute_idle_features(found: Findings, places: Integers) -> None:
     stream, is_muted = found.stream, found.is_muted[:FIRST_FEATURES]
     X, creeps = stream.window_x[:FIRST_FEATURES, places], is_muted.copy()
     if is_whole := len(places) == stream.time and not stream.is_seeded:
-        creeps |= idleness.creeping(X) & (stream.symbol_count[:FIRST_FEATURES] == 0)
-    creeps[creeps] = ~idleness.cycles(X[creeps])
+        creeps |= idleness.stays_near(X) & (stream.symbol_count[:FIRST_FEATURES] == 0)
+    creeps[creeps] = [idleness.moves_on(line) for line in X[creeps]]
     if is_whole and not (creeps | is_muted).any():
         return
     times = np.arange(stream.time - len(places), stream.time) % len(stream.window_time)
@@ -63,7 +88,7 @@ def _find_series(found: Findings, places: Integers) -> None:
     found.series_feature = features[best] if best >= 0 else -1
 
 
-def _judge_sorting(found: Findings, order: Order, places: Integers, one_hot: bool) -> None:
+def _judge_sorting(found: Findings, review: Review, places: Integers, one_hot: bool) -> None:
     stream = found.stream
     runs = sorting.target_runs(stream.window_y[:, places], stream.output_weight)
     if runs < sorting.FAINT or found.series_feature >= 0:
@@ -72,7 +97,7 @@ def _judge_sorting(found: Findings, order: Order, places: Integers, one_hot: boo
     places, is_text = places[-MOST_ROWS:], stream.symbol_count[:FIRST_FEATURES] > 0
     X, Y = stream.window_x[:FIRST_FEATURES, places], stream.window_y[:, places]
     is_sorted = sorting.looks_sorted(X, is_text, Y, one_hot, runs)
-    order.is_times = is_sorted is False
+    review.is_times = is_sorted is False
     if is_sorted is not None:
         found.is_sorted = is_sorted
     if is_sorted:  # what seemed to be changes were its groups

@@ -8,6 +8,7 @@ from xcsmix.core.data.fields import FINITE, Saved, first
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.findings import Findings, inputs_move
+from xcsmix.core.xcs.credit import pooled_loss
 
 LAG_MEMORY = 500
 LAST, MEAN = range(2)  # of `residuals`
@@ -21,6 +22,9 @@ class Runs(Part, name="runs"):
     previous_target: Annotated[Floats, Saved("outputs", merge=first, within=FINITE)]
     lag_product: Annotated[float, Saved()]
     lag_square: Annotated[float, Saved()]
+    # Mean losses: of the previous target, and of the lasting prediction.
+    step_loss: Annotated[float, Saved()]
+    miss_loss: Annotated[float, Saved()]
 
     @staticmethod
     def axes(options: Options, known: Axes) -> Axes | None:
@@ -28,13 +32,14 @@ class Runs(Part, name="runs"):
 
     def dismiss(self) -> None:
         """Take any run so far for chance, as among rows that are known to be shuffled."""
-        self.findings.has_runs, self.lag_product = False, 0.0
+        self.findings.has_runs, self.lag_product, self.miss_loss = False, 0.0, 0.0
 
 
 @kernel
 def watch_residuals(runs: Runs, found: Findings, y: Floats, answer: Floats) -> None:
     """Track the correlation between each error and the one before, both capped."""
     stream = found.stream
+    is_lagging = _lags_behind(runs, found, y, answer)
     product, square = 0.0, 0.0
     unit = math.sqrt(found.typical_loss)
     for output in range(len(y)):
@@ -51,4 +56,15 @@ def watch_residuals(runs: Runs, found: Findings, y: Floats, answer: Floats) -> N
     if inputs_move(found):  # runs are then likely, so the first few rows will do
         needed = min(needed, stream.time / ROWS_PER_ERROR)
     has_runs = runs.lag_product * math.sqrt(rows) > needed * runs.lag_square
-    found.has_runs = has_runs or found.is_sorted  # whose errors are all one run
+    found.has_runs = has_runs or is_lagging
+
+
+@kernel
+def _lags_behind(runs: Runs, found: Findings, y: Floats, answer: Floats) -> bool:
+    """Return whether the previous target has a quarter of the loss: the errors are then one run."""
+    stream = found.stream
+    rate = 1.0 / min(stream.time / 4 + 1, LAG_MEMORY) if stream.time > 1 else 0.0
+    runs.step_loss += rate * (pooled_loss(stream, y, runs.previous_target) - runs.step_loss)
+    runs.miss_loss += rate * (pooled_loss(stream, y, answer) - runs.miss_loss)
+    is_telling = stream.time > ROWS_PER_ERROR and found.needed_share == 1.0  # no gap between events
+    return is_telling and 4.0 * runs.step_loss < runs.miss_loss

@@ -9,7 +9,15 @@ is taken out of it.
 import numpy as np
 
 from xcsmix.core.data.records import Flags, Floats
-from xcsmix.core.monitor.lines import NEIGHBOURS, SURE, mean_and_error, memory, ranks, scaled
+from xcsmix.core.monitor.lines import (
+    NEIGHBOURS,
+    SURE,
+    likeness,
+    mean_and_error,
+    memory,
+    ranks,
+    scaled,
+)
 
 FAINT = 0.2  # a correlation
 
@@ -29,6 +37,8 @@ def target_runs(Y: Floats, shares: Floats) -> float:
 def looks_sorted(X: Floats, is_text: Flags, Y: Floats, one_hot: bool, runs: float) -> bool | None:
     """Return False if the features move on their own, and None if the rows do not tell."""
     X = scaled(np.vstack([ranks(X[~is_text]), *map(_commonest, X[is_text])]))
+    if likeness(X).max() > 1 - FAINT / 10:  # they are in the order of a feature, such as a clock
+        return False
     if one_hot:
         straight = [curve := _basis(Y)]
     else:

@@ -7,23 +7,21 @@ from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.data.fields import ANY_NUMBER, Saved, average
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
+from xcsmix.core.monitor.change import SETTLING_ROWS
 from xcsmix.core.monitor.findings import Findings, has_covariate_shift, has_misleading_order
+from xcsmix.core.monitor.rarity import LEVEL_RATE, SIZE_MEMORY
 from xcsmix.core.monitor.runs import Runs
 from xcsmix.core.xcs.population import Population
 
 # Of `sums`: means over the misses, means over the rules' predictions, and the largest misses.
-ROWS, RESIDUAL, SIZE, SQUARE, NET_MISSES, MISSES, RUN = range(7)
-LEVEL, LEVEL_VARIANCE, RECENT_LEVEL, RECENT_SPREAD, LARGEST = range(7, 12)
+ROWS, RESIDUAL, SIZE, SQUARE, NET_MISSES, MISSES = range(6)
+LEVEL, LEVEL_VARIANCE, RECENT_LEVEL, RECENT_SPREAD, LARGEST = range(6, 11)
 KEPT_MISSES = 3  # so many wild targets stay out of the mean
 GAP = 10.0  # a miss is wild if it is so many times the least of those kept
 LARGE_MISS = 4.0  # in mean absolute errors
-LONGEST_RUN = 2  # of large misses; a longer one is a shift
 DOUBTED_LEAD = 2.0  # standard errors by which one side leads; one more is believed
 DOUBTED_LENGTH = 2.5  # likewise, the mean square over the squared mean size: 1.6 if normal
-LEVEL_NOISE = 0.25  # the recent level's sampling variance, over that of the mean residual
-QUICKEST_RATE = 0.01
-MEMORY, MEMORY_AT_ALARM = 50_000, 1000
-SETTLING_ROWS = 50
+MEMORY_AT_ALARM = 1000
 
 
 class Tails(Part, name="tails"):
@@ -76,13 +74,10 @@ def watch_tails(p: Population, tails: Tails, found: Findings, y: Floats, answer:
                 sums[place] = 0.0
             continue
         is_large = abs(miss) > LARGE_MISS * sums[SIZE] > 0.0
-        sums[RUN] = sums[RUN] + 1.0 if is_large else 0.0
-        if LONGEST_RUN < sums[RUN] < SETTLING_ROWS:
-            continue
         usual = _note_miss(sums[LARGEST:], abs(miss))
         miss = miss if abs(miss) <= GAP * usual else math.copysign(usual, miss)
         rate = stream.row_weight / (sums[ROWS] + stream.row_weight)
-        sums[ROWS] = min(sums[ROWS] + 0.5, MEMORY)  # so later rows count for more
+        sums[ROWS] = min(sums[ROWS] + 0.5, SIZE_MEMORY)  # so later rows count for more
         sums[RESIDUAL] += rate * (miss - sums[RESIDUAL])
         sums[SIZE] += rate * (abs(miss) - sums[SIZE])
         sums[SQUARE] += rate * (miss * miss - sums[SQUARE])
@@ -93,12 +88,10 @@ def watch_tails(p: Population, tails: Tails, found: Findings, y: Floats, answer:
 
 @kernel
 def _follow_level(sums: Floats, level: float, spread: float, rate: float) -> None:
-    """The less the predictions vary beside the misses, the fewer rows tell their recent level."""
     step = level - sums[LEVEL]
     sums[LEVEL] += rate * step
     sums[LEVEL_VARIANCE] = (1.0 - rate) * (sums[LEVEL_VARIANCE] + rate * step * step)
-    haste = LEVEL_NOISE * sums[SQUARE] / (sums[LEVEL_VARIANCE] + 1e-300)
-    quicker = max(min(haste * rate, QUICKEST_RATE), rate)
+    quicker = max(LEVEL_RATE, rate)
     sums[RECENT_LEVEL] += quicker * (level - sums[RECENT_LEVEL])
     if sums[RECENT_SPREAD] > 0.0:
         spread = min(spread, GAP * sums[RECENT_SPREAD])

@@ -7,6 +7,7 @@ from xcsmix.core.monitor.change import Cusum, run_cusum_test
 from xcsmix.core.monitor.copies import Copies
 from xcsmix.core.monitor.findings import Findings
 from xcsmix.core.monitor.order import Order, track_steps, watch_movement
+from xcsmix.core.monitor.review import Review, ask_for_review
 from xcsmix.core.monitor.runs import Runs, watch_residuals
 from xcsmix.core.monitor.tails import Tails, judge_tails, watch_tails
 from xcsmix.core.xcs.population import Population
@@ -20,6 +21,7 @@ class Monitor(Part, name="monitor"):
     copies: Copies | None
     tails: Tails | None
     cusum: Cusum | None
+    review: Review | None
 
 
 @kernel
@@ -54,3 +56,5 @@ def watch_inputs(p: Population, monitor: Monitor) -> None:
     """It reads how long each rule has been idle, so it comes after the row has been learned."""
     if monitor.order and monitor.findings.keeps_regions:
         watch_movement(p, monitor.findings, monitor.order)
+    if monitor.review:
+        ask_for_review(monitor.review, monitor.findings)

@@ -43,6 +43,7 @@ from xcsmix.core.monitor.copies import Copies
 from xcsmix.core.monitor.findings import Findings
 from xcsmix.core.monitor.order import Order
 from xcsmix.core.monitor.rarity import Rarity
+from xcsmix.core.monitor.review import Review
 from xcsmix.core.monitor.runs import Runs
 from xcsmix.core.monitor.tails import Tails
 from xcsmix.core.monitor.watching import Monitor
@@ -51,7 +52,7 @@ from xcsmix.core.xcs.rows.stream import Stream
 
 # A part may link to, and use the axes of, those before it.
 _ADDITIONS: tuple[type[Part], ...] = (
-    *(Order, Runs, Copies, Rarity, Tails, Cusum, Monitor),
+    *(Order, Runs, Copies, Rarity, Tails, Cusum, Review, Monitor),
     *(Outliers, Effects, RandomSlopes, Additive, Fourier, Calibration),
     *(Blend, Kalman, Smoothers, Seasons, Noise, Sampling, Corrections),
     *(Regrets, SequentialTest, Powers, Extrapolation, Fading, Pooling, GlobalModel, Relevance),

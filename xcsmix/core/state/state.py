@@ -29,6 +29,7 @@ from xcsmix.core.monitor.change import Cusum
 from xcsmix.core.monitor.copies import Copies, link_all_marks
 from xcsmix.core.monitor.findings import Findings
 from xcsmix.core.monitor.order import Order
+from xcsmix.core.monitor.review import Review
 from xcsmix.core.monitor.runs import Runs
 from xcsmix.core.monitor.tails import Tails, recall_tails
 from xcsmix.core.state.layout import Layout, Sizes
@@ -56,6 +57,7 @@ class State:
     copies: Copies | None = None
     tails: Tails | None = None
     cusum: Cusum | None = None
+    review: Review | None = None
     corrections: Corrections | None = None
     outliers: Outliers | None = None
     sampling: Sampling | None = None

@@ -3,23 +3,22 @@
 import numpy as np
 
 _SMOOTHERS = 3
-_REPEATS = 7  # a sum that only the guess at codes for missing targets read
+_GONE = [6, 7]  # of the tails' sums: they told runs of misses, and codes for missing targets
 
 
 def new(arrays: dict, options: dict) -> dict:
     outputs, features = len(arrays["target_mean"]), len(arrays["span"])
     symbolic, categories = arrays["effect_counts"].shape
     series, read = min(max(categories, 1), 1024), min(features, 32)
-    room = options.get("window", 0)
     regression = (outputs, _SMOOTHERS, 3 + read)
     shapes = {
         **dict.fromkeys(("outliers.burst_miss", "outliers.former_miss"), (outputs,)),
         **dict.fromkeys(("noise.level", "seasons.level", "seasons.previous"), (outputs,)),
-        "copies.targets": (room, 1 if options.get("one_hot") else outputs),
-        "copies.lead": (),
+        "copies.targets": (0, 1 if options.get("one_hot") else outputs),
+        **dict.fromkeys(("copies.lead", "runs.step_loss", "runs.miss_loss"), ()),
         "random_slopes.means": (symbolic, categories, read, outputs),
         "random_slopes.counts": (symbolic, categories, read),
-        "random_slopes.sums": (symbolic, read, 3),
+        "random_slopes.sums": (symbolic, read, 5),
         "retention.former_weight": arrays["window_time"].shape,
         **dict.fromkeys(("smoothers.names", "smoothers.counts"), (series,)),
         "smoothers.means": (series, *regression),
@@ -32,7 +31,7 @@ def new(arrays: dict, options: dict) -> dict:
         "rarity.sizes": (outputs, 2, 2),
     }
     counts = ["outliers.passed", "outliers.burst_rows", "rarity.rows", "sampling.passed"]
-    counts += ["smoothers.feature", "smoothers.rows", "seasons.rows", "order.review_at"]
+    counts += ["smoothers.feature", "smoothers.rows", "seasons.rows", "review.due_at"]
     counts += ["copies.count", "copies.doubted", "copies.passed", "copies.first"]
     return {
         **{key: np.zeros(shape) for key, shape in shapes.items()},
@@ -43,11 +42,11 @@ def new(arrays: dict, options: dict) -> dict:
         },
         **{
             key: np.array(False)
-            for key in ("sampling.has_passed", "findings.has_copies", "order.is_times")
+            for key in ("sampling.has_passed", "findings.has_copies", "review.is_times")
         },
         "findings.order_tells": np.array(True),
         "findings.is_muted": np.zeros(features, bool),
-        "copies.marks": np.zeros(room, np.uint64),
+        "copies.marks": np.zeros(0, np.uint64),
         "findings.series_feature": np.array(-1, np.int64),
     }
 
@@ -60,13 +59,14 @@ def changed(arrays: dict) -> dict:
     return {
         "is_sorted": np.array(totals["is_sorted"] and totals["skill"] > 0),
         "range_before": np.where(ends, arrays["x_at_change"][:, None], np.nan),
+        "profile_sums": arrays["profile_sums"][:, [0, 1, 3, 2, 4]],
         "blend_sums": np.pad(arrays["blend_sums"], ((0, _SMOOTHERS), (0, 0))),
-        "tail_sums": np.delete(arrays["tail_sums"], _REPEATS, axis=1),
+        "tail_sums": np.delete(arrays["tail_sums"], _GONE, axis=1),
     }
 
 
 def tail_sums(listed: list | None) -> list | None:
-    return listed and [sums[:_REPEATS] + sums[_REPEATS + 1 :] for sums in listed]
+    return listed and [sums[: _GONE[0]] + sums[_GONE[-1] + 1 :] for sums in listed]
 
 
 def pending(arrays: dict) -> dict:

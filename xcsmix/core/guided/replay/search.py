@@ -116,8 +116,11 @@ def sample_rows(p: Population, replay: Replay, k: int, wanted: int) -> int:
     stride = max(candidates / wanted, 1.0)
     count = _list_evenly(p, replay, k, words, stride, wanted)
     if 2 * count < wanted and stride > 1.0:  # it holds only a small part of some bin
-        stride = max(stride * (count + math.sqrt(count) + 1.0) / wanted, 1.0)
+        stride = max(stride * (count + 2.0 * math.sqrt(count) + 2.0) / wanted, 1.0)
         count = _list_evenly(p, replay, k, words, stride, wanted)
+        while count == wanted:  # and perhaps there was no room for the oldest
+            stride *= 2.0
+            count = _list_evenly(p, replay, k, words, stride, wanted)
     replay.matched_share = count * stride / max(in_force, 1)
     return count
 
