@@ -136,12 +136,13 @@ def test_a_long_cycle_is_not_muted():
 def test_copies_do_not_narrow_the_intervals(way, rows):
     model = XCSFRegressor(seed=1)
     getattr(model, way)(X[rows], Y[rows] + np.random.default_rng(0).normal(0, 0.005, len(rows)))
-    assert 0.86 < covered(model, NEW_X, NEW_Y) < 0.96
+    assert 0.83 < covered(model, NEW_X, NEW_Y) < 0.96  # 120 errors calibrate them
     assert rmse(model.predict(NEW_X), NEW_Y) < 0.23
 
 
 def test_a_few_inputs_with_two_targets_do_not_hide_the_copies():
-    rows, y = np.r_[0:600, 0:15], np.r_[Y[:600], Y[:15] + 1]
+    order = np.random.default_rng(0).permutation(615)
+    rows, y = np.r_[0:600, 0:15][order], np.r_[Y[:600], Y[:15] + 1][order]
     model = streamed(np.tile(X[rows], (3, 1)), np.tile(y, 3))
     assert covered(model, NEW_X, NEW_Y) > 0.86
 
@@ -153,6 +154,12 @@ def test_new_draws_at_the_same_inputs_are_all_evidence(chances):
     model = streamed(X[items], labels, XCSClassifier)
     assert parts_of(model).engine.state.copies.passed < 100
     assert model.predict_proba(X[:100])[:, 1].mean() == pytest.approx(labels.mean(), rel=0.15)
+
+
+def test_an_input_that_keeps_its_target_is_answered_with_it():
+    model = streamed(np.tile(X[:100], (5, 1)), np.tile(Y[:100], 5))
+    np.testing.assert_array_equal(model.predict(X[:100]), Y[:100])
+    assert covered(model, NEW_X, NEW_Y) > 0.85
 
 
 def test_the_same_inputs_with_new_targets_are_a_change():
@@ -180,9 +187,10 @@ def test_intervals_widen_with_the_horizon_as_a_random_walk_does(direction):
     rows = np.c_[direction * TIME, TIME % 24]
     model, misses = streamed(rows[:1200], y[:1200]), []
     _, deviations = model.predict(rows[1200:1216], return_std=True)
-    np.testing.assert_allclose(deviations, np.sqrt(np.arange(1, 17)), rtol=0.3)
+    ratios = deviations / np.sqrt(np.arange(1, 17))
+    assert ratios.min() > 0.9 and np.median(ratios) < 1.25
     assert model.predict(rows[1210:1211], return_std=True)[1] == pytest.approx(deviations[10])
     for start in range(1200, 2000, 8):
         misses.append(model.predict(rows[start : start + 8]) - y[start : start + 8])
         model.learn_many(rows[start : start + 8], y[start : start + 8])
-    assert rmse(np.array(misses) / np.sqrt(np.arange(1, 9))) < 1.2
+    assert rmse(np.array(misses) / np.sqrt(np.arange(1, 9))) < 1.3

@@ -9,7 +9,7 @@ from tests.core.naive import compiled
 from tests.core.populations import evolved
 from tests.streams import as_labels, staircases, wave
 from xcsmix import XCSClassifier, XCSFRegressor
-from xcsmix.core.corrections import additive, calibration, fourier, kalman
+from xcsmix.core.corrections import additive, calibration, cells, fourier, kalman
 from xcsmix.core.corrections.bias import add_bias
 from xcsmix.core.corrections.blend import ANSWER, LASTING
 from xcsmix.core.guided.breeding import trends
@@ -106,7 +106,7 @@ def test_the_additive_model_keeps_each_bins_mean_miss_and_shrinks_it():
     means, counts = state.additive.means[at][:, 0], state.additive.counts[at]
     between, total = state.additive.sums[:, [additive.BETWEEN, additive.SQUARE]].T
     parts = means * counts / (counts + (total - between) / between)
-    gain = state.additive.gain[additive.AGREEMENT] / state.additive.gain[additive.SIZE]
+    gain = state.additive.gain[cells.AGREEMENT] / state.additive.gain[cells.SIZE]
     said, mixed = model.predict_one(X[-1]), state.population.mixed[0]
     assert said == pytest.approx(mixed + gain * parts.sum()) and parts.any()
     model.learn_one(X[-1], y[-1])

@@ -41,7 +41,7 @@ def test_the_steps_and_the_verdicts_are_those_of_the_whole_columns(key):
     X, y = wave(250)
     if key == "feature":
         X[:, 0] = -np.sort(X[:, 0])
-    state, steps = streamed(X, y + 10 * X[:, 0]), np.diff(X, axis=0)
+    state, steps = streamed(X, y + 100 * X[:, 0]), np.diff(X, axis=0)
     twin = np.c_[np.mean(steps**2, axis=0), (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)]
     assert_allclose(state.order.steps[:, [order.MEAN_SQUARE, order.RISES, order.FALLS]], twin)
     assert state.order.steps[1, order.MEAN_STEP] == pytest.approx(

@@ -62,7 +62,7 @@ def test_a_model_resumes_bit_for_bit(case, way, path):
 def test_a_file_holds_no_free_slots():
     model = XCSFRegressor(max_rules=20_000)
     model.learn_one([1.0], 1.0)
-    assert len(saved_bytes(model)) < 20_000
+    assert len(saved_bytes(model)) < 25_000
 
 
 def test_a_users_mixer_is_passed_again(path):

@@ -39,7 +39,7 @@ def findings_in_words(state: State, features: Sequence[Hashable]) -> list[str]:
     stands_for = state.sampling.stands_for if state.sampling else 1.0
     wild = state.outliers.passed if state.outliers else 0
     copies = state.copies.passed if state.copies else 0
-    muted = " or ".join(repr(features[j]) for j in np.flatnonzero(found.is_muted))
+    muted = " or ".join(repr(features[j]) for j in np.flatnonzero(found.is_muted).tolist())
     series = features[found.series_feature] if found.series_feature >= 0 else None
     changed_at = int(found.changed_at)
     if state.sampling and state.sampling.passed:  # which has counted every row since the alarm

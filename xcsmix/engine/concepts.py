@@ -17,6 +17,7 @@ from xcsmix.core.state.growth import grown
 from xcsmix.core.state.layout import Sizes
 from xcsmix.core.state.state import State
 from xcsmix.core.state.stepping import predict_rows
+from xcsmix.engine.examples import lasting_view
 from xcsmix.engine.packing import nested, pack_state, unnested, unpack_state
 from xcsmix.mixing import _resolve
 from xcsmix.parameters.checks import require
@@ -198,7 +199,8 @@ def _cusum_of(state: State) -> Cusum:
 
 
 def _losses(past: State, X: Floats, Y: Floats, output_weight: Floats) -> Floats:
-    view, means = past.with_own_scratch(), np.empty_like(Y)
+    """Its filters may have been chasing the change, and would pass for the concept."""
+    view, means = lasting_view(past), np.empty_like(Y)
     _resolve("precision").install(view)
     predict_rows(view, X, means, means[:0])
     return (means - Y) ** 2 @ output_weight

@@ -41,8 +41,8 @@ def knows_more_than_it_holds(state: State) -> bool:
 
 
 def lasting_view(state: State, *, with_effects: bool = True) -> State:
-    """Return the model to predict by without the guesses that speak only of the present."""
-    return state.without("blend", *() if with_effects else ["effects"]).with_own_scratch()
+    """Return the model to predict by without what speaks only of the present, or of one row."""
+    return state.without("blend", "copies", *() if with_effects else ["effects"]).with_own_scratch()
 
 
 def lasting_answers(state: State, X: Floats, *, with_effects: bool = True) -> Floats:

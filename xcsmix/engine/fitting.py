@@ -11,6 +11,7 @@ import numpy as np
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor import tails
 from xcsmix.engine import islands
+from xcsmix.engine.calibration import FEWEST_ROWS
 from xcsmix.engine.supervised import CHUNK, SupervisedEngine
 from xcsmix.mixing import _resolve
 
@@ -100,8 +101,7 @@ class _Fitting:
         A fifth of the rows wait until the end. The evolved rules have not seen them, so their
         errors tune the mixer and calibrate the intervals honestly.
         """
-        order = self.random.permutation(len(self.X))
-        first = len(order) - min(len(order) // 5, MOST_HELD_BACK)
+        order, first = _with_last_held_back(self.X, self.random.permutation(len(self.X)))
         options = self.engine.options
         self.islands = islands.split(self.engine, first, self.random)
         try:
@@ -114,7 +114,7 @@ class _Fitting:
         state = self.engine.ready_state
         if state.runs:
             state.runs.dismiss()
-        self._measure_bias(order[: tails.MEMORY])
+        self._measure_bias(order[: tails.SIZE_MEMORY])
 
     def _measure_bias(self, rows: np.ndarray) -> None:
         """Take the bias from the whole table, since the held-back rows have few large targets."""
@@ -192,6 +192,26 @@ class _Fitting:
         self.rows_done += rows
         if self.on_progress(self.rows_done):
             raise _Stopped
+
+
+def _with_last_held_back(X: Floats, order: np.ndarray) -> tuple[np.ndarray, int]:
+    """Return the rows with those that wait at the end, and how many go first.
+
+    A row waits together with its twins, unless there are few distinct inputs.
+    """
+    factors = np.random.default_rng(0).uniform(1, 2, X.shape[1])
+    with np.errstate(under="ignore"):
+        marks = np.concatenate(
+            [
+                (np.nan_to_num(X[part]) * factors).sum(axis=1)
+                for part in np.split(order, range(CHUNK, len(X), CHUNK))
+            ]
+        )
+    _, firsts, groups = np.unique(marks, return_index=True, return_inverse=True)
+    if len(firsts) < 5 * FEWEST_ROWS:
+        return order, len(order) - min(len(order) // 5, MOST_HELD_BACK)
+    waits = firsts[groups] >= np.sort(firsts)[-min(len(firsts) // 5, MOST_HELD_BACK)]
+    return np.r_[order[~waits], order[waits]], int(np.sum(~waits))
 
 
 def _lift_limit(engine: SupervisedEngine, is_lifted: bool) -> None:

@@ -34,7 +34,7 @@ def follow_alarm(state: State, review: Review) -> None:
 def _follow_muting(state: State, was_muted: Flags, is_muted: Flags) -> None:
     """The window keeps a muted feature's values, so rules can read it again at any time."""
     p = state.population
-    for j in np.flatnonzero(was_muted > is_muted):
+    for j in np.flatnonzero(was_muted > is_muted).tolist():
         resurvey(state.system, j)
     if (is_muted > was_muted).any():
         p.lower[:, is_muted], p.upper[:, is_muted] = -np.inf, np.inf

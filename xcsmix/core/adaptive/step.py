@@ -6,7 +6,7 @@ match and mix  →  correct  →  learn the corrections  →  update the rules  
 from xcsmix.core.adaptive.system import Adaptive
 from xcsmix.core.adaptive.upkeep import refresh_scales, review_first_rows, revisit
 from xcsmix.core.compiler.jit import kernel
-from xcsmix.core.corrections.blend import LASTING
+from xcsmix.core.corrections.blend import ANSWER, LASTING
 from xcsmix.core.corrections.forecast import (
     correct,
     learn_corrections,
@@ -24,7 +24,7 @@ from xcsmix.core.guided.learning import (
     tend_past,
     update_rules,
 )
-from xcsmix.core.monitor.copies import is_copy
+from xcsmix.core.monitor.copies import is_copy, recall_twin
 from xcsmix.core.monitor.watching import watch_errors, watch_inputs, watch_loss, watch_row
 from xcsmix.core.xcs.credit import system_loss
 from xcsmix.core.xcs.mixing.mix import teach_mixer
@@ -38,6 +38,8 @@ def predict(system: Adaptive, x: Floats, in_full: bool) -> None:
     in_full |= found.has_long_tail  # whose bias goes by the spread
     predict_by_rules(p, guided, found, x, in_full)
     correct(p, corrections, found, x, in_full)
+    if system.monitor.copies and found.has_copies:
+        recall_twin(p, system.monitor.copies, found, x, corrections.forecast[ANSWER])
 
 
 @kernel

@@ -85,7 +85,7 @@ def start_new_concept(system: Adaptive, cusum: Cusum) -> bool:
             forget_profile(additive, j)
     if system.corrections.sampling:
         system.corrections.sampling.rarity.rows = 0
-    if system.monitor.copies:
+    if system.monitor.copies and system.monitor.copies.passed:  # their targets may have changed
         system.monitor.copies.first = system.monitor.copies.count
     has_shifted = False
     if outliers and not has_covariate_shift(found):

@@ -14,8 +14,10 @@ from xcsmix.core.corrections.cells import (
     CELL_MEMORY,
     SQUARE,
     add_cell,
+    fade_gain,
     judge_variances,
     learn_cell,
+    learn_gain,
     shrinkage,
 )
 from xcsmix.core.data.fields import FINITE, Saved, Scratch
@@ -26,11 +28,8 @@ from xcsmix.core.xcs.conditions.index import bin_of
 from xcsmix.core.xcs.rows.stream import NUMERIC_BINS, Stream
 from xcsmix.core.xcs.rows.survey import EARLY_ROWS
 
-AGREEMENT, SIZE = range(2)  # of `gain`
 PROFILE_BINS = 512
 PARTS = PROFILE_BINS // NUMERIC_BINS
-GAIN_DECAY = 0.9995
-MOST_GAIN = 1.5
 
 
 class Additive(Part, name="additive"):
@@ -55,13 +54,6 @@ def read_profiles(stream: Stream, additive: Additive, x: Floats) -> None:
         place = _place(stream, j, x[j]) if additive.sums[j, BETWEEN] > 0.0 else -1
         if place >= 0:
             add_cell(additive.total, additive.means[j, place], _trust(additive, j, place))
-
-
-@kernel
-def profile_gain(additive: Additive) -> float:
-    """Return the slope of the misses on `total`. It falls as the rules learn the same."""
-    agreement, size = additive.gain[AGREEMENT], additive.gain[SIZE]
-    return min(max(agreement / size, 0.0), MOST_GAIN) if size > 0.0 else 0.0
 
 
 @kernel
@@ -93,7 +85,10 @@ def learn_profiles(additive: Additive, found: Findings, x: Floats, misses: Float
     if found.stream.time <= EARLY_ROWS:
         return
     weight, is_frozen = found.stream.row_weight, is_ordered(found)
-    _learn_gain(additive, found.stream, misses)
+    fade_gain(additive.gain)  # which falls as the rules learn the same
+    for output in range(len(misses)):
+        learn_gain(found.stream, additive.gain, output, additive.total[output], misses[output])
+        misses[output] -= additive.total[output]
     for j in range(len(additive.means)):
         place = _place(found.stream, j, x[j])
         if place < 0:
@@ -108,18 +103,6 @@ def learn_profiles(additive: Additive, found: Findings, x: Floats, misses: Float
             additive.counts[j, place] = count + weight
         if count > 0.0:
             judge_variances(found.stream, sums, product, square)
-
-
-@kernel
-def _learn_gain(additive: Additive, stream: Stream, misses: Floats) -> None:
-    """Take all of `total` off the misses too."""
-    gain, weight = additive.gain, stream.row_weight
-    gain[AGREEMENT], gain[SIZE] = GAIN_DECAY * gain[AGREEMENT], GAIN_DECAY * gain[SIZE]
-    for output in range(len(misses)):
-        share, own = stream.output_weight[output], additive.total[output]
-        gain[AGREEMENT] += weight * share * own * misses[output] / stream.pooled_variance
-        gain[SIZE] += weight * share * own * own / stream.pooled_variance
-        misses[output] -= own
 
 
 @kernel

@@ -5,6 +5,7 @@ those of the `smoothers`. ML-Poly (Gaillard, Stoltz and van Erven 2014) does abo
 best mixture. The rules never see this, and it fades for an input unlike the stream's next row.
 """
 
+import math
 from typing import Annotated
 
 from xcsmix.core.compiler.jit import kernel
@@ -12,6 +13,7 @@ from xcsmix.core.data.fields import FINITE, Saved
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.runs import Runs
+from xcsmix.core.xcs.credit import pooled_loss
 from xcsmix.core.xcs.population import Population
 
 FILTERS, SMOOTHERS = 4, 3
@@ -21,13 +23,14 @@ PREVIOUS = FILTERED + FILTERS
 SMOOTHED = PREVIOUS + 1
 LINES = SMOOTHED + SMOOTHERS
 
-REGRET, SQUARES = range(2)  # of `sums`
+REGRET, SQUARES, LOSS = range(3)  # of `sums`
 BLEND_DECAY = 0.998
+LEAST_LEAD = 0.1  # a regret, in its own standard deviations
 
 
 class Blend(Part, name="blend"):
     runs: Runs
-    sums: Annotated[Floats, Saved(LINES - LASTING, 2, resets=True, within=FINITE)]
+    sums: Annotated[Floats, Saved(LINES - LASTING, 3, resets=True, within=FINITE)]
 
     @staticmethod
     def axes(options: Options, known: Axes) -> Axes | None:
@@ -42,15 +45,27 @@ def guess_previous(blend: Blend, forecast: Floats) -> None:
 
 @kernel
 def blend_guesses(p: Population, blend: Blend, forecast: Floats, nearness: float) -> None:
-    """Move the answer towards the blend of the guesses or, if all have lost, to the leader."""
-    total, leader = 0.0, 0
+    """Move the forecast's answer towards the blend of its guesses.
+
+    When all the good guesses have lately lost, the weights would leave a wild one alone. So the
+    one with the least loss makes up any lack of weight.
+    """
+    total, leader, least = 0.0, 0, math.inf
     for guess, sums in enumerate(blend.sums):
         total += _weight(blend, guess)
-        if sums[SQUARES] > 0.0 and sums[REGRET] > blend.sums[leader, REGRET]:
-            leader = guess
+        if 0.0 < sums[LOSS] < least:
+            leader, least = guess, sums[LOSS]
+    lack = max(
+        LEAST_LEAD
+        / math.sqrt(blend.sums[leader, SQUARES] + (1.0 - BLEND_DECAY) * least**2 + 1e-300)
+        - total,
+        0.0,
+    )
+    if not total + lack > 0.0:
+        return
     for guess in range(1, len(blend.sums)):
         line, mass = forecast[LASTING + guess], 0.0
-        share = nearness * (_weight(blend, guess) / total if total > 0.0 else guess == leader)
+        share = nearness * (_weight(blend, guess) + lack * (guess == leader)) / (total + lack)
         for output in range(len(line)):
             mass += line[output]
         for output in range(len(line)):
@@ -69,7 +84,7 @@ def learn_blend(p: Population, blend: Blend, y: Floats, forecast: Floats) -> Non
     """The past is discounted. Classes have no smoothers."""
     stream, unit = p.stream, p.stream.pooled_variance
     for guess in range(SMOOTHED - LASTING if p.settings.one_hot else len(blend.sums)):
-        regret = 0.0
+        regret, loss = 0.0, pooled_loss(stream, y, forecast[LASTING + guess])
         for output in range(len(y)):
             answer, share = forecast[ANSWER, output], stream.output_weight[output]
             regret += share * (y[output] - answer) * (forecast[LASTING + guess, output] - answer)
@@ -77,3 +92,4 @@ def learn_blend(p: Population, blend: Blend, y: Floats, forecast: Floats) -> Non
         sums = blend.sums[guess]
         sums[REGRET] = BLEND_DECAY * sums[REGRET] + regret
         sums[SQUARES] = BLEND_DECAY * sums[SQUARES] + regret * regret
+        sums[LOSS] = BLEND_DECAY * sums[LOSS] + min(stream.row_weight * loss / unit, 100.0)

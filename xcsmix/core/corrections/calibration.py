@@ -13,7 +13,6 @@ from xcsmix.core.data.fields import FINITE, Saved, Scratch, average
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.findings import Findings, has_misleading_order
-from xcsmix.core.monitor.rarity import LEVEL_RATE
 from xcsmix.core.xcs.population import Population
 
 PRIOR_CURVATURE = 4.0
@@ -21,7 +20,7 @@ MEMORY = 5000
 LEAST_SHARE = 0.0005  # of all the classes together, which keeps the logarithm finite
 LEAST_ANSWER = 1e-6
 SWEEPS = 8
-LARGEST_OFFSET = 5.0
+OFFSET_RATE, LARGEST_OFFSET = 0.002, 5.0
 LOG_PROBABILITY, PROBABILITY, LOG_SHARE = range(3)  # the kinds of evidence
 
 
@@ -121,5 +120,5 @@ def match_shares(calibration: Calibration, answer: Floats, shares: Floats, are_k
         if are_known and shares[label] > 0.0:
             step = max(1.0 - answer[label] / shares[label], -100.0)
         offsets[label] = min(
-            max(offsets[label] + LEVEL_RATE * step, -LARGEST_OFFSET), LARGEST_OFFSET
+            max(offsets[label] + OFFSET_RATE * step, -LARGEST_OFFSET), LARGEST_OFFSET
         )

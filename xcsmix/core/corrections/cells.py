@@ -15,6 +15,8 @@ from xcsmix.core.xcs.rows.stream import Stream
 # Of the `sums` that a group of cells shares. Only `judge_variances` needs the last two.
 PRODUCT, SQUARE, ROWS, PRODUCT_SQUARE, BETWEEN = range(5)
 DOUBT = 1.5  # standard errors
+AGREEMENT, SIZE = range(2)  # of a `gain`
+GAIN_DECAY, MOST_GAIN = 0.9995, 1.5
 CELL_MEMORY, SUMS_MEMORY = 500.0, 20_000.0  # rows
 
 
@@ -74,6 +76,24 @@ def judge_variances(stream: Stream, sums: Floats, product: float, square: float)
     sums[BETWEEN] = max(
         sums[PRODUCT] - DOUBT * root(sums[PRODUCT_SQUARE] / (2.0 * sums[ROWS])), 0.0
     )
+
+
+@kernel
+def gain_of(gain: Floats) -> float:
+    """Return the slope of what was to be explained on what the cells offered for it."""
+    return min(max(gain[AGREEMENT] / gain[SIZE], 0.0), MOST_GAIN) if gain[SIZE] > 0.0 else 0.0
+
+
+@kernel
+def fade_gain(gain: Floats) -> None:
+    gain[AGREEMENT], gain[SIZE] = GAIN_DECAY * gain[AGREEMENT], GAIN_DECAY * gain[SIZE]
+
+
+@kernel
+def learn_gain(stream: Stream, gain: Floats, output: int, offered: float, wanted: float) -> None:
+    share = stream.row_weight * stream.output_weight[output]
+    gain[AGREEMENT] += min(max(share * offered * wanted / stream.pooled_variance, -1e100), 1e100)
+    gain[SIZE] += min(share * offered * offered / stream.pooled_variance, 1e100)
 
 
 def pooled_means(stacked: Arrays) -> Floats:

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from xcsmix.core.compiler.jit import kernel
-from xcsmix.core.corrections.additive import Additive, learn_profiles, profile_gain, read_profiles
+from xcsmix.core.corrections.additive import Additive, learn_profiles, read_profiles
 from xcsmix.core.corrections.bias import add_bias
 from xcsmix.core.corrections.blend import (
     ANSWER,
@@ -21,6 +21,7 @@ from xcsmix.core.corrections.calibration import (
     learn_calibration,
     match_shares,
 )
+from xcsmix.core.corrections.cells import gain_of
 from xcsmix.core.corrections.effects import Effects, learn_effects, read_effects
 from xcsmix.core.corrections.fourier import Fourier, add_fourier, learn_fourier
 from xcsmix.core.corrections.kalman import Kalman, guess_by_filters, learn_filters
@@ -125,7 +126,7 @@ def _add_models(p: Population, corrections: Corrections, x: Floats) -> None:
     for output in range(len(corrections.summed)):
         added = corrections.effects.total[output] if corrections.effects else 0.0
         if corrections.additive:
-            added += profile_gain(corrections.additive) * corrections.additive.total[output]
+            added += gain_of(corrections.additive.gain) * corrections.additive.total[output]
         corrections.summed[output] = p.mixed[output] + added
     if corrections.fourier:
         add_fourier(p, corrections.fourier, x, corrections.summed)

@@ -9,6 +9,7 @@ from typing import Annotated
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.corrections.binned import Binned, learn_bins, read_bins
 from xcsmix.core.corrections.blend import PREVIOUS, Blend
+from xcsmix.core.corrections.cells import fade_gain, gain_of, learn_gain
 from xcsmix.core.corrections.smoothers import TREND_RATE
 from xcsmix.core.data.fields import COUNT, FINITE, Saved
 from xcsmix.core.data.parts import Axes, Options
@@ -23,6 +24,7 @@ class Seasons(Binned, name="seasons"):
     previous: Annotated[
         Floats, Saved("outputs", resets=True, within=FINITE)
     ]  # the last row's season
+    gain: Annotated[Floats, Saved(2, resets=True, within=FINITE)]  # as `additive`'s, for steps
     rows: Annotated[int, Saved(within=COUNT)]
 
     @staticmethod
@@ -34,7 +36,9 @@ class Seasons(Binned, name="seasons"):
 def add_season(stream: Stream, seasons: Seasons, x: Floats, forecast: Floats) -> None:
     read_bins(stream, seasons, x)
     for output in range(len(seasons.total)):
-        forecast[PREVIOUS, output] += seasons.total[output] - seasons.previous[output]
+        forecast[PREVIOUS, output] += gain_of(seasons.gain) * (
+            seasons.total[output] - seasons.previous[output]
+        )
 
 
 @kernel
@@ -42,7 +46,12 @@ def learn_season(p: Population, seasons: Seasons, x: Floats, y: Floats) -> None:
     misses = p.output_work
     read_bins(p.stream, seasons, x)
     seasons.rows += 1
+    fade_gain(seasons.gain)
     for output in range(len(y)):
+        step = y[output] - seasons.blend.runs.previous_target[output]
+        learn_gain(
+            p.stream, seasons.gain, output, seasons.total[output] - seasons.previous[output], step
+        )
         misses[output] = y[output] - seasons.total[output] - seasons.level[output]
         seasons.level[output] += max(TREND_RATE, 1.0 / seasons.rows) * misses[output]
         seasons.previous[output] = seasons.total[output]

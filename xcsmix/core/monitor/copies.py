@@ -3,6 +3,8 @@
 Take a row whose input has come before. If its target is a new draw, the earlier target forecasts it
 with twice the loss of the noise. If it is a copy, with none. So rows count as copies while their
 twins clearly beat the rules. Among few possible inputs twins come by chance, and are not sought.
+
+A copy is no new evidence, so no rule learns it. Its input is answered from the twin instead.
 """
 
 import math
@@ -58,23 +60,14 @@ def is_copy(
         elif y[output] > 0.5:
             own[0] = output
     mark, room = _mark_of(found, x), len(copies.marks)
-    oldest = max(copies.count - room, copies.first)
-    link = _seek(copies, copies.heads[_chain_of(mark, room)], mark, oldest)
-    if link > oldest and twins_are_unlikely(p.stream, copies.count - oldest):
-        twin, noise = copies.targets[(link - 1) % room], _noise(p, answer)
-        earlier = _seek(copies, copies.next_links[(link - 1) % room], mark, oldest)
-        # An input that has had two targets is noisy, and must not count against copies each epoch.
-        if earlier <= oldest or _gap(p, twin, copies.targets[(earlier - 1) % room]) <= noise:
-            gap = _gap(p, twin, own)
-            _weigh_twin(
-                copies,
-                found,
-                min(pooled_loss(p.stream, y, answer), noise) / noise,
-                min(gap, noise) / noise,
-            )
-            if found.has_copies and gap <= noise:
-                copies.passed += 1
-                return True
+    noise = _noise(p, answer)
+    twin = _find_twin(p, copies, mark, noise)
+    if twin >= 0:
+        gap, loss = _gap(p, copies.targets[twin], own), pooled_loss(p.stream, y, answer)
+        _weigh_twin(copies, found, min(loss, noise) / noise, min(gap, noise) / noise)
+        if found.has_copies and gap <= noise:
+            copies.passed += 1
+            return True
     place = copies.count % room
     for output in range(len(own)):
         copies.targets[place, output] = own[output]
@@ -82,6 +75,37 @@ def is_copy(
     _link(copies, copies.count)
     copies.count += 1
     return False
+
+
+@kernel
+def recall_twin(p: Population, copies: Copies, found: Findings, x: Floats, answer: Floats) -> None:
+    """Answer an input that has come before with its target. For classes, leave some doubt."""
+    twin = _find_twin(p, copies, _mark_of(found, x), found.typical_loss)
+    for output in range(len(answer) if twin >= 0 else 0):
+        if p.settings.one_hot:
+            share = copies.lead / (copies.lead + 1.0)
+            answer[output] += share * ((copies.targets[twin, 0] == output) - answer[output])
+        else:
+            answer[output] = copies.targets[twin, output]
+
+
+@kernel
+def _find_twin(p: Population, copies: Copies, mark: np.uint64, noise: float) -> int:
+    """Return the place of the latest row with this input, or -1.
+
+    An input that has had two targets is noisy, and must not count against copies in each epoch.
+    """
+    room = len(copies.marks)
+    oldest = max(copies.count - room, copies.first)
+    link = _seek(copies, copies.heads[_chain_of(mark, room)], mark, oldest)
+    if link <= oldest or not _are_unlikely(p.stream, copies.count - oldest + copies.passed):
+        return -1
+    twin = (link - 1) % room
+    link = _seek(copies, copies.next_links[twin], mark, oldest)
+    is_noisy = (
+        link > oldest and _gap(p, copies.targets[twin], copies.targets[(link - 1) % room]) > noise
+    )
+    return -1 if is_noisy else twin
 
 
 @kernel
@@ -132,15 +156,15 @@ def _forget_errors(stream: Stream, rows: int) -> None:
 def _mark_of(found: Findings, x: Floats) -> np.uint64:
     mark = np.uint64(0)
     for j in range(len(x)):
-        if not (found.is_muted[j] or math.isnan(x[j])):
-            mark = np.multiply(mark ^ np.float64(x[j] + 0.0).view(np.uint64) ^ np.uint64(j), MIXER)
+        if abs(x[j]) > 0.0 and not found.is_muted[j]:  # a new feature was 0 or missing before
+            mark = np.multiply(mark ^ np.float64(x[j]).view(np.uint64) ^ np.uint64(j), MIXER)
             mark ^= mark >> np.uint64(29)
     return mark
 
 
 @kernel
 def _chain_of(mark: np.uint64, room: int) -> int:
-    return np.int64(np.multiply(mark, MIXER) >> np.uint64(32)) * room >> 32
+    return int(np.int64(np.multiply(mark, MIXER) >> np.uint64(32)) * room >> 32)
 
 
 @kernel
@@ -159,7 +183,7 @@ def link_all_marks(copies: Copies) -> None:
 
 
 @kernel
-def twins_are_unlikely(stream: Stream, rows: int) -> bool:
+def _are_unlikely(stream: Stream, rows: int) -> bool:
     """Return whether the features' values make ten times as many inputs as there are rows."""
     inputs = 1.0
     for j in range(len(stream.span)):

@@ -7,7 +7,7 @@ their sizes, their slopes on the other features, or the errors.
 import numpy as np
 
 from xcsmix.core.data.records import Flags, Floats
-from xcsmix.core.monitor.lines import NEIGHBOURS, SURE, likeness, memory, ranks, scaled
+from xcsmix.core.monitor.lines import NEIGHBOURS, SURE, basis_of, likeness, memory, ranks, scaled
 
 CREEPING = 0.9  # a correlation
 
@@ -31,8 +31,11 @@ def moves_on(line: Floats) -> bool:
 
 def order_tells(others: Floats, Y: Floats, errors: Floats) -> bool:
     """`others` are the features that do not creep."""
-    Y, others, is_known = scaled(ranks(Y)), scaled(ranks(others)), ~np.isnan(errors)
+    others, is_known = scaled(ranks(others)), ~np.isnan(errors)
+    basis, Y = basis_of(np.vstack([others, others**2])), scaled(Y)
+    left = ranks((Y - Y @ basis.T @ basis).round(9))  # shows a fainter trend
+    Y = scaled(ranks(Y))
     placed = (ranks(errors) - is_known.sum(axis=1, keepdims=True) / 2) * is_known
-    lines = scaled(np.vstack([Y, abs(Y), placed, *(others * y for y in Y)]))
+    lines = scaled(np.vstack([Y, left, abs(Y), placed, *(others * y for y in Y)]))
     lags = (rows for rows in (1, NEIGHBOURS, NEIGHBOURS**2) if 4 * rows < Y.shape[1])
     return any((kept > SURE * error).any() for kept, error in (memory(lines, n) for n in lags))

@@ -25,6 +25,14 @@ def scaled(lines: Floats) -> Floats:
     return lines / np.maximum(lines.std(axis=1, keepdims=True), 1e-300)
 
 
+def basis_of(lines: Floats) -> Floats:
+    """Return orthonormal lines that span these, less their means."""
+    lines = scaled(lines)
+    sizes, turns = np.linalg.eigh(lines @ lines.T)
+    kept = sizes > 1e-6
+    return (turns[:, kept] / np.sqrt(sizes[kept])).T @ lines
+
+
 def likeness(lines: Floats) -> Floats:
     """Return the correlation of each line's neighbouring ranks, or 0 for a constant."""
     placed = scaled(ranks(lines))

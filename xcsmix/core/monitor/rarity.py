@@ -19,7 +19,6 @@ EVEN = 0.45
 ORDINARY_ROWS = 0.7  # their share over the evenness, which makes about three for each rare row
 FIRST_ROWS_GIVEN = 300.0  # so many rows are needed for each factor of e in the stream's length
 SIZE_MEMORY = 50_000
-LEVEL_RATE = 0.002  # at which the answers' level is followed: they show it far sooner than targets
 
 
 class Rarity(Part, name="rarity"):

@@ -21,6 +21,7 @@ class Review(Part, name="review"):
     cusum: Cusum
     reviews: Annotated[bool, Setting()]  # not while the rules are held, or the rows are no stream
     due_at: Annotated[int, Saved(fill=FEWEST_ROWS)]
+    since: Annotated[int, Saved()]  # the end of the last sorted stretch
     is_times: Annotated[bool, Saved()]  # the order, as the last review found
 
     @staticmethod
@@ -90,8 +91,12 @@ def _find_series(found: Findings, places: Integers) -> None:
 
 def _judge_sorting(found: Findings, review: Review, places: Integers, one_hot: bool) -> None:
     stream = found.stream
+    places = places[stream.window_time[places] >= review.since]
+    if len(places) < FEWEST_ROWS:
+        return
     runs = sorting.target_runs(stream.window_y[:, places], stream.output_weight)
     if runs < sorting.FAINT or found.series_feature >= 0:
+        review.since = stream.time if found.is_sorted else review.since
         found.is_sorted = False
         return
     places, is_text = places[-MOST_ROWS:], stream.symbol_count[:FIRST_FEATURES] > 0

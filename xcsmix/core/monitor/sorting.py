@@ -12,6 +12,7 @@ from xcsmix.core.data.records import Flags, Floats
 from xcsmix.core.monitor.lines import (
     NEIGHBOURS,
     SURE,
+    basis_of,
     likeness,
     mean_and_error,
     memory,
@@ -39,20 +40,18 @@ def looks_sorted(X: Floats, is_text: Flags, Y: Floats, one_hot: bool, runs: floa
     X = scaled(np.vstack([ranks(X[~is_text]), *map(_commonest, X[is_text])]))
     if likeness(X).max() > 1 - FAINT / 10:  # they are in the order of a feature, such as a clock
         return False
-    if one_hot:
-        straight = [curve := _basis(Y)]
-    else:
-        placed = scaled(ranks(Y))
-        clipped = np.clip(Y, *np.quantile(Y, [0.01, 0.99], axis=1)[..., None])
-        straight = [_basis(clipped), _basis(placed)]
-        curve = _basis(np.vstack([clipped, placed, placed**2, placed**3]))
-    if not len(curve):
+    raw, placed = scaled(Y), scaled(Y if one_hot else ranks(Y))
+    line = basis_of(raw)
+    curve = line if one_hot else basis_of(np.vstack([raw, placed, placed**2, placed**3]))
+    if not len(line):
         return None
-    # A curve of a rising target fits any slow feature, so a lone one must follow a straight line.
     second, most = np.sort(np.r_[0, memory(X, NEIGHBOURS)[0]])[-2:]
-    leftovers = (_leftover(X, basis) for basis in straight)
-    is_straight = any(left < FAINT + second and pull < FAINT * runs for left, pull in leftovers)
-    if not is_straight or _leftover(X, curve)[0] > most / 2:
+    # A curve of a rising target fits any slow feature, so a lone one must follow a straight line.
+    if (
+        _memory_left(X, curve) > min(most / 2, FAINT)
+        or min(_memory_left(X, line), _memory_left(X, basis_of(placed))) > FAINT + second
+        or max(_pull(X, line, line), _pull(X, curve, line)) > FAINT * runs
+    ):
         return False
     return _foretells(curve, X) or None
 
@@ -62,24 +61,21 @@ def _commonest(codes: Floats) -> Flags:
     return codes == values[np.argsort(-counts, kind="stable")[:3], None]
 
 
-def _basis(lines: Floats) -> Floats:
-    """Return orthonormal lines that span these, less their means."""
-    lines = scaled(lines)
-    sizes, turns = np.linalg.eigh(lines @ lines.T)
-    kept = sizes > 1e-6
-    return (turns[:, kept] / np.sqrt(sizes[kept])).T @ lines
+def _left(X: Floats, basis: Floats) -> Floats:
+    return scaled((X - X @ basis.T @ basis).round(9))
 
 
-def _leftover(X: Floats, basis: Floats) -> tuple[float, float]:
-    """Take the target out of the features. Return the most memory, and pull, that is surely left.
+def _memory_left(X: Floats, basis: Floats) -> float:
+    """Return the most that a feature surely keeps once the target is taken out of it."""
+    kept, error = memory(_left(X, basis), NEIGHBOURS)
+    return max(kept - 3 * error)
 
-    Where the features drive the target, what is left of them pulls on its steps.
-    """
-    explained = X @ basis.T @ basis
-    left = scaled((X - explained).round(9))
-    kept, error = memory(left, NEIGHBOURS)
-    pull, pull_error = mean_and_error(left[:, 1:] * scaled(np.diff(explained).round(9)))
-    return max(kept - 3 * error), max(abs(pull) - 3 * pull_error)
+
+def _pull(X: Floats, basis: Floats, line: Floats) -> float:
+    """Where a feature drives the target, what is left of it moves with the target's steps."""
+    steps = scaled(np.diff(X @ line.T @ line).round(9))
+    pull, error = mean_and_error(_left(X, basis)[:, 1:] * steps)
+    return max(abs(pull) - 3 * error)
 
 
 def _foretells(basis: Floats, X: Floats) -> bool:

@@ -9,7 +9,7 @@ from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.change import SETTLING_ROWS
 from xcsmix.core.monitor.findings import Findings, has_covariate_shift, has_misleading_order
-from xcsmix.core.monitor.rarity import LEVEL_RATE, SIZE_MEMORY
+from xcsmix.core.monitor.rarity import SIZE_MEMORY
 from xcsmix.core.monitor.runs import Runs
 from xcsmix.core.xcs.population import Population
 
@@ -21,6 +21,8 @@ GAP = 10.0  # a miss is wild if it is so many times the least of those kept
 LARGE_MISS = 4.0  # in mean absolute errors
 DOUBTED_LEAD = 2.0  # standard errors by which one side leads; one more is believed
 DOUBTED_LENGTH = 2.5  # likewise, the mean square over the squared mean size: 1.6 if normal
+LEVEL_NOISE = 0.25  # the recent level's sampling variance, over that of the mean residual
+QUICKEST_RATE = 0.01
 MEMORY_AT_ALARM = 1000
 
 
@@ -88,10 +90,12 @@ def watch_tails(p: Population, tails: Tails, found: Findings, y: Floats, answer:
 
 @kernel
 def _follow_level(sums: Floats, level: float, spread: float, rate: float) -> None:
+    """The less the predictions vary beside the misses, the fewer rows tell their recent level."""
     step = level - sums[LEVEL]
     sums[LEVEL] += rate * step
     sums[LEVEL_VARIANCE] = (1.0 - rate) * (sums[LEVEL_VARIANCE] + rate * step * step)
-    quicker = max(LEVEL_RATE, rate)
+    haste = LEVEL_NOISE * sums[SQUARE] / (sums[LEVEL_VARIANCE] + 1e-300)
+    quicker = max(min(haste * rate, QUICKEST_RATE), rate)
     sums[RECENT_LEVEL] += quicker * (level - sums[RECENT_LEVEL])
     if sums[RECENT_SPREAD] > 0.0:
         spread = min(spread, GAP * sums[RECENT_SPREAD])

@@ -28,10 +28,17 @@ def new(arrays: dict, options: dict) -> dict:
         **dict.fromkeys(("noise.counts", "seasons.counts"), (read, 64)),
         **dict.fromkeys(("noise.sums", "seasons.sums"), (read, 3)),
         **dict.fromkeys(("rarity.mean", "calibration.offsets"), (outputs,)),
+        "seasons.gain": (2,),
         "rarity.sizes": (outputs, 2, 2),
     }
     counts = ["outliers.passed", "outliers.burst_rows", "rarity.rows", "sampling.passed"]
-    counts += ["smoothers.feature", "smoothers.rows", "seasons.rows", "review.due_at"]
+    counts += [
+        "smoothers.feature",
+        "smoothers.rows",
+        "seasons.rows",
+        "review.due_at",
+        "review.since",
+    ]
     counts += ["copies.count", "copies.doubted", "copies.passed", "copies.first"]
     return {
         **{key: np.zeros(shape) for key, shape in shapes.items()},
@@ -60,7 +67,7 @@ def changed(arrays: dict) -> dict:
         "is_sorted": np.array(totals["is_sorted"] and totals["skill"] > 0),
         "range_before": np.where(ends, arrays["x_at_change"][:, None], np.nan),
         "profile_sums": arrays["profile_sums"][:, [0, 1, 3, 2, 4]],
-        "blend_sums": np.pad(arrays["blend_sums"], ((0, _SMOOTHERS), (0, 0))),
+        "blend_sums": np.pad(arrays["blend_sums"], ((0, _SMOOTHERS), (0, 1))),
         "tail_sums": np.delete(arrays["tail_sums"], _GONE, axis=1),
     }
 

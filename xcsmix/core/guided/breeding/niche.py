@@ -28,6 +28,7 @@ OFFSPRING = 2  # at a time: `SPARE_SLOTS` must hold so many, and a scratch condi
 DELETION_TOURNAMENT = 10
 REGRET_POWER = 3
 OUTDATED_STRENGTH = 0.01
+RATIO_POWER = 0.5
 
 
 @kernel
@@ -77,6 +78,8 @@ def _delete_weak_member(p: Population, guided: Guided, breeder: Breeder, found: 
         i = below(p.random, p.n_members)
         rule = p.rules[members[i]]
         strength = rule.fitness / regret(breeder.regrets, members[i]) ** REGRET_POWER
+        if guided.sequential and guided.sequential.log_ratio[members[i]] > 0.0:
+            strength *= math.exp(RATIO_POWER * guided.sequential.log_ratio[members[i]])
         if rule.born < found.last_alarm:
             strength *= OUTDATED_STRENGTH
         if strength < least and not (guided.trends and is_spared(p, guided.trends, members[i])):

@@ -18,6 +18,7 @@ from xcsmix.core.xcs.conditions.index import bin_of, touched_bins
 from xcsmix.core.xcs.conditions.shape import shape_distance
 from xcsmix.core.xcs.population import ALL_SYMBOLS, Population
 from xcsmix.core.xcs.rows.stream import MISSING_BIN, NUMERIC_BINS, Stream
+from xcsmix.core.xcs.rows.survey import SURVEY_INTERVAL
 from xcsmix.core.xcs.rows.window import recall, rows_held
 
 
@@ -115,7 +116,10 @@ def sample_rows(p: Population, replay: Replay, k: int, wanted: int) -> int:
         in_force += count_bits(replay.rows_by_action[0, word])
     stride = max(candidates / wanted, 1.0)
     count = _list_evenly(p, replay, k, words, stride, wanted)
-    if 2 * count < wanted and stride > 1.0:  # it holds only a small part of some bin
+    # Until the next survey, the inputs since a change may all lie in one crowded bin.
+    found = replay.findings
+    is_news = found.last_alarm > max(stream.time - SURVEY_INTERVAL, 0) if found else False
+    if is_news and 4 * count < wanted and stride > 1.0:
         stride = max(stride * (count + 2.0 * math.sqrt(count) + 2.0) / wanted, 1.0)
         count = _list_evenly(p, replay, k, words, stride, wanted)
         while count == wanted:  # and perhaps there was no room for the oldest
