@@ -105,7 +105,7 @@ def test_a_burst_leaves_nothing_behind(has_clock):
     clean = XCSFRegressor(seed=1).learn_many(X, y)
     assert rmse(before[841:], truth[841:]) < 1.25 * rmse(clean[841:], truth[841:])
     assert before[820] == pytest.approx(-1e7, rel=1e-3)  # it might have been a new level
-    assert "39 wild targets" in findings(model)
+    assert "40 wild targets" in findings(model)
 
 
 def sensors(count, rows=4000):

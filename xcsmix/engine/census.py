@@ -55,7 +55,7 @@ def findings_in_words(state: State, features: Sequence[Hashable]) -> list[str]:
         "rare large errors fall on one side": found.has_long_tail,
         f"the rows are several series, one for each value of {series!r}": series is not None,
         f"a few rows tell most, so the rules learn 1 in {stands_for:.2g}, weighted": is_sampled,
-        f"{wild:,} wild targets in a row were passed over": wild > 1,
+        f"{wild:,} wild targets were passed over": wild > 1,
         f"the relation changed at about row {changed_at:,}": found.last_alarm > 0,
     }
     return [words for words, holds in said.items() if holds]

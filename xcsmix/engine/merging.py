@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from xcsmix.core.adaptive.upkeep import resurvey
 from xcsmix.core.data.fields import Saved, average
 from xcsmix.core.data.parts import SAVED
 from xcsmix.core.state.layout import Layout, Sizes
@@ -40,6 +41,8 @@ def join_evolving(engine: SupervisedEngine, shards: list[Arrays], max_rules: int
     _keep_most_useful(pooled, max_rules)
     _install(engine, pooled, max_rules)
     if engine.options["evolution"] == "guided":
+        for j in range(engine.ready_state.sizes.features):  # whose bins are the first shard's
+            resurvey(engine.ready_state.system, j)
         engine.revisit(min(window, MOST_REVISITS * len(rows["window_time"])))
     if any(engine.mixer.memory_size(engine.ready_state)):
         places = places_in_force(engine.ready_state)

@@ -55,12 +55,8 @@ def blend_guesses(p: Population, blend: Blend, forecast: Floats, nearness: float
         total += _weight(blend, guess)
         if 0.0 < sums[LOSS] < least:
             leader, least = guess, sums[LOSS]
-    lack = max(
-        LEAST_LEAD
-        / math.sqrt(blend.sums[leader, SQUARES] + (1.0 - BLEND_DECAY) * least**2 + 1e-300)
-        - total,
-        0.0,
-    )
+    squares = blend.sums[leader, SQUARES] + (1.0 - BLEND_DECAY) * least**2  # which may be 0 alone
+    lack = max(LEAST_LEAD / math.sqrt(squares + 1e-300) - total, 0.0)
     if not total + lack > 0.0:
         return
     for guess in range(1, len(blend.sums)):

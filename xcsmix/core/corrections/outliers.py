@@ -27,10 +27,11 @@ class Outliers(Part, name="outliers"):
     outlier_limit: Annotated[float, Setting()]  # in standard deviations of the target
     is_lifted: Annotated[bool, Saved(merge=greatest)]  # `fit` found that they can be foreseen
 
-    passed: Annotated[int, Saved(merge=summed, within=COUNT)]  # rows of bursts
+    passed: Annotated[int, Saved(merge=summed, within=COUNT)]
     # Wild targets in a row: how many, their last miss, and that of the burst before.
     burst_rows: Annotated[int, Saved(within=COUNT)]
     burst_miss: Annotated[Floats, Saved("outputs", within=FINITE)]
+    lone_miss: Annotated[Floats, Saved("outputs", within=FINITE)]  # the last that began one
     former_miss: Annotated[Floats, Saved("outputs", within=FINITE)]
 
     @staticmethod
@@ -45,7 +46,7 @@ def clip_outlier(
     """Pull `target` in to a limit around the answer. Return whether the row may be learned.
 
     Targets that stay wild, at one time or in one place, widen the limit until it lets them in. So
-    a burst is passed over after its first row, until it has lasted or its like comes again.
+    one of them, or a burst, is passed over until it has lasted or its like comes again.
     """
     is_wild, is_new = False, False
     for output, value in enumerate(p.target):
@@ -53,8 +54,12 @@ def clip_outlier(
         # A target that has been constant has no scale yet, only rounding errors.
         is_far = ROUNDING * abs(answer[output]) < reach < abs(miss)
         if is_far:
-            is_wild, former = True, outliers.former_miss[output]
-            is_new |= former == 0.0 or not 1.0 / ALIKE < miss / former < ALIKE
+            is_wild = True
+            if outliers.burst_rows == 0:
+                is_new |= not (found.has_long_tail or _are_alike(miss, outliers.lone_miss[output]))
+                outliers.lone_miss[output] = miss
+            else:
+                is_new |= not _are_alike(miss, outliers.former_miss[output])
             edge = answer[output] + math.copysign(reach, miss)
             if not (
                 order
@@ -66,9 +71,14 @@ def clip_outlier(
             outliers.former_miss[output] = outliers.burst_miss[output]
         outliers.burst_miss[output] = miss if is_far else 0.0
     outliers.burst_rows = outliers.burst_rows + 1 if is_wild else 0
-    is_passed = is_new and 1 < outliers.burst_rows <= LONGEST_BURST
+    is_passed = is_new and outliers.burst_rows <= LONGEST_BURST
     outliers.passed += is_passed
     return not is_passed
+
+
+@kernel
+def _are_alike(miss: float, earlier: float) -> bool:
+    return earlier != 0.0 and 1.0 / ALIKE < miss / earlier < ALIKE
 
 
 @kernel

@@ -33,6 +33,8 @@ class Copies(Part, name="copies"):
     count: Annotated[int, Saved(within=COUNT)]
     marks: Annotated[Words, Saved("marked")]
     targets: Annotated[Floats, Saved("marked", "kept")]
+    losses: Annotated[Floats, Saved("marked", within=(0, 1e300))]  # before it was learned
+    passed_before: Annotated[Integers, Saved("marked", within=COUNT)]
     # Chains by the hash, from new to old. A link is a row's count plus one.
     heads: Annotated[Integers, Derived("marked")]
     next_links: Annotated[Integers, Derived("marked")]
@@ -60,18 +62,21 @@ def is_copy(
         elif y[output] > 0.5:
             own[0] = output
     mark, room = _mark_of(found, x), len(copies.marks)
-    noise = _noise(p, answer)
+    noise, loss = _noise(p, answer), pooled_loss(p.stream, y, answer)
     twin = _find_twin(p, copies, mark, noise)
     if twin >= 0:
-        gap, loss = _gap(p, copies.targets[twin], own), pooled_loss(p.stream, y, answer)
-        _weigh_twin(copies, found, min(loss, noise) / noise, min(gap, noise) / noise)
+        # The rules have learned the twin, so their loss on this row flatters them.
+        gap, fair = _gap(p, copies.targets[twin], own), max(loss, copies.losses[twin])
+        unit = max(noise, copies.losses[twin])
+        _weigh_twin(copies, found, (min(fair, unit) - TWIN_DOUBT * min(gap, unit)) / unit)
         if found.has_copies and gap <= noise:
             copies.passed += 1
             return True
     place = copies.count % room
     for output in range(len(own)):
         copies.targets[place, output] = own[output]
-    copies.marks[place] = mark
+    copies.marks[place], copies.losses[place] = mark, loss
+    copies.passed_before[place] = copies.passed
     _link(copies, copies.count)
     copies.count += 1
     return False
@@ -98,9 +103,10 @@ def _find_twin(p: Population, copies: Copies, mark: np.uint64, noise: float) -> 
     room = len(copies.marks)
     oldest = max(copies.count - room, copies.first)
     link = _seek(copies, copies.heads[_chain_of(mark, room)], mark, oldest)
-    if link <= oldest or not _are_unlikely(p.stream, copies.count - oldest + copies.passed):
+    twin = (link - 1) % room if link > oldest else 0
+    age = 1 + copies.count - link + copies.passed - copies.passed_before[twin]
+    if link <= oldest or not _are_unlikely(p.stream, age):
         return -1
-    twin = (link - 1) % room
     link = _seek(copies, copies.next_links[twin], mark, oldest)
     is_noisy = (
         link > oldest and _gap(p, copies.targets[twin], copies.targets[(link - 1) % room]) > noise
@@ -134,9 +140,9 @@ def _gap(p: Population, one: Floats, other: Floats) -> float:
 
 
 @kernel
-def _weigh_twin(copies: Copies, found: Findings, loss: float, gap: float) -> None:
-    """Take a step of a sequential test. Both losses are from 0 to 1."""
-    copies.lead = min(max(copies.lead + loss - TWIN_DOUBT * gap, -SURE_LEAD), 5.0 * SURE_LEAD)
+def _weigh_twin(copies: Copies, found: Findings, lead: float) -> None:
+    """Take a step of a sequential test."""
+    copies.lead = min(max(copies.lead + lead, -SURE_LEAD), 5.0 * SURE_LEAD)
     copies.doubted = copies.doubted + 1 if copies.lead > -SURE_LEAD else 0
     if copies.lead > SURE_LEAD and not found.has_copies:
         _forget_errors(found.stream, copies.doubted)
@@ -184,7 +190,7 @@ def link_all_marks(copies: Copies) -> None:
 
 @kernel
 def _are_unlikely(stream: Stream, rows: int) -> bool:
-    """Return whether the features' values make ten times as many inputs as there are rows."""
+    """Return whether the features' values make ten times as many inputs as these rows."""
     inputs = 1.0
     for j in range(len(stream.span)):
         edges, values = stream.bin_edges[j], 1

@@ -12,7 +12,9 @@ def new(arrays: dict, options: dict) -> dict:
     series, read = min(max(categories, 1), 1024), min(features, 32)
     regression = (outputs, _SMOOTHERS, 3 + read)
     shapes = {
-        **dict.fromkeys(("outliers.burst_miss", "outliers.former_miss"), (outputs,)),
+        **dict.fromkeys(
+            ("outliers.burst_miss", "outliers.lone_miss", "outliers.former_miss"), (outputs,)
+        ),
         **dict.fromkeys(("noise.level", "seasons.level", "seasons.previous"), (outputs,)),
         "copies.targets": (0, 1 if options.get("one_hot") else outputs),
         **dict.fromkeys(("copies.lead", "runs.step_loss", "runs.miss_loss"), ()),
@@ -53,6 +55,8 @@ def new(arrays: dict, options: dict) -> dict:
         },
         "findings.order_tells": np.array(True),
         "findings.is_muted": np.zeros(features, bool),
+        "copies.losses": np.zeros(0),
+        "copies.passed_before": np.zeros(0, np.int64),
         "copies.marks": np.zeros(0, np.uint64),
         "findings.series_feature": np.array(-1, np.int64),
     }
