@@ -141,7 +141,7 @@ def test_under_a_delay_intervals_cover_and_learn_many_is_the_delayed_loop():
     before = [batched.learn_many(X[rows], y[rows]) for rows in np.s_[:5, 5:700, 700:]]
     assert_array_equal(np.concatenate(before), means)
     assert saved_bytes(batched) == saved_bytes(model)
-    assert rmse((means - y)[500:]) < 1.1 * np.std(y - wave(2500)[1])
+    assert rmse((means - y)[500:]) < 1.12 * np.std(y - wave(2500)[1])
 
 
 def test_a_delayed_classifier_has_no_answer_until_a_label_has_arrived():

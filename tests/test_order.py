@@ -46,6 +46,7 @@ ORDERS = {
     "roughly": np.argsort(-Y - NEW_Y / 3),
     "in batches": np.lexsort([Y, TIME // 300]),
     "in blocks": in_blocks(8),
+    "within bands of a feature": np.lexsort([Y, X[:, 1] // 0.2]),
 }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from xcsmix.core.adaptive.upkeep import resurvey
+from xcsmix.core.adaptive.upkeep import rehearse_rows, resurvey
 from xcsmix.core.data.fields import Saved, average
 from xcsmix.core.data.parts import SAVED
 from xcsmix.core.state.layout import Layout, Sizes
@@ -38,12 +38,15 @@ def join_evolving(engine: SupervisedEngine, shards: list[Arrays], max_rules: int
     window = engine.options["window"]
     rows = _interleaved_rows(shards, window)
     pooled = _pooled(engine, shards, rows)
+    is_pruned = len(pooled["rules"]) > 2 * max_rules
     _keep_most_useful(pooled, max_rules)
     _install(engine, pooled, max_rules)
     if engine.options["evolution"] == "guided":
         for j in range(engine.ready_state.sizes.features):  # whose bins are the first shard's
             resurvey(engine.ready_state.system, j)
         engine.revisit(min(window, MOST_REVISITS * len(rows["window_time"])))
+        if is_pruned:  # which may have left gaps
+            rehearse_rows(engine.ready_state.system, len(rows["window_time"]))
     if any(engine.mixer.memory_size(engine.ready_state)):
         places = places_in_force(engine.ready_state)
         stream = engine.ready_state.stream

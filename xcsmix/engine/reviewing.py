@@ -3,6 +3,7 @@
 import numpy as np
 
 from xcsmix.core.adaptive.upkeep import refit_rules, resurvey, revisit_rows
+from xcsmix.core.corrections.outliers import LONGEST_BURST
 from xcsmix.core.corrections.smoothers import MOST_SERIES
 from xcsmix.core.data.records import Flags
 from xcsmix.core.monitor.review import MOST_ROWS, Review, heed_alarm, review_order
@@ -25,6 +26,27 @@ def reviewed(state: State, review: Review) -> State:
     return grown(state, stream.symbol_count, state.sizes.outputs, room)
 
 
+def wild_start(state: State) -> int:
+    """Return how many of a young stream's first targets were a burst that has not come back.
+
+    They set every scale, so that nothing could be wild beside them.
+    """
+    stream, limit = state.stream, state.options["outlier_limit"]
+    if (
+        not (limit and stream.time <= min(3 * LONGEST_BURST, state.sizes.window))
+        or stream.is_seeded
+    ):
+        return 0
+    Y = stream.window_y[:, : stream.time]
+    later = Y[:, stream.time // 3 :]
+    low, high = later.min(axis=1, keepdims=True), later.max(axis=1, keepdims=True)
+    beyond = np.where(high > low, np.maximum(low - Y, Y - high), 0)
+    is_wild, is_odd = ((beyond > times * (high - low)).any(axis=0) for times in (limit**2, 1))
+    return (
+        int(np.flatnonzero(is_wild)[-1] + 1) if is_wild.any() and (is_wild == is_odd).all() else 0
+    )
+
+
 def follow_alarm(state: State, review: Review) -> None:
     was_muted = review.cusum.findings.is_muted.copy()
     heed_alarm(review.cusum.findings, review)
@@ -36,6 +58,8 @@ def _follow_muting(state: State, was_muted: Flags, is_muted: Flags) -> None:
     p = state.population
     for j in np.flatnonzero(was_muted > is_muted).tolist():
         resurvey(state.system, j)
+    if (was_muted > is_muted).any() and state.stream.time <= MOST_ROWS:
+        refit_rules(state.system, 0)
     if (is_muted > was_muted).any():
         p.lower[:, is_muted], p.upper[:, is_muted] = -np.inf, np.inf
         p.inverse_scale[np.isin(p.source, np.flatnonzero(is_muted))] = 0.0

@@ -217,11 +217,27 @@ class SupervisedEngine(Engine):
             fits = self.state.sizes[:3] == (features, outputs, 1)
             require(fits, "the features or the targets do not fit the rules")
 
+    def _start_again(self, first: int) -> None:
+        """Learn the stored rows from the `first` on, as a new model."""
+        state, stream = self.ready_state, self.ready_state.stream
+        rows, seed = slice(first, stream.time), int(state.population.random[0])
+        twin = SupervisedEngine(self.options, self.mixer, self.seed)
+        fresh = State.new(state.options, state.sizes, stream.symbol_count, seed)
+        twin.adopt(fresh)
+        weights = stream.window_weight[rows] * stream.mean_weight
+        twin.learn_at_once(stream.window_x.T[rows], stream.window_y.T[rows], weights)
+        fresh = twin.ready_state
+        fresh.arrays["outliers.passed"][...] += state.rows_seen - fresh.rows_seen
+        self.adopt(fresh)
+
     def _act_on_signal(self) -> None:
         """Follow up a sign of change: bring back an earlier concept, or start a new one."""
         state, cusum = self.ready_state, self.ready_state.cusum
         signal = cusum.findings.signal if cusum else NO_SIGNAL
         if cusum and state.review and signal == REVIEW:
+            if wild := reviewing.wild_start(state):
+                self._start_again(wild)
+                return
             self.adopt(reviewing.reviewed(state, state.review))
             self.repository = () if cusum.findings.is_sorted else self.repository
         if cusum and signal == FALSE_ALARM:

@@ -157,7 +157,6 @@ ADAPTIVE: dict[str, Any] = CLASSIC | {
     "outlier_limit": 8.0,
     "evolution": "guided",
     "replay_rows": 200,
-    "doubt": 1e-4,  # a higher floor would hide the differences among a rare class's chances
     "overreach_power": 8.0,
     "keeps_regions": True,
     "calibrates": True,

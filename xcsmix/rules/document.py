@@ -28,7 +28,8 @@ _CONDITION = ("lower", "upper", "allowed")
 _SCALES = (
     *("symbol_count", "symbols_seen", "span", "bin_edges", "lowest", "highest", "mean_weight"),
     *("target_mean", "target_variance", "least_target", "output_weight", "pooled_variance"),
-    *("findings.typical_loss", "outliers.is_lifted", "powers.shift", "powers.squares"),
+    *("findings.typical_loss", "findings.needed_share"),
+    *("outliers.is_lifted", "powers.shift", "powers.squares"),
     *("effects.means", "effects.counts", "effects.sums", "tails.sums"),
     *("calibration.theta", "calibration.curvature", "calibration.offsets"),
     *("linear.frame", "linear.level", "linear.weights", "relevance.excess"),

@@ -13,6 +13,7 @@ from xcsmix.core.corrections.forecast import (
     leave_to_rules,
     take_target,
 )
+from xcsmix.core.corrections.sampling import lower_doubt
 from xcsmix.core.data.records import Floats
 from xcsmix.core.guided.learning import (
     evolve_set,
@@ -24,6 +25,7 @@ from xcsmix.core.guided.learning import (
     tend_past,
     update_rules,
 )
+from xcsmix.core.monitor.change import count_calm_row
 from xcsmix.core.monitor.copies import is_copy, recall_twin
 from xcsmix.core.monitor.watching import watch_errors, watch_inputs, watch_loss, watch_row
 from xcsmix.core.xcs.credit import system_loss
@@ -36,6 +38,8 @@ def predict(system: Adaptive, x: Floats, in_full: bool) -> None:
     p, guided, corrections = system.population, system.guided, system.corrections
     found = system.monitor.findings
     in_full |= found.has_long_tail  # whose bias goes by the spread
+    if corrections.sampling and p.settings.one_hot:
+        lower_doubt(p, corrections.sampling, found)
     predict_by_rules(p, guided, found, x, in_full)
     correct(p, corrections, found, x, in_full)
     if system.monitor.copies and found.has_copies:
@@ -48,6 +52,8 @@ def learn(system: Adaptive, x: Floats, y: Floats) -> None:
     found = monitor.findings
     copies = monitor.copies
     if copies and is_copy(p, copies, found, x, y, corrections.forecast[LASTING]):
+        if monitor.cusum:
+            count_calm_row(monitor.cusum)
         if p.settings.breeds:
             revisit(system, x)
         return

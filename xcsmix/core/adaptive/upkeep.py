@@ -11,6 +11,7 @@ from xcsmix.core.guided.breeding.niche import renew_niche
 from xcsmix.core.guided.breeding.regret import OWN, SYSTEM
 from xcsmix.core.guided.breeding.sequential import find_subsumer, restart_tests
 from xcsmix.core.guided.members import cover_input
+from xcsmix.core.guided.memory.rehearsal import rehearse
 from xcsmix.core.guided.replay.search import index_column
 from xcsmix.core.guided.wide.linear import loosen_global_model
 from xcsmix.core.monitor.change import Cusum, date_change, forget_typical_loss
@@ -113,6 +114,15 @@ def revisit(system: Adaptive, x: Floats) -> None:
         breeder.is_revisit = True
         renew_niche(p, guided, breeder, system.monitor.findings, x, 1)
         breeder.is_revisit = False
+
+
+@entry
+def rehearse_rows(system: Adaptive, count: int) -> None:
+    """Judge the rules on random rows of the window, each left out, and fill any gap."""
+    p, guided = system.population, system.guided
+    for _ in range(count):
+        if guided.rehearsal:
+            rehearse(p, guided, guided.rehearsal, system.monitor.findings)
 
 
 @entry

@@ -5,6 +5,7 @@ can. So a feature's range is cut into `cells`, each with the mean of what the re
 has missed. A profile counts only once its variance is clearly above zero. The rules never see it.
 """
 
+import math
 from typing import Annotated
 
 from xcsmix._limits import FIRST_FEATURES
@@ -29,6 +30,7 @@ from xcsmix.core.xcs.rows.stream import NUMERIC_BINS, Stream
 from xcsmix.core.xcs.rows.survey import EARLY_ROWS
 
 PROFILE_BINS = 512
+LARGEST_MISS = 4.0  # in typical errors
 PARTS = PROFILE_BINS // NUMERIC_BINS
 
 
@@ -87,6 +89,10 @@ def learn_profiles(additive: Additive, found: Findings, x: Floats, misses: Float
     weight, is_frozen = found.stream.row_weight, is_ordered(found)
     fade_gain(additive.gain)  # which falls as the rules learn the same
     for output in range(len(misses)):
+        if not found.has_long_tail:  # to cut off which would be a bias
+            share = found.stream.output_weight[output] * len(misses)
+            limit = LARGEST_MISS * math.sqrt(found.typical_loss / share)
+            misses[output] = min(max(misses[output], -limit), limit)
         learn_gain(found.stream, additive.gain, output, additive.total[output], misses[output])
         misses[output] -= additive.total[output]
     for j in range(len(additive.means)):

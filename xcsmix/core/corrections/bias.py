@@ -9,7 +9,7 @@ import math
 
 from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.records import Floats
-from xcsmix.core.monitor.findings import Findings, has_covariate_shift
+from xcsmix.core.monitor.findings import MOST_EFFORT, Findings, has_covariate_shift
 from xcsmix.core.monitor.tails import (
     GAP,
     LEVEL,
@@ -36,7 +36,8 @@ def add_bias(p: Population, tails: Tails, found: Findings, prediction: Floats) -
             # The rules make up more or less of it themselves, as large targets come and go.
             most = abs(bias) + 2.0 * math.sqrt(sums[SQUARE] / sums[ROWS])
             bias -= min(max(sums[RECENT_LEVEL] - sums[LEVEL], -most), most)
-        share = _share(p.spread[output], sums[RECENT_SPREAD])
+        heed = min(MOST_EFFORT * found.needed_share, 1.0)  # a few rare events make spreads jump
+        share = 1.0 + heed * (_share(p.spread[output], sums[RECENT_SPREAD]) - 1.0)
         if sums[RECENT_LEVEL] > max(-2.0 * p.stream.least_target[output], 0.0):
             by_level = _share(prediction[output], sums[RECENT_LEVEL])
             share = (share + by_level) / 2.0 if bias > 0.0 else by_level

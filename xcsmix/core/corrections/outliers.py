@@ -31,7 +31,8 @@ class Outliers(Part, name="outliers"):
     # Wild targets in a row: how many, their last miss, and that of the burst before.
     burst_rows: Annotated[int, Saved(within=COUNT)]
     burst_miss: Annotated[Floats, Saved("outputs", within=FINITE)]
-    lone_miss: Annotated[Floats, Saved("outputs", within=FINITE)]  # the last that began one
+    has_recurred: Annotated[bool, Saved()]  # the last two were alike
+    lone_miss: Annotated[Floats, Saved("outputs", within=FINITE)]  # the last, in a burst or not
     former_miss: Annotated[Floats, Saved("outputs", within=FINITE)]
 
     @staticmethod
@@ -46,20 +47,19 @@ def clip_outlier(
     """Pull `target` in to a limit around the answer. Return whether the row may be learned.
 
     Targets that stay wild, at one time or in one place, widen the limit until it lets them in. So
-    one of them, or a burst, is passed over until it has lasted or its like comes again.
+    the first of a kind counts for little, and the rest of a burst is passed over, until it has
+    lasted or its like has come twice.
     """
-    is_wild, is_new = False, False
+    is_wild, is_first, is_new = False, False, False
     for output, value in enumerate(p.target):
         miss, reach = value - answer[output], _reach(p, outliers, found, output)
         # A target that has been constant has no scale yet, only rounding errors.
         is_far = ROUNDING * abs(answer[output]) < reach < abs(miss)
         if is_far:
             is_wild = True
-            if outliers.burst_rows == 0:
-                is_new |= not (found.has_long_tail or _are_alike(miss, outliers.lone_miss[output]))
-                outliers.lone_miss[output] = miss
-            else:
-                is_new |= not _are_alike(miss, outliers.former_miss[output])
+            is_first |= not _are_alike(miss, outliers.lone_miss[output])
+            is_new |= not _are_alike(miss, outliers.former_miss[output])
+            outliers.lone_miss[output] = miss
             edge = answer[output] + math.copysign(reach, miss)
             if not (
                 order
@@ -68,10 +68,16 @@ def clip_outlier(
             ):
                 p.target[output] = edge
         elif outliers.burst_rows > 1 and outliers.burst_miss[output] != 0.0:
-            outliers.former_miss[output] = outliers.burst_miss[output]
+            is_alike = _are_alike(outliers.burst_miss[output], outliers.former_miss[output])
+            outliers.has_recurred, outliers.former_miss[output] = (
+                is_alike,
+                outliers.burst_miss[output],
+            )
         outliers.burst_miss[output] = miss if is_far else 0.0
     outliers.burst_rows = outliers.burst_rows + 1 if is_wild else 0
-    is_passed = is_new and outliers.burst_rows <= LONGEST_BURST
+    if is_first and not found.has_long_tail:
+        p.stream.row_weight /= ALIKE
+    is_passed = (is_new or not outliers.has_recurred) and 1 < outliers.burst_rows <= LONGEST_BURST
     outliers.passed += is_passed
     return not is_passed
 

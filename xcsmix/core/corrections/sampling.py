@@ -9,7 +9,7 @@ Ordinary targets and errors are not so concentrated, and then every row is given
 from typing import Annotated
 
 from xcsmix.core.compiler.jit import kernel
-from xcsmix.core.data.fields import COUNT, Saved, average, summed
+from xcsmix.core.data.fields import COUNT, Saved, Setting, average, summed
 from xcsmix.core.data.parts import Part
 from xcsmix.core.data.random import chance
 from xcsmix.core.data.records import Floats
@@ -24,6 +24,7 @@ STALE_UNIT = 1.25
 
 class Sampling(Part, name="sampling"):
     rarity: Rarity
+    doubt: Annotated[float, Setting()]
     passed: Annotated[int, Saved(merge=summed, within=COUNT)]
     # How many rows a given one stands for on average: of late, and in the stored weights.
     stands_for: Annotated[float, Saved(fill=1, merge=average, within=(1, 1e18))]
@@ -49,3 +50,9 @@ def draw_worth(
         for place in range(rows_held(p.stream)):
             p.stream.window_weight[place] = min(ratio * p.stream.window_weight[place], 1e30)
     return 1.0 / (share * sampling.unit)
+
+
+@kernel
+def lower_doubt(p: Population, sampling: Sampling, found: Findings) -> None:
+    """The usual floor on a rule's scores would hide how a rare class's chances differ."""
+    p.settings.doubt = sampling.doubt * found.needed_share

@@ -89,6 +89,12 @@ def run_cusum_test(
 
 
 @kernel
+def count_calm_row(cusum: Cusum) -> None:
+    """Count a copy as a row of typical loss, or the few odd rows among copies would bunch."""
+    cusum.excess_loss = max(cusum.excess_loss + 1.0 - TOLERATED_RATIO, 0.0)
+
+
+@kernel
 def _threshold(age: int) -> float:
     """Chance reaches any fixed threshold in the end, so it rises while the relation stands."""
     return THRESHOLD + THRESHOLD_GROWTH * math.log(max(age / ESTABLISHED_ROWS, 1.0))

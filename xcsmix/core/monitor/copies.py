@@ -22,7 +22,7 @@ from xcsmix.core.xcs.credit import pooled_loss
 from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.stream import NUMERIC_BINS, Stream
 
-TWIN_DOUBT = 3.0  # a twin's loss counts so many times, and is cut off so much sooner
+TWIN_DOUBT = 3.0  # how many times a twin's loss counts
 SURE_LEAD = 6.0
 MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio
 
@@ -68,7 +68,7 @@ def is_copy(
         # The rules have learned the twin, so their loss on this row flatters them.
         gap, fair = _gap(p, copies.targets[twin], own), max(loss, copies.losses[twin])
         unit = max(noise, copies.losses[twin])
-        _weigh_twin(copies, found, (min(fair, unit) - TWIN_DOUBT * min(gap, unit)) / unit)
+        _weigh_twin(copies, found, (min(fair, unit) - TWIN_DOUBT * min(gap, 2.0 * unit)) / unit)
         if found.has_copies and gap <= noise:
             copies.passed += 1
             return True

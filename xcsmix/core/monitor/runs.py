@@ -22,9 +22,8 @@ class Runs(Part, name="runs"):
     previous_target: Annotated[Floats, Saved("outputs", merge=first, within=FINITE)]
     lag_product: Annotated[float, Saved()]
     lag_square: Annotated[float, Saved()]
-    # Mean losses: of the previous target, and of the lasting prediction.
-    step_loss: Annotated[float, Saved()]
-    miss_loss: Annotated[float, Saved()]
+    step_loss: Annotated[float, Saved()]  # the previous target's mean loss,
+    lagging: Annotated[float, Saved()]  # and the share of rows on which the rules had four times it
 
     @staticmethod
     def axes(options: Options, known: Axes) -> Axes | None:
@@ -32,7 +31,7 @@ class Runs(Part, name="runs"):
 
     def dismiss(self) -> None:
         """Take any run so far for chance, as among rows that are known to be shuffled."""
-        self.findings.has_runs, self.lag_product, self.miss_loss = False, 0.0, 0.0
+        self.findings.has_runs, self.lag_product, self.lagging = False, 0.0, 0.0
 
 
 @kernel
@@ -41,7 +40,8 @@ def watch_residuals(runs: Runs, found: Findings, y: Floats, answer: Floats) -> N
     stream = found.stream
     is_lagging = _lags_behind(runs, found, y, answer)
     product, square = 0.0, 0.0
-    unit = math.sqrt(found.typical_loss)
+    # Between rare events the errors only show how the rules wander, so the events must count.
+    unit = math.sqrt(found.uncapped_loss if found.needed_share < 1.0 else found.typical_loss)
     for output in range(len(y)):
         miss = (y[output] - answer[output]) * math.sqrt(stream.output_weight[output])
         residual = miss / math.hypot(unit, miss / 2.0) if miss != 0.0 else 0.0
@@ -61,10 +61,11 @@ def watch_residuals(runs: Runs, found: Findings, y: Floats, answer: Floats) -> N
 
 @kernel
 def _lags_behind(runs: Runs, found: Findings, y: Floats, answer: Floats) -> bool:
-    """Return whether the previous target has a quarter of the loss: the errors are then one run."""
+    """Return whether the previous target is mostly far better: the errors are then one run."""
     stream = found.stream
     rate = 1.0 / min(stream.time / 4 + 1, LAG_MEMORY) if stream.time > 1 else 0.0
     runs.step_loss += rate * (pooled_loss(stream, y, runs.previous_target) - runs.step_loss)
-    runs.miss_loss += rate * (pooled_loss(stream, y, answer) - runs.miss_loss)
+    is_behind = pooled_loss(stream, y, answer) > 4.0 * runs.step_loss
+    runs.lagging += rate * (is_behind - runs.lagging)
     is_telling = stream.time > ROWS_PER_ERROR and found.needed_share == 1.0  # no gap between events
-    return is_telling and 4.0 * runs.step_loss < runs.miss_loss
+    return is_telling and runs.lagging > 0.5

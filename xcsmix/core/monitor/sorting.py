@@ -9,6 +9,7 @@ is taken out of it.
 import numpy as np
 
 from xcsmix.core.data.records import Flags, Floats
+from xcsmix.core.monitor.idleness import CREEPING
 from xcsmix.core.monitor.lines import (
     NEIGHBOURS,
     SURE,
@@ -20,12 +21,13 @@ from xcsmix.core.monitor.lines import (
     scaled,
 )
 
-FAINT = 0.2  # a correlation
+FAINT, TIGHT = 0.2, 0.98  # correlations
 
 
 def target_runs(Y: Floats, shares: Floats) -> float:
     """Return how alike neighbouring targets have been of late, as a correlation."""
-    steps = np.diff(Y[:, -max(Y.shape[1] // 4, NEIGHBOURS**2) :])
+    latest = Y[:, -max(Y.shape[1] // 4, NEIGHBOURS**2) :]
+    steps = latest[:, 2:] - latest[:, :-2]  # so that rows in pairs are no run
     unit = max(abs(Y - Y[:, :1]).max(), 1e-300)
     variance = shares @ ((Y - Y[:, :1]) / unit).var(axis=1)
     return (
@@ -36,20 +38,38 @@ def target_runs(Y: Floats, shares: Floats) -> float:
 
 
 def looks_sorted(X: Floats, is_text: Flags, Y: Floats, one_hot: bool, runs: float) -> bool | None:
-    """Return False if the features move on their own, and None if the rows do not tell."""
+    """Return False if the features move on their own, and None if the rows do not tell.
+
+    The rows may be sorted within the groups of slow features, which are then taken out too.
+    """
     X = scaled(np.vstack([ranks(X[~is_text]), *map(_commonest, X[is_text])]))
-    if likeness(X).max() > 1 - FAINT / 10:  # they are in the order of a feature, such as a clock
+    slowness = likeness(X)
+    if slowness.max() > TIGHT:  # they are in the order of a feature, such as a clock
         return False
-    raw, placed = scaled(Y), scaled(Y if one_hot else ranks(Y))
-    line = basis_of(raw)
-    curve = line if one_hot else basis_of(np.vstack([raw, placed, placed**2, placed**3]))
+    is_slow, verdict = slowness > CREEPING, _judge(X, X[:0], Y, one_hot, runs)
+    if verdict is False and is_slow.any() and np.sum(~is_slow) > 1:
+        groups = np.vstack([X[is_slow] ** power for power in (1, 2, 3)])
+        return _judge(X[~is_slow], basis_of(groups), Y, one_hot, runs) or False
+    return verdict
+
+
+def _judge(X: Floats, groups: Floats, Y: Floats, one_hot: bool, runs: float) -> bool | None:
+    X, raw, placed = _left(X, groups), scaled(Y), scaled(Y if one_hot else ranks(Y))
+    bends = raw if one_hot else np.vstack([raw, placed, placed**2, placed**3])
+    line, ranked, curve = (basis_of(_left(lines, groups)) for lines in (raw, placed, bends))
     if not len(line):
         return None
     second, most = np.sort(np.r_[0, memory(X, NEIGHBOURS)[0]])[-2:]
+    # An exact sort keeps the file's order among ties, and with it some memory.
+    is_exact = runs > TIGHT and (
+        one_hot or np.any(np.diff(Y).min(axis=1) * np.diff(Y).max(axis=1) >= 0)
+    )
+    allowed = most / 2 + FAINT if is_exact else min(most / 2, FAINT)
     # A curve of a rising target fits any slow feature, so a lone one must follow a straight line.
     if (
-        _memory_left(X, curve) > min(most / 2, FAINT)
-        or min(_memory_left(X, line), _memory_left(X, basis_of(placed))) > FAINT + second
+        _memory_left(X, curve, NEIGHBOURS) > allowed
+        or (_memory_left(X, curve, 1) > FAINT and not is_exact)
+        or min(_memory_left(X, own, NEIGHBOURS) for own in (line, ranked)) > FAINT + second
         or max(_pull(X, line, line), _pull(X, curve, line)) > FAINT * runs
     ):
         return False
@@ -65,9 +85,9 @@ def _left(X: Floats, basis: Floats) -> Floats:
     return scaled((X - X @ basis.T @ basis).round(9))
 
 
-def _memory_left(X: Floats, basis: Floats) -> float:
+def _memory_left(X: Floats, basis: Floats, rows: int) -> float:
     """Return the most that a feature surely keeps once the target is taken out of it."""
-    kept, error = memory(_left(X, basis), NEIGHBOURS)
+    kept, error = memory(_left(X, basis), rows)
     return max(kept - 3 * error)
 
 

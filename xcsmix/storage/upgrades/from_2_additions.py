@@ -3,6 +3,7 @@
 import numpy as np
 
 _SMOOTHERS = 3
+_PROFILE_SUMS = [0, 1, 3, 2, 4]  # in their new order
 _GONE = [6, 7]  # of the tails' sums: they told runs of misses, and codes for missing targets
 
 
@@ -17,7 +18,7 @@ def new(arrays: dict, options: dict) -> dict:
         ),
         **dict.fromkeys(("noise.level", "seasons.level", "seasons.previous"), (outputs,)),
         "copies.targets": (0, 1 if options.get("one_hot") else outputs),
-        **dict.fromkeys(("copies.lead", "runs.step_loss", "runs.miss_loss"), ()),
+        **dict.fromkeys(("copies.lead", "runs.step_loss", "runs.lagging"), ()),
         "random_slopes.means": (symbolic, categories, read, outputs),
         "random_slopes.counts": (symbolic, categories, read),
         "random_slopes.sums": (symbolic, read, 5),
@@ -51,7 +52,12 @@ def new(arrays: dict, options: dict) -> dict:
         },
         **{
             key: np.array(False)
-            for key in ("sampling.has_passed", "findings.has_copies", "review.is_times")
+            for key in (
+                "sampling.has_passed",
+                "outliers.has_recurred",
+                "findings.has_copies",
+                "review.is_times",
+            )
         },
         "findings.order_tells": np.array(True),
         "findings.is_muted": np.zeros(features, bool),
@@ -70,14 +76,19 @@ def changed(arrays: dict) -> dict:
     return {
         "is_sorted": np.array(totals["is_sorted"] and totals["skill"] > 0),
         "range_before": np.where(ends, arrays["x_at_change"][:, None], np.nan),
-        "profile_sums": arrays["profile_sums"][:, [0, 1, 3, 2, 4]],
+        "profile_sums": arrays["profile_sums"][:, _PROFILE_SUMS],
         "blend_sums": np.pad(arrays["blend_sums"], ((0, _SMOOTHERS), (0, 1))),
         "tail_sums": np.delete(arrays["tail_sums"], _GONE, axis=1),
     }
 
 
-def tail_sums(listed: list | None) -> list | None:
-    return listed and [sums[: _GONE[0]] + sums[_GONE[-1] + 1 :] for sums in listed]
+def scales(listed: dict) -> dict:
+    """As `changed`, for those of a rules document. Either may be null."""
+    tails, profiles = listed["tail_sums"], listed["profile_sums"]
+    return {
+        "tail_sums": tails and np.delete(tails, _GONE, axis=1).tolist(),
+        "profile_sums": profiles and np.array(profiles)[:, _PROFILE_SUMS].tolist(),
+    }
 
 
 def pending(arrays: dict) -> dict:

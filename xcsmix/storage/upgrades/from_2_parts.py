@@ -76,9 +76,10 @@ def rules(document: dict) -> dict:
         upgraded.append(
             rule | {"statistics": statistics, "model": _renamed(rule["model"] | added, parts)}
         )
-    scales = scales | {"tail_sums": from_2_additions.tail_sums(scales["tail_sums"])}
+    scales = scales | from_2_additions.scales(scales)
     scales = _renamed({name: scales[name] for name in scales if name != "is_legacy"}, parts)
-    scales |= {"calibration.offsets": None} if "calibration" in parts else {}
+    added = {"calibration": "offsets", "findings": "needed_share"}
+    scales |= {f"{part}.{added[part]}": None for part in added if part in parts}
     return document | {"options": options, "scales": scales, "rules": upgraded}
 
 
