@@ -161,6 +161,7 @@ def test_an_input_that_keeps_its_target_is_answered_with_it():
     model = streamed(np.tile(X[:100], (5, 1)), np.tile(Y[:100], 5))
     np.testing.assert_array_equal(model.predict(X[:100]), Y[:100])
     assert covered(model, NEW_X, NEW_Y) > 0.85
+    assert rmse(model.compact(2).predict(X[:100]), Y[:100]) > 0.1
 
 
 def test_the_same_inputs_with_new_targets_are_a_change():

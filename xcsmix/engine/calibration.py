@@ -101,9 +101,13 @@ def _scales(
 
 
 def _latest(state: State, residuals: Floats, spreads: Floats, output: int, delay: int) -> _Errors:
-    """The latest fifth of the stream, since a younger model erred differently."""
+    """The latest fifth of the stream, since a younger model erred differently.
+
+    In a sorted file even less will do, since the latest targets are the most extreme.
+    """
     time, window = int(state.stream.time), state.sizes.window
-    wanted = max(min(time // 5, MOST_ROWS), 2 * FEWEST_ROWS, DELAYS_SAMPLED * delay)
+    part = 15 if state.findings and state.findings.is_sorted else 5
+    wanted = max(min(time // part, MOST_ROWS), 2 * FEWEST_ROWS, DELAYS_SAMPLED * delay)
     places = (time - 1 - np.arange(min(2 * wanted, time, window))) % window
     places = places[~np.isnan(residuals[output, places])][:wanted]
     run = 1 + delay * bool(state.findings and state.findings.has_runs)

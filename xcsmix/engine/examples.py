@@ -26,7 +26,7 @@ def places_in_force(state: State) -> Integers:
     """Return where the window holds rows that no change has outdated, or is about to."""
     stream, found = state.stream, state.findings
     is_in_force = stream.window_weight[: stream.time] > 0
-    if found and found.next_review and found.stream.time >= found.moved_until:
+    if found and found.next_outdating and found.stream.time >= found.moved_until:
         is_in_force &= stream.window_time[: stream.time] >= found.changed_at
     return np.flatnonzero(is_in_force)
 

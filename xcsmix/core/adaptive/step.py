@@ -42,7 +42,7 @@ def predict(system: Adaptive, x: Floats, in_full: bool) -> None:
         lower_doubt(p, corrections.sampling, found)
     predict_by_rules(p, guided, found, x, in_full)
     correct(p, corrections, found, x, in_full)
-    if system.monitor.copies and found.has_copies:
+    if system.monitor.copies and found.has_copies and p.settings.breeds:
         recall_twin(p, system.monitor.copies, found, x, corrections.forecast[ANSWER])
 
 
@@ -51,11 +51,14 @@ def learn(system: Adaptive, x: Floats, y: Floats) -> None:
     p, corrections, monitor = system.population, system.corrections, system.monitor
     found = monitor.findings
     copies = monitor.copies
-    if copies and is_copy(p, copies, found, x, y, corrections.forecast[LASTING]):
+    if (
+        copies
+        and p.settings.breeds
+        and is_copy(p, copies, found, x, y, corrections.forecast[LASTING])
+    ):
         if monitor.cusum:
             count_calm_row(monitor.cusum)
-        if p.settings.breeds:
-            revisit(system, x)
+        revisit(system, x)
         return
     if not take_target(p, corrections, found, y):
         return

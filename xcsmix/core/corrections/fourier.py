@@ -200,7 +200,7 @@ def _learn_stored(p: Population, fourier: Fourier, found: Findings, place: int) 
     """Pass over a row that came after the fresh start, or that a change has put in doubt."""
     stream = p.stream
     y = p.output_work
-    first = found.changed_at if found.next_review > 0 else 0
+    first = found.changed_at if found.next_outdating > 0 else 0
     is_due = first <= stream.window_time[place] < fourier.drawn_at
     x, weight = recall(stream, place, stream.recalled_x), stream.window_weight[place]
     if is_due and weight > 0.0 and _is_tame(stream, fourier, x) and _lay_out(stream, fourier, x):

@@ -24,7 +24,7 @@ from xcsmix.core.guided.weighing.paths import disagreement, favour_general_rules
 from xcsmix.core.guided.weighing.pooling import pool_by_errors
 from xcsmix.core.guided.weighing.powers import tune_powers
 from xcsmix.core.guided.wide.linear import learn_globally
-from xcsmix.core.monitor.change import review_is_due
+from xcsmix.core.monitor.change import outdating_is_due
 from xcsmix.core.monitor.findings import (
     Findings,
     has_covariate_shift,
@@ -145,7 +145,7 @@ def evolve_set(p: Population, guided: Guided, found: Findings, x: Floats) -> Non
 @kernel
 def tend_past(p: Population, guided: Guided, found: Findings, x: Floats) -> None:
     """Follow up a change, and under covariate shift look after the regions that were left."""
-    if guided.replay and found.keeps_regions and review_is_due(found):
+    if guided.replay and found.keeps_regions and outdating_is_due(found):
         outdate_rows(guided.replay, guided.retention, found)
     if not (guided.breeder and has_covariate_shift(found)):
         return

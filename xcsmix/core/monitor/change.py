@@ -22,7 +22,7 @@ NORMAL_VARIANCE = 2.0  # of the loss, where the errors are normal
 SUSPICIOUS_EXCESS = 15.0
 MOST_CORRELATION = 0.9
 RECENT_ROWS = 10
-LAST_REVIEW = 512  # rows after a change
+LAST_OUTDATING = 512  # rows after a change
 
 
 class Cusum(Part, name="cusum"):
@@ -123,20 +123,20 @@ def date_change(cusum: Cusum, found: Findings, is_sudden: bool) -> None:
                 value = stream.window_x[j, place]
                 low, high = value if value < low else low, value if value > high else high
         ends[0], ends[1] = (low, high) if low <= high else (math.nan, math.nan)
-    found.next_review = time if has_covariate_shift(found) else time + LAST_REVIEW
+    found.next_outdating = time if has_covariate_shift(found) else time + LAST_OUTDATING
 
 
 @kernel
-def review_is_due(found: Findings) -> bool:
+def outdating_is_due(found: Findings) -> bool:
     """Return whether it is time to outdate the rows from before the change; if so, set the next.
 
     Until then the alarm may be taken back, so those rows are only passed over.
     """
     time = found.stream.time
-    if not 0 < found.next_review <= time:
+    if not 0 < found.next_outdating <= time:
         return False
     age = time - found.changed_at
-    found.next_review = time + age if age < LAST_REVIEW else 0
+    found.next_outdating = time + age if age < LAST_OUTDATING else 0
     return True
 
 

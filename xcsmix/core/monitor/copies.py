@@ -49,6 +49,10 @@ class Copies(Part, name="copies"):
         own = {"marked": known["window"], "kept": max(known["numbers"], 1)}
         return own if options["calibrates"] and options["evolution"] == "guided" else None
 
+    def reset(self) -> None:
+        """Short rules are to give every answer themselves."""
+        self.first = self.count
+
 
 @kernel
 def is_copy(

@@ -41,7 +41,7 @@ class Findings(Part, name="findings"):
     last_alarm: Annotated[int, Saved(within=PAST)]
     changed_at: Annotated[int, Saved(within=PAST)]
     range_before: Annotated[Floats, Saved("features", 2, fill=np.nan, merge=first)]  # of the inputs
-    next_review: Annotated[int, Saved()]  # of the rows from before it; 0 if none is due
+    next_outdating: Annotated[int, Saved()]  # of the rows from before it; 0 if none is due
     signal: Annotated[int, Scratch()]  # for the engine to act on
 
     def translate(self, gaps: Floats) -> None:

@@ -130,8 +130,8 @@ def watch_movement(p: Population, found: Findings, order: Order) -> None:
     then those of a new region.
     """
     if p.stream.time % WATCH_INTERVAL == 0 and _shows_movement(p, found, order):
-        if found.next_review > 0 and not has_covariate_shift(found):
-            found.next_review, found.signal = 0, FALSE_ALARM
+        if found.next_outdating > 0 and not has_covariate_shift(found):
+            found.next_outdating, found.signal = 0, FALSE_ALARM
         found.moved_until = p.stream.time + PATIENCE
 
 

@@ -40,7 +40,7 @@ def review_order(found: Findings, review: Review, one_hot: bool, seeks_series: b
     places = np.argsort(stream.window_time[:time], kind="stable")
     moves, runs = (
         time < found.moved_until,
-        found.has_runs or found.is_sorted or found.next_review > 0,
+        found.has_runs or found.is_sorted or found.next_outdating > 0,
     )
     if len(places) >= FEWEST_ROWS:
         if found.is_muted.any() or (moves and not found.order_tells):
@@ -106,4 +106,4 @@ def _judge_sorting(found: Findings, review: Review, places: Integers, one_hot: b
     if is_sorted is not None:
         found.is_sorted = is_sorted
     if is_sorted:  # what seemed to be changes were its groups
-        found.changed_at = found.last_alarm = found.next_review = 0
+        found.changed_at = found.last_alarm = found.next_outdating = 0

@@ -26,15 +26,12 @@ FAINT, TIGHT = 0.2, 0.98  # correlations
 
 def target_runs(Y: Floats, shares: Floats) -> float:
     """Return how alike neighbouring targets have been of late, as a correlation."""
+    Y = (Y - Y[:, :1]) / max(abs(Y - Y[:, :1]).max(), 1e-300)
+    Y -= Y.mean(axis=1, keepdims=True)
     latest = Y[:, -max(Y.shape[1] // 4, NEIGHBOURS**2) :]
     steps = latest[:, 2:] - latest[:, :-2]  # so that rows in pairs are no run
-    unit = max(abs(Y - Y[:, :1]).max(), 1e-300)
-    variance = shares @ ((Y - Y[:, :1]) / unit).var(axis=1)
-    return (
-        float(1 - shares @ np.mean((steps / unit) ** 2, axis=1) / (2 * variance))
-        if variance
-        else 0.0
-    )
+    step, *spreads = (float(shares @ np.mean(own**2, axis=1)) for own in (steps, Y, latest))
+    return 1 - step / (2 * max(spreads)) if max(spreads) else 0.0
 
 
 def looks_sorted(X: Floats, is_text: Flags, Y: Floats, one_hot: bool, runs: float) -> bool | None:

@@ -12,7 +12,7 @@ _FIELDS = {
     "fitness births deletions coverings subsumptions is_seeded mean_weight pooled_variance",
     "ellipsoids": "centre=ellipsoid_centre to_ball from_ball",
     "findings": "moved_until is_sorted has_runs=is_tracking typical_loss uncapped_loss "
-    "last_alarm changed_at range_before next_review",
+    "last_alarm changed_at range_before next_outdating=next_review",
     "order": "steps latest_x latest_y latest_weight",
     "runs": "residuals previous_target lag_product lag_square",
     "tails": "sums=tail_sums",
