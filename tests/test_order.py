@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from tests.streams import rmse, saved_bytes
-from xcsmix import XCSClassifier, XCSFRegressor
+from xcsmix import XCSClassifier, XCSFRegressor, merge
 from xcsmix.core.monitor import lines
 from xcsmix.learners.base import parts_of
 
@@ -124,6 +124,18 @@ def test_a_clock_is_read_again_once_it_tells_something(name):
     model = streamed(old, Y + EFFECTS[name](old))
     assert not found(model).is_muted.any()
     assert rmse(model.predict(new[1600:]), (NEW_Y + EFFECTS[name](new))[1600:]) < 0.3
+
+
+def test_a_flat_start_along_a_muted_feature_is_kept():
+    model = streamed(TIME[:, None], 1.0 * (TIME > 1500))
+    np.testing.assert_allclose(model.predict([[300], [1400], [1900]]), [0, 0, 1], atol=0.05)
+
+
+def test_shards_that_have_muted_a_row_number_merge_without_it():
+    rows = np.c_[X, TIME]
+    merged = merge([streamed(rows[part], Y[part]) for part in np.s_[:1000, 1000:]])
+    soon, late = (merged.predict(np.c_[NEW_X, np.full(2000, own)]) for own in (0, 1e4))
+    np.testing.assert_array_equal(soon, late)
 
 
 def test_a_long_cycle_is_not_muted():

@@ -59,11 +59,8 @@ def _clock_of(state: State) -> tuple[int, float] | None:
     rises, falls = state.order.steps[:, [RISES, FALLS]].T
     is_clock = (rises * falls == 0) & (state.stream.symbol_count == 0) & ~found.is_muted
     j = int(np.argmax((rises + falls) * is_clock))
-    return (
-        (j, np.sign(rises[j] - falls[j]))
-        if is_clock[j] and rises[j] + falls[j] >= TELLING_STEPS
-        else None
-    )
+    has_clock = is_clock[j] and rises[j] + falls[j] >= TELLING_STEPS
+    return (j, np.sign(rises[j] - falls[j])) if has_clock else None
 
 
 def _deviations(times: Floats, names: Floats, levels: Floats) -> tuple[Floats, Floats]:

@@ -100,12 +100,13 @@ def _share_unit_of_weight(shards: list[Arrays]) -> None:
 
 def _confine(shards: list[Arrays]) -> None:
     """End each shard's rules at its borders. Beyond them, their variances promise nothing."""
+    is_muted = np.all([own.get("findings.is_muted", own["span"] < 0) for own in shards], axis=0)
     for shard in shards:
         if shard["rules"]["experience"].max(initial=0) > 2 * shard["time"]:
             continue  # its rules were seeded, and know more than its few rows
         for j, values in enumerate(shard["window_x"]):
             others = [other["window_x"][j] for other in shards if other is not shard]
-            if len(values) == 0 or np.isnan(values).any():
+            if is_muted[j] or len(values) == 0 or np.isnan(values).any():
                 continue  # only an open condition matches a missing value
             if shard["symbol_count"][j]:
                 if _is_border(~np.isin(theirs, values) for theirs in others):

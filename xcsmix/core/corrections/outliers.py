@@ -68,11 +68,9 @@ def clip_outlier(
             ):
                 p.target[output] = edge
         elif outliers.burst_rows > 1 and outliers.burst_miss[output] != 0.0:
-            is_alike = _are_alike(outliers.burst_miss[output], outliers.former_miss[output])
-            outliers.has_recurred, outliers.former_miss[output] = (
-                is_alike,
-                outliers.burst_miss[output],
-            )
+            last = outliers.burst_miss[output]
+            outliers.has_recurred = _are_alike(last, outliers.former_miss[output])
+            outliers.former_miss[output] = last
         outliers.burst_miss[output] = miss if is_far else 0.0
     outliers.burst_rows = outliers.burst_rows + 1 if is_wild else 0
     if is_first and not found.has_long_tail:
@@ -89,7 +87,7 @@ def _are_alike(miss: float, earlier: float) -> bool:
 
 @kernel
 def _reach(p: Population, outliers: Outliers, found: Findings, output: int) -> float:
-    """The first rows set the scale, and are reviewed afterwards."""
+    """The first rows set the scale, and are checked afterwards."""
     scale = max(math.sqrt(p.stream.target_variance[output]), p.spread[output])
     if outliers.tails and found.has_long_tail:  # such targets recur, and so are true
         scale = max(scale, outliers.tails.sums[output][-1])

@@ -42,7 +42,7 @@ class Copies(Part, name="copies"):
     doubted: Annotated[int, Saved(within=COUNT)]  # twins since it was at its lowest
     passed: Annotated[int, Saved(merge=summed, within=COUNT)]
     own: Annotated[Floats, Scratch("kept")]
-    first: Annotated[int, Saved(within=COUNT)]  # the count at the last change of concept
+    first: Annotated[int, Saved(within=COUNT)]  # the count before which rows are forgotten
 
     @staticmethod
     def axes(options: Options, known: Axes) -> Axes | None:
@@ -67,7 +67,7 @@ def is_copy(
             own[0] = output
     mark, room = _mark_of(found, x), len(copies.marks)
     noise, loss = _noise(p, answer), pooled_loss(p.stream, y, answer)
-    twin = _find_twin(p, copies, mark, noise)
+    twin = _find_twin(p, copies, found, mark, noise)
     if twin >= 0:
         # The rules have learned the twin, so their loss on this row flatters them.
         gap, fair = _gap(p, copies.targets[twin], own), max(loss, copies.losses[twin])
@@ -89,7 +89,7 @@ def is_copy(
 @kernel
 def recall_twin(p: Population, copies: Copies, found: Findings, x: Floats, answer: Floats) -> None:
     """Answer an input that has come before with its target. For classes, leave some doubt."""
-    twin = _find_twin(p, copies, _mark_of(found, x), found.typical_loss)
+    twin = _find_twin(p, copies, found, _mark_of(found, x), found.typical_loss)
     for output in range(len(answer) if twin >= 0 else 0):
         if p.settings.one_hot:
             share = copies.lead / (copies.lead + 1.0)
@@ -99,7 +99,9 @@ def recall_twin(p: Population, copies: Copies, found: Findings, x: Floats, answe
 
 
 @kernel
-def _find_twin(p: Population, copies: Copies, mark: np.uint64, noise: float) -> int:
+def _find_twin(
+    p: Population, copies: Copies, found: Findings, mark: np.uint64, noise: float
+) -> int:
     """Return the place of the latest row with this input, or -1.
 
     An input that has had two targets is noisy, and must not count against copies in each epoch.
@@ -109,7 +111,7 @@ def _find_twin(p: Population, copies: Copies, mark: np.uint64, noise: float) -> 
     link = _seek(copies, copies.heads[_chain_of(mark, room)], mark, oldest)
     twin = (link - 1) % room if link > oldest else 0
     age = 1 + copies.count - link + copies.passed - copies.passed_before[twin]
-    if link <= oldest or not _are_unlikely(p.stream, age):
+    if link <= oldest or not _are_unlikely(found, age):
         return -1
     link = _seek(copies, copies.next_links[twin], mark, oldest)
     is_noisy = (
@@ -166,8 +168,9 @@ def _forget_errors(stream: Stream, rows: int) -> None:
 def _mark_of(found: Findings, x: Floats) -> np.uint64:
     mark = np.uint64(0)
     for j in range(len(x)):
-        if abs(x[j]) > 0.0 and not found.is_muted[j]:  # a new feature was 0 or missing before
-            mark = np.multiply(mark ^ np.float64(x[j]).view(np.uint64) ^ np.uint64(j), MIXER)
+        if x[j] != 0.0 and not found.is_muted[j]:  # so a new key changes no sparse row's
+            bits = np.float64(math.inf if math.isnan(x[j]) else x[j]).view(np.uint64)
+            mark = np.multiply(mark ^ bits ^ np.uint64(j), MIXER)
             mark ^= mark >> np.uint64(29)
     return mark
 
@@ -193,10 +196,12 @@ def link_all_marks(copies: Copies) -> None:
 
 
 @kernel
-def _are_unlikely(stream: Stream, rows: int) -> bool:
+def _are_unlikely(found: Findings, rows: int) -> bool:
     """Return whether the features' values make ten times as many inputs as these rows."""
-    inputs = 1.0
+    stream, inputs = found.stream, 1.0
     for j in range(len(stream.span)):
+        if found.is_muted[j]:
+            continue
         edges, values = stream.bin_edges[j], 1
         for edge in range(1, NUMERIC_BINS):
             values += edges[edge] > edges[edge - 1]

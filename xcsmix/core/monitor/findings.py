@@ -5,7 +5,17 @@ from typing import Annotated
 import numpy as np
 
 from xcsmix.core.compiler.jit import kernel
-from xcsmix.core.data.fields import PAST, Derived, Saved, Scratch, Setting, average, first, greatest
+from xcsmix.core.data.fields import (
+    PAST,
+    Derived,
+    Saved,
+    Scratch,
+    Setting,
+    average,
+    first,
+    greatest,
+    least,
+)
 from xcsmix.core.data.parts import Part
 from xcsmix.core.data.records import Flags, Floats
 from xcsmix.core.xcs.rows.stream import Stream
@@ -24,13 +34,13 @@ class Findings(Part, name="findings"):
     moved_until: Annotated[int, Saved()]  # the time until which they count as moving
     # What the last review of the order found: see `review`.
     is_sorted: Annotated[bool, Saved()]  # by the target, however roughly
-    is_muted: Annotated[Flags, Saved("features")]  # it creeps, as a row number does, in vain
+    is_muted: Annotated[Flags, Saved("features", merge=least)]  # it creeps, and tells nothing
     order_tells: Annotated[bool, Saved(merge=greatest)]  # so no feature will be muted
     has_copies: Annotated[bool, Saved()]  # rows come again with the same targets
     # Of the ordinary rows: below 1 where a few others tell most.
     needed_share: Annotated[float, Saved(fill=1, merge=average, within=(1e-18, 1))]
     has_runs: Annotated[bool, Saved()]  # neighbouring errors are correlated
-    # A feature whose categories are series, each with runs of its own, or -1.
+    # A feature whose values name series, each with runs of its own, or -1.
     series_feature: Annotated[int, Saved(fill=-1, within=(-1, "feature"))]
     has_long_tail: Annotated[bool, Derived()]  # the large errors fall on one side
 

@@ -38,10 +38,8 @@ def ask_for_review(review: Review, found: Findings) -> None:
 def review_order(found: Findings, review: Review, one_hot: bool, seeks_series: bool) -> None:
     stream, time = found.stream, int(found.stream.time)
     places = np.argsort(stream.window_time[:time], kind="stable")
-    moves, runs = (
-        time < found.moved_until,
-        found.has_runs or found.is_sorted or found.next_outdating > 0,
-    )
+    moves = time < found.moved_until
+    runs = found.has_runs or found.is_sorted or found.next_outdating > 0
     if len(places) >= FEWEST_ROWS:
         if found.is_muted.any() or (moves and not found.order_tells):
             _mute_idle_features(found, places[-MOST_ROWS:])

@@ -51,9 +51,12 @@ def looks_sorted(X: Floats, is_text: Flags, Y: Floats, one_hot: bool, runs: floa
 
 
 def _judge(X: Floats, groups: Floats, Y: Floats, one_hot: bool, runs: float) -> bool | None:
-    X, raw, placed = _left(X, groups), scaled(Y), scaled(Y if one_hot else ranks(Y))
-    bends = raw if one_hot else np.vstack([raw, placed, placed**2, placed**3])
-    line, ranked, curve = (basis_of(_left(lines, groups)) for lines in (raw, placed, bends))
+    X, raw = _left(X, groups), scaled(Y)
+    line = ranked = curve = basis_of(_left(raw, groups))
+    if not one_hot:
+        placed = scaled(ranks(Y))
+        bends = np.vstack([raw, placed, placed**2, placed**3])
+        ranked, curve = (basis_of(_left(lines, groups)) for lines in (placed, bends))
     if not len(line):
         return None
     second, most = np.sort(np.r_[0, memory(X, NEIGHBOURS)[0]])[-2:]
