@@ -135,6 +135,12 @@ def test_each_of_many_meters_is_followed(count, is_numbered):
     assert "one for each value of 'site'" in findings(model)
 
 
+def test_meters_in_the_order_of_their_levels_are_no_sorted_file():
+    columns, y = sensors(40)
+    y += 10 * (np.arange(len(y)) % 40)
+    assert rmse(XCSFRegressor(seed=1).learn_many(columns, y)[1000:], y[1000:]) < 1.5
+
+
 def test_the_quickest_smoother_is_least_squares_on_the_differences():
     (columns, y), model = sensors(20), XCSFRegressor(seed=1)
     model.learn_many(columns, y)

@@ -19,6 +19,7 @@ from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.stream import Stream
 
 LEAST_SIZE, MOST_SIZE = 0.2, 20.0  # the first is added, since a near miss tells little
+STRETCH = 1.0 + 2.0 * LEAST_SIZE  # about undoes how that flattens the logarithm
 
 
 class Noise(Binned, name="noise"):
@@ -42,8 +43,9 @@ def learn_noise(p: Population, noise: Noise, y: Floats, answer: Floats) -> None:
     for output in range(len(y)):
         if not 0.0 < p.spread[output] < math.inf:
             return
-        size = min(abs(y[output] - answer[output]) / p.spread[output], MOST_SIZE)
-        misses[output] = math.log(size + LEAST_SIZE) - noise.level[output] - noise.total[output]
+        size = abs(y[output] - answer[output]) / (p.spread[output] * math.exp(noise.total[output]))
+        miss = math.log(min(size, MOST_SIZE) + LEAST_SIZE) - noise.level[output]
+        misses[output] = STRETCH * miss
     for output in range(len(y)):
         level = noise.level[output] + misses[output] / min(time / 8 + 1, CELL_MEMORY)
         noise.level[output] = min(max(level, -10.0), 10.0)

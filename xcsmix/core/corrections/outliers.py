@@ -19,6 +19,7 @@ RUN_ROWS, SHIFT_ROWS = 3, 5
 TRIMMED = 2
 LONGEST_BURST = 64  # rows; wild targets that last longer are a new level
 FOLLOWED_BURST = 8  # rows, after which the answer follows them meanwhile
+FIRST_WEIGHT = 0.01
 ALIKE = 10.0  # the most that two bursts of a kind differ by, as a factor
 
 
@@ -74,7 +75,7 @@ def clip_outlier(
         outliers.burst_miss[output] = miss if is_far else 0.0
     outliers.burst_rows = outliers.burst_rows + 1 if is_wild else 0
     if is_first and not found.has_long_tail:
-        p.stream.row_weight /= ALIKE
+        p.stream.row_weight *= FIRST_WEIGHT
     is_passed = (is_new or not outliers.has_recurred) and 1 < outliers.burst_rows <= LONGEST_BURST
     outliers.passed += is_passed
     return not is_passed

@@ -43,7 +43,8 @@ def review_order(found: Findings, review: Review, one_hot: bool, seeks_series: b
     if len(places) >= FEWEST_ROWS:
         if found.is_muted.any() or (moves and not found.order_tells):
             _mute_idle_features(found, places[-MOST_ROWS:])
-        if seeks_series and not found.is_sorted:
+        # Just after an alarm the rules' loss is not known.
+        if seeks_series and (found.series_feature < 0 or time - found.last_alarm >= FEWEST_ROWS):
             _find_series(found, places[-MOST_ROWS:])
         if found.drift and (moves or runs):
             _judge_sorting(found, review, places, one_hot)

@@ -7,7 +7,7 @@ from xcsmix.core.compiler.jit import kernel
 from xcsmix.core.data.fields import FINITE, Saved, first
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
-from xcsmix.core.monitor.findings import Findings, inputs_move
+from xcsmix.core.monitor.findings import Findings, effort, inputs_move
 from xcsmix.core.xcs.credit import pooled_loss
 
 LAG_MEMORY = 500
@@ -40,7 +40,8 @@ def watch_residuals(runs: Runs, found: Findings, y: Floats, answer: Floats) -> N
     stream = found.stream
     is_lagging = _lags_behind(runs, found, y, answer)
     product, square = 0.0, 0.0
-    # Between rare events the errors only show how the rules wander, so the events must count.
+    # Between rare events the errors only show how the rules wander, so the events must count, and
+    # the test is stricter.
     unit = math.sqrt(found.uncapped_loss if found.needed_share < 1.0 else found.typical_loss)
     for output in range(len(y)):
         miss = (y[output] - answer[output]) * math.sqrt(stream.output_weight[output])
@@ -55,7 +56,7 @@ def watch_residuals(runs: Runs, found: Findings, y: Floats, answer: Floats) -> N
     rows, needed = min(stream.time, 2 * LAG_MEMORY), STOPS if found.has_runs else STARTS
     if inputs_move(found):  # runs are then likely, so the first few rows will do
         needed = min(needed, stream.time / ROWS_PER_ERROR)
-    has_runs = runs.lag_product * math.sqrt(rows) > needed * runs.lag_square
+    has_runs = runs.lag_product * math.sqrt(rows) > effort(found) * needed * runs.lag_square
     found.has_runs = has_runs or is_lagging
 
 
