@@ -44,9 +44,12 @@ def join_evolving(engine: SupervisedEngine, shards: list[Arrays], max_rules: int
     if engine.options["evolution"] == "guided":
         for j in range(engine.ready_state.sizes.features):  # whose bins are the first shard's
             resurvey(engine.ready_state.system, j)
-        engine.revisit(min(window, MOST_REVISITS * len(rows["window_time"])))
+        # Newborns know only the window, and must not displace rules that have learned far more.
+        held = len(rows["window_time"])
+        share = (held / max(int(pooled["time"]), 1)) ** 2
+        engine.revisit(int(share * min(window, MOST_REVISITS * held)))
         if is_pruned:  # which may have left gaps
-            rehearse_rows(engine.ready_state.system, len(rows["window_time"]))
+            rehearse_rows(engine.ready_state.system, int(share * held))
     if any(engine.mixer.memory_size(engine.ready_state)):
         places = places_in_force(engine.ready_state)
         stream = engine.ready_state.stream
