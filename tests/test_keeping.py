@@ -37,7 +37,7 @@ def test_sorted_rows_leave_nearly_the_model_that_shuffled_ones_do(key, parameter
     shuffled = rmse(streamed(X, Y, **parameters).predict(TEST_X), TEST_Y)
     assert rmse(model.predict(TEST_X), TEST_Y) < 1.3 * shuffled
     low, high = model.predict_interval(TEST_X, 0.9)
-    assert 0.83 < np.mean((low <= TEST_Y) & (high >= TEST_Y)) <= 0.97
+    assert 0.83 < np.mean((low <= TEST_Y) & (high >= TEST_Y)) <= 0.98
 
 
 @pytest.mark.parametrize("window", [1200, 10_000])

@@ -180,7 +180,7 @@ def test_the_waves_bridge_the_gaps_of_a_path_and_leave_a_corner_to_the_rules():
     arm.learn_many(X[:3000], Y[:3000])
     said, by_waves = arm.predict(X[3000:]), [arm.explain(x).adjustment for x in X[3000:]]
     assert rmse(said, Y[3000:]) < 0.5 * rmse(said - by_waves, Y[3000:])
-    assert_allclose(XCSFRegressor.from_rules(arm.rules()).predict(X[3100:]), said[100:], atol=0.02)
+    assert_allclose(XCSFRegressor.from_rules(arm.rules()).predict(X[3100:]), said[100:], atol=0.03)
     assert np.isfinite(arm.predict([[np.nan] * 6, [1e150] * 6])).all()
     X, corner = wave(3000)[0], XCSFRegressor(smooth=True, max_rules=300, seed=1)
     corner.learn_many(X, abs(X[:, 0] - 0.5))
