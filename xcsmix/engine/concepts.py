@@ -17,7 +17,6 @@ from xcsmix.core.state.growth import grown
 from xcsmix.core.state.layout import Sizes
 from xcsmix.core.state.state import State
 from xcsmix.core.state.stepping import predict_rows
-from xcsmix.engine.examples import lasting_view
 from xcsmix.engine.packing import nested, pack_state, unnested, unpack_state
 from xcsmix.mixing import _resolve
 from xcsmix.parameters.checks import require
@@ -46,8 +45,9 @@ def with_past_of(repository: Repository, state: State) -> Repository:
     refit_rules(past.system, cusum.last_calm + 1)
     cusum.reset()
     cusum.recent_loss = cusum.findings.typical_loss
-    if past.kalman:
-        past.kalman.reset()  # the filters have been chasing the change
+    # These have been following the change, and would let the old rules pass for the new concept.
+    for part in (part for part in past.parts if part.name in ("kalman", "blend", "copies")):
+        part.reset()
     return (*repository, past)[-MOST_CONCEPTS:]
 
 
@@ -199,8 +199,7 @@ def _cusum_of(state: State) -> Cusum:
 
 
 def _losses(past: State, X: Floats, Y: Floats, output_weight: Floats) -> Floats:
-    """Its filters may have been chasing the change, and would pass for the concept."""
-    view, means = lasting_view(past), np.empty_like(Y)
+    view, means = past.with_own_scratch(), np.empty_like(Y)
     _resolve("precision").install(view)
     predict_rows(view, X, means, means[:0])
     return (means - Y) ** 2 @ output_weight
