@@ -1,10 +1,8 @@
 """Learn a table row by row, and score each prediction."""
 
 import argparse
-import os
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
-from dataclasses import replace
+from contextlib import suppress
 from typing import Any
 
 from xcsmix.cli import arguments, pictures, report
@@ -21,6 +19,7 @@ from xcsmix.cli.console import print_json, say
 from xcsmix.cli.files import check_picture, check_writable
 from xcsmix.cli.models import Model, load_model, note_table, schema_of
 from xcsmix.cli.outputs import deliver
+from xcsmix.cli.reading_ahead import is_file, open_quietly
 from xcsmix.cli.seasons import look_ahead_for_seasons
 from xcsmix.cli.signals import StopRequest
 from xcsmix.cli.stored_rows import StoredRows
@@ -53,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     with StopRequest() as stop:
         options = arguments.read_options(args, resumed, stop)
         source = _how_to_open(args, resumed)
-        if args.checkpoint_every and _must_check_order(args) and _is_file(args):
+        if args.checkpoint_every and _must_check_order(args) and is_file(args):
             _check_order_first(args, source, options)
         try:
             rows_done, others = _find_start(args, resumed, source, options) if resumed else (0, [])
@@ -61,9 +60,7 @@ def run(args: argparse.Namespace) -> int:
                 lesson = _Lesson(args, resumed or _start(args, table, options), table, others)
                 lesson.learn(rows_done, stop)
         except RepeatedRows as repeat:
-            cure = (
-                "give only the new rows" if _is_file(args) else "name the file in place of a pipe"
-            )
+            cure = "give only the new rows" if is_file(args) else "name the file in place of a pipe"
             raise ValueError(
                 f"{args.resume} has already learned the rows up to line {repeat}, or some of "
                 f"them; {cure}, or give --again to learn them twice"
@@ -122,17 +119,6 @@ def _how_to_open(args: argparse.Namespace, resumed: Model | None) -> dict[str, A
     return {"target": target, "schema": schema}
 
 
-def _is_file(args: argparse.Namespace) -> bool:
-    return args.file != "-" and os.path.isfile(args.file)
-
-
-def _open_quietly(
-    args: argparse.Namespace, source: dict[str, Any], options: ReadOptions
-) -> AbstractContextManager[Table]:
-    """Open the file ahead of the run, which will tell of its notices."""
-    return open_table(args.file, **source, options=replace(options, notify=lambda _: None))
-
-
 def _up_to_a_fault(table: Table) -> Iterator[Batch]:
     with suppress(TableError):  # The run reports it, once it has learned the rows above.
         yield from table
@@ -143,9 +129,9 @@ def _find_start(
 ) -> tuple[int, list[Bookmark]]:
     """Return how many of the file's rows are learned, and the bookmarks of other files."""
     earlier = read_bookmarks(parts_of(model).notes)
-    if args.again or not _is_file(args):
+    if args.again or not is_file(args):
         return 0, earlier
-    with _open_quietly(args, source, options) as table:
+    with open_quietly(args, source, options) as table:
         stored = StoredRows(model, table.schema)
         start = find_start(stored.watch(_up_to_a_fault(table)), earlier)
     if rows := start.rows if start else stored.rows_to_skip():
@@ -164,7 +150,7 @@ def _check_order_first(
     args: argparse.Namespace, source: dict[str, Any], options: ReadOptions
 ) -> None:
     """Judge the whole file before a checkpoint can replace a saved model."""
-    with _open_quietly(args, source, options) as table:
+    with open_quietly(args, source, options) as table:
         order = TargetOrder(table.schema)
         for batch in _up_to_a_fault(table):
             order.add_rows(batch)
@@ -199,7 +185,7 @@ class _Lesson:
 
     def learn(self, rows_done: int, stop: StopRequest) -> None:
         args, batches = self._args, self._trail.skip(self._table, rows_done)
-        if args.resume and not (args.again or _is_file(args)):
+        if args.resume and not (args.again or is_file(args)):
             batches = refusing_repeats(batches, self._other_bookmarks)
             batches = StoredRows(self._model, self._table.schema).refusing_repeats(batches)
         try:

@@ -1,19 +1,17 @@
 """In under a year the day of the year only repeats the date, and misleads at New Year."""
 
 import argparse
-import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
 from xcsmix.cli.console import say
+from xcsmix.cli.reading_ahead import is_file, open_quietly
 from xcsmix.tables.batch import Batch
 from xcsmix.tables.calendar import part_name
 from xcsmix.tables.options import ReadOptions, TableError
 from xcsmix.tables.schema import Schema
-from xcsmix.tables.table import open_table
 
 _PART = "day_of_year"
 _YEAR_SECONDS = 365 * 86_400
@@ -38,8 +36,7 @@ def drop_lone_seasons(schema: Schema, batches: Iterable[Batch]) -> None:
 def look_ahead_for_seasons(args: argparse.Namespace, schema: Schema, options: ReadOptions) -> None:
     """A pipe cannot be read twice, and may run for years. So it keeps the part."""
     has_part = any(_PART in column.parts for column in schema.features)
-    if has_part and args.file != "-" and os.path.isfile(args.file):
-        quiet = replace(options, notify=lambda _: None)
-        ahead = open_table(args.file, target=args.target, task=schema.task, options=quiet)
+    if has_part and is_file(args):
+        ahead = open_quietly(args, {"target": args.target, "task": schema.task}, options)
         with suppress(TableError), ahead as table:  # The run reports a fault in its turn.
             drop_lone_seasons(schema, table)

@@ -35,8 +35,8 @@ class _Errors(NamedTuple):
 
 def deviations(state: State | None, prediction: Prediction) -> Floats:
     """Return the standard deviation of a new target around each prediction."""
-    own, gaps = _own_deviations(state, prediction), prediction.extra_spreads
-    return own if gaps is None else np.hypot(own, gaps)
+    own, extra = _own_deviations(state, prediction), prediction.extra_spreads
+    return own if extra is None else np.hypot(own, extra)
 
 
 def quantiles(state: State | None, prediction: Prediction, levels: Floats) -> Floats:
@@ -48,7 +48,7 @@ def quantiles(state: State | None, prediction: Prediction, levels: Floats) -> Fl
         scales = _scales(state, prediction, measure)
     offsets = np.where(scales == 0, 0.0, prediction.spreads[..., None]) * scales
     if prediction.extra_spreads is not None:
-        offsets = _with_gaps(
+        offsets = _with_extra(
             offsets, _own_deviations(state, prediction), prediction.extra_spreads, levels
         )
     found = prediction.means[..., None] + offsets
@@ -69,12 +69,14 @@ def _own_deviations(state: State | None, prediction: Prediction) -> Floats:
     return prediction.spreads * scales[..., 0]
 
 
-def _with_gaps(offsets: Floats, own: Floats, gaps: Floats, levels: Floats) -> Floats:
+def _with_extra(offsets: Floats, own: Floats, extra: Floats, levels: Floats) -> Floats:
     """Add the variances, and blend the errors' shape with the normal one by their shares."""
-    widened, has_gaps = offsets.copy(), gaps > 0
-    own, gaps = own[has_gaps][:, None], gaps[has_gaps][:, None]
-    total = np.hypot(own, gaps)
-    widened[has_gaps] = offsets[has_gaps] * (own / total) + _normal(levels) * gaps * (gaps / total)
+    widened, has_extra = offsets.copy(), extra > 0
+    own, extra = own[has_extra][:, None], extra[has_extra][:, None]
+    total = np.hypot(own, extra)
+    widened[has_extra] = offsets[has_extra] * (own / total) + _normal(levels) * extra * (
+        extra / total
+    )
     return widened
 
 

@@ -12,11 +12,12 @@ from xcsmix.core.adaptive.upkeep import refit_rules
 from xcsmix.core.data.parts import SAVED, Options
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.change import Cusum
-from xcsmix.core.monitor.order import FALLS, LATEST_ROWS, LONG_STAY, RISES
+from xcsmix.core.monitor.order import LATEST_ROWS, LONG_STAY
 from xcsmix.core.state.growth import grown
 from xcsmix.core.state.layout import Sizes
 from xcsmix.core.state.state import State
 from xcsmix.core.state.stepping import predict_rows
+from xcsmix.engine.examples import one_way_steps
 from xcsmix.engine.packing import nested, pack_state, unnested, unpack_state
 from xcsmix.mixing import _resolve
 from xcsmix.parameters.checks import require
@@ -117,16 +118,15 @@ def carry_over(present: State, past: State) -> None:
 
 def _possible_gaps(past: State, present: State, X: Floats) -> list[Floats]:
     """If a feature tells the time, a concept may take up where it left off, or have gone on."""
-    rises, falls = _cusum_of(present).order.steps[:, [RISES, FALLS]].T
-    is_clock = ((rises == 0) != (falls == 0)) & (present.stream.symbol_count == 0)
+    is_clock = (one_way_steps(_cusum_of(present).order) != 0) & (present.stream.symbol_count == 0)
     gaps = np.where(is_clock, np.nan_to_num(X[0] - _latest_input(past)), 0.0)
     return [np.zeros_like(gaps), gaps][: 1 + int(gaps.any())]
 
 
 def _is_other_group(past: State, present: State, X: Floats) -> bool:
     """Where rows are sorted by a feature of few values, a like group must not displace the rest."""
-    rises, falls = _cusum_of(present).order.steps[:, [RISES, FALLS]].T
-    is_slow = ((rises == 0) != (falls == 0)) & ((rises + falls) * LONG_STAY < present.stream.time)
+    steps = abs(one_way_steps(_cusum_of(present).order))
+    is_slow = (steps > 0) & (steps * LONG_STAY < present.stream.time)
     return bool(np.any(is_slow & (X[-1] != _latest_input(past))))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from xcsmix.core.corrections.cells import PRODUCT, SQUARE
 from xcsmix.core.data.records import Flags, Floats, Integers
 from xcsmix.core.guided.wide.linear import REACH, REACH_SPANS
+from xcsmix.core.monitor.order import FALLS, RISES, Order
 from xcsmix.core.state.state import State
 from xcsmix.core.xcs.rows.stream import BINS, MISSING_BIN
 from xcsmix.engine.packing import live_slots, usefulness
@@ -29,6 +30,12 @@ def places_in_force(state: State) -> Integers:
     if found and found.next_outdating and found.stream.time >= found.moved_until:
         is_in_force &= stream.window_time[: stream.time] >= found.changed_at
     return np.flatnonzero(is_in_force)
+
+
+def one_way_steps(order: Order) -> Floats:
+    """Count the steps of each feature that has never turned back, as negative if it falls."""
+    rises, falls = order.steps[:, [RISES, FALLS]].T
+    return (rises - falls) * (rises * falls == 0)
 
 
 def knows_more_than_it_holds(state: State) -> bool:

@@ -9,7 +9,7 @@ excess over one step.
 import numpy as np
 
 from xcsmix.core.data.records import Floats
-from xcsmix.core.monitor.order import FALLS, RISES, TELLING_STEPS
+from xcsmix.core.monitor.order import TELLING_STEPS
 from xcsmix.core.state.state import State
 from xcsmix.engine import examples
 from xcsmix.engine.prediction import Prediction
@@ -56,11 +56,9 @@ def _clock_of(state: State) -> tuple[int, float] | None:
         state.order and found and found.drift and (found.has_runs or found.series_feature >= 0)
     ):
         return None
-    rises, falls = state.order.steps[:, [RISES, FALLS]].T
-    is_clock = (rises * falls == 0) & (state.stream.symbol_count == 0) & ~found.is_muted
-    j = int(np.argmax((rises + falls) * is_clock))
-    has_clock = is_clock[j] and rises[j] + falls[j] >= TELLING_STEPS
-    return (j, np.sign(rises[j] - falls[j])) if has_clock else None
+    steps = examples.one_way_steps(state.order) * (state.stream.symbol_count == 0) * ~found.is_muted
+    j = int(np.argmax(abs(steps)))
+    return (j, np.sign(steps[j])) if abs(steps[j]) >= TELLING_STEPS else None
 
 
 def _deviations(times: Floats, names: Floats, levels: Floats) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ import numpy as np
 from xcsmix.core.data.parts import Arrays
 from xcsmix.core.state.state import State
 from xcsmix.engine.packing import along, pack_state, unpack_state
-from xcsmix.engine.pooling import all_rules, recounted
+from xcsmix.engine.pooling import all_rules, move_to_clock, recounted
 from xcsmix.engine.supervised import SupervisedEngine
 from xcsmix.parameters.supervised import ADAPTIVE, for_core
 
@@ -63,17 +63,14 @@ def pool(islands: list[SupervisedEngine], options: dict[str, Any]) -> None:
     sizes = first.sizes._replace(window=options["window"])
     models = [pack_state(island.ready_state) for island in islands]
     for model in models[1:]:  # each has passed over rows of its own
-        for name in ("born", "first_row", "last_row"):
-            own = model["rules"][name]
-            own[:] = np.maximum(own + models[0]["time"] - model["time"], 0)
+        move_to_clock(model, int(models[0]["time"]))
     pooled = recounted(
         models[0]
         | all_rules(models)
         | _latest_rows(models[0], sizes.window)
         | _latest_marks(models[0], sizes.window)
     )
-    for name, clock in (("first_row", "time"), ("last_row", "time"), ("last_ga", "turns")):
-        pooled["rules"][name] = np.minimum(pooled["rules"][name], pooled[clock])
+    pooled["rules"]["last_ga"] = np.minimum(pooled["rules"]["last_ga"], pooled["turns"])
     state = unpack_state(pooled, for_core(options), sizes)
     engine.options = options
     engine.adopt(state)

@@ -15,7 +15,7 @@ from xcsmix.core.data.parts import SAVED
 from xcsmix.core.state.layout import Layout, Sizes
 from xcsmix.engine.examples import places_in_force
 from xcsmix.engine.packing import along, unpack_state, usefulness
-from xcsmix.engine.pooling import all_rules, recounted
+from xcsmix.engine.pooling import all_rules, move_to_clock, recounted
 from xcsmix.engine.supervised import SupervisedEngine
 from xcsmix.parameters.checks import require
 from xcsmix.parameters.supervised import for_core
@@ -144,10 +144,8 @@ def _pooled(engine: SupervisedEngine, shards: list[Arrays], window: Arrays) -> A
     pooled = _joint_fields(engine, shards)
     time = int(pooled["time"])
     for shard in shards:
-        rules = shard["rules"]
-        for name in ("born", "first_row", "last_row"):
-            rules[name] = np.maximum(rules[name] + time - shard["time"], 0)
-        rules["last_ga"] += pooled["turns"] - shard["turns"]
+        move_to_clock(shard, time)
+        shard["rules"]["last_ga"] += pooled["turns"] - shard["turns"]
         shard["mixer_state"] = shard["mixer_state"][:, :0]
     window["window_time"] = np.arange(time - len(window["window_time"]), time, dtype=np.int64)
     return pooled | all_rules(shards) | {key: np.roll(window[key], time, axis=-1) for key in window}

@@ -15,6 +15,13 @@ def all_rules(models: list[Arrays]) -> Arrays:
     return pooled | {name: np.array(sum(own[name] for own in models)) for name in EVENTS}
 
 
+def move_to_clock(packed: Arrays, time: int) -> None:
+    """Date a model's rules by another's count of rows, so that each keeps its age."""
+    rules = packed["rules"]
+    for name in ("born", "first_row", "last_row"):
+        rules[name] = np.maximum(rules[name] + time - packed["time"], 0)
+
+
 def recounted(packed: Arrays) -> Arrays:
     """Return it with its rules in the first slots, and their totals."""
     rules = packed["rules"]
