@@ -1,5 +1,6 @@
 import hashlib
 import json
+import lzma
 import os
 import pickle
 import struct
@@ -21,9 +22,14 @@ ARRAYS = {
 }
 
 
+@pytest.fixture(params=[False, True], ids=["plain", "compressed"])
+def compressed(request):
+    return request.param
+
+
 @pytest.fixture
-def path(tmp_path):
-    write_model_file(tmp_path / "model", HEADER, ARRAYS)
+def path(tmp_path, compressed):
+    write_model_file(tmp_path / "model", HEADER, ARRAYS, compressed=compressed)
     return tmp_path / "model"
 
 
@@ -36,12 +42,14 @@ def test_round_trip(path):
         assert array.flags.carray
 
 
-def test_bytes_depend_on_neither_order_nor_padding(path, tmp_path):
+def test_bytes_depend_on_neither_order_nor_padding(path, tmp_path, compressed):
     records = np.full(RECORD.itemsize, 255, np.uint8).view(RECORD)
     for name in RECORD.names:
         records[name] = ARRAYS["records"][name]
     arrays = dict(reversed(ARRAYS.items())) | {"records": records}
-    write_model_file(tmp_path / "again", dict(reversed(HEADER.items())), arrays)
+    write_model_file(
+        tmp_path / "again", dict(reversed(HEADER.items())), arrays, compressed=compressed
+    )
     assert (tmp_path / "again").read_bytes() == path.read_bytes()
 
 
@@ -61,8 +69,8 @@ def test_every_changed_byte_is_noticed(path):
             read_model_file(path)
 
 
-def handmade(layout, data=b"", version=1, data_bytes=None):
-    index = json.dumps({"header": {}, "arrays": layout}).encode()
+def handmade(layout, data=b"", version=1, data_bytes=None, **entries):
+    index = json.dumps({"header": {}, "arrays": layout, **entries}).encode()
     sizes = struct.pack("<IIQ", version, len(index), data_bytes or len(data))
     body = b"\x89XCSMIX\n" + sizes + index + data
     return body + hashlib.sha256(body).digest()
@@ -78,6 +86,10 @@ def handmade(layout, data=b"", version=1, data_bytes=None):
         (handmade([], data_bytes=2**60), "over the limit"),
         (handmade([["a", "<f8", [10**9]]], bytes(8)), "do not add up"),
         (handmade([["a", "<f8", [-1, -1]]], bytes(8)), "unreadable"),
+        (handmade([["a", "<f8", [2]]], lzma.compress(bytes(8)), compressed=True), "do not add up"),
+        (handmade([["a", "<f8", [1]]], lzma.compress(bytes(9)), compressed=True), "do not add up"),
+        (handmade([["a", "<f8", [1]]], bytes(8), compressed=True), "cannot be decompressed"),
+        (handmade([["a", "<f8", [2**32]]], bytes(8), compressed=True), "over the limit"),
         (handmade([["a", "|O", [1]]], bytes(8)), "unreadable"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -12,7 +12,7 @@ from xcsmix.core.adaptive.upkeep import refit_rules
 from xcsmix.core.data.memories import LASTING_MEMORY
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor import tails
-from xcsmix.engine import islands
+from xcsmix.engine import islands, trimming
 from xcsmix.engine.calibration import FEWEST_ROWS
 from xcsmix.engine.screening import screened
 from xcsmix.engine.supervised import CHUNK, SupervisedEngine
@@ -25,7 +25,7 @@ FOR_CLASSES = 0.7  # of the former
 REVISITED_SHARE = 0.3  # of a large table, by each
 MOST_PASSES = 50
 MOST_FOR_NUMBERS = 3  # of the revisiting ones: after more, the rules fit a small table's noise
-MOST_HELD_BACK = 2000
+MOST_HELD_BACK, MOST_JUDGES = 2000, 1000  # the latter say which rules can go
 PATIENCE = 3
 STRONG_PROMISE, TIGHT_SHARE = (
     0.2,
@@ -129,12 +129,16 @@ class _Fitting:
             prior = self.engine.options["slope_prior"]
             islands.pool(self.islands, options)
             self.islands = [self.engine]
+        if len(judges := order[first:][:MOST_JUDGES]) >= FEWEST_ROWS:
+            table = self.X[judges], self.Y[judges], self.weights[judges]
+            trimming.drop_narrow_rules(self.engine, *table)
         try:
             _set_slope_prior(self.engine, prior)
             self._learn(order[first:])
         finally:
             _set_slope_prior(self.engine, options["slope_prior"])
         state = self.engine.ready_state
+        trimming.drop_idle_digits(state)
         if state.runs:
             state.runs.dismiss()
         self._measure_bias(order[:LASTING_MEMORY])

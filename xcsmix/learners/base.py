@@ -10,6 +10,7 @@ import numpy as np
 from xcsmix.encoding.labels import Encode, encode_label, keep_label
 from xcsmix.engine.census import statistics_of
 from xcsmix.engine.packing import pack_state
+from xcsmix.engine.trimming import has_few_digits
 from xcsmix.learners.parts import Parts
 from xcsmix.mixing import Mixer, _resolve
 from xcsmix.parameters.checks import check, require
@@ -226,7 +227,8 @@ class Learner:
             header, arrays = self._to_saved(encode_label)
             for own in filter(None, [header, header.get("behind")]):
                 own["options"] = named(own["options"])
-            write_model_file(path, header, arrays)
+            # A stream's checkpoints would shrink little, and take many times as long.
+            write_model_file(path, header, arrays, compressed=has_few_digits(arrays))
 
     def __getstate__(self) -> dict[str, Any]:
         """Return what a file holds, and what it cannot: any label, a user's code and attributes."""

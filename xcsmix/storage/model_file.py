@@ -3,16 +3,19 @@
     magic (8 bytes) | version (uint32) | index length (uint32) | data length (uint64)
     index (JSON) | the arrays' bytes, in the index's order | SHA-256 of all that precedes
 
-Numbers are little-endian. `docs/model-file.md` describes the format.
+Numbers are little-endian. The arrays' bytes may be compressed as one xz stream.
+`docs/model-file.md` describes the format.
 """
 
 import hashlib
+import io
 import json
+import lzma
 import math
 import os
 import re
 import struct
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -25,24 +28,33 @@ _PREFIX = struct.Struct("<8sIIQ")
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 _MAX_INDEX_BYTES = 2**26
 _NUMBER_TYPE = re.compile(r"\|[biu]1|<[iu][248]|<f[48]")
+_WRONG_SIZE = "the file is damaged: its arrays do not add up to its size"
 
 Header = dict[str, Any]
 Arrays = dict[str, np.ndarray]
 
 
 def write_model_file(
-    path: str | os.PathLike[str], header: Header, arrays: Arrays, *, private: bool = True
+    path: str | os.PathLike[str],
+    header: Header,
+    arrays: Arrays,
+    *,
+    private: bool = True,
+    compressed: bool = False,
 ) -> None:
     """Write a model file. Whatever happens, `path` holds the old file or the new one, whole."""
     stored = {name: _packed(arrays[name]) for name in sorted(arrays)}
     layout = [[name, _describe(array.dtype), array.shape] for name, array in stored.items()]
-    index = json.dumps({"header": header, "arrays": layout}, sort_keys=True).encode()
-    data_bytes = sum(array.nbytes for array in stored.values())
-    _refuse_oversize(len(index), data_bytes)
-    prefix = _PREFIX.pack(_MAGIC, FORMAT_VERSION, len(index), data_bytes)
+    content = {"header": header, "arrays": layout, "compressed": compressed}
+    index, data = json.dumps(content, sort_keys=True).encode(), [*map(_bytes_of, stored.values())]
+    _refuse_oversize(len(index), sum(map(len, data)))
+    if compressed:
+        compressor = lzma.LZMACompressor(preset=0)  # more effort gains only 1%
+        data = [*map(compressor.compress, data), compressor.flush()]
+    prefix = _PREFIX.pack(_MAGIC, FORMAT_VERSION, len(index), sum(map(len, data)))
     checksum = hashlib.sha256()
     with replacing(path, private=private) as file:
-        for part in (prefix, index, *map(_bytes_of, stored.values())):
+        for part in (prefix, index, *data):
             checksum.update(part)
             file.write(part)
         file.write(checksum.digest())
@@ -57,21 +69,35 @@ def read_model_file(path: str | os.PathLike[str]) -> tuple[int, Header, Arrays]:
             raise ValueError(f"cannot load {os.fspath(path)}: {error}") from None
 
 
-def _read(file: IO[bytes]) -> tuple[int, Header, Arrays]:
+def _read(file: io.BufferedReader) -> tuple[int, Header, Arrays]:
     prefix = file.read(_PREFIX.size)
     version, index_bytes, data_bytes = _check_prefix(prefix, os.fstat(file.fileno()).st_size)
     index = file.read(index_bytes)
-    header, layout = _parse_index(index)
-    if sum(dtype.itemsize * math.prod(shape) for dtype, shape in layout.values()) != data_bytes:
-        raise ValueError("the file is damaged: its arrays do not add up to its size")
+    header, layout, is_compressed = _parse_index(index)
+    array_bytes = sum(dtype.itemsize * math.prod(shape) for dtype, shape in layout.values())
+    if not is_compressed and array_bytes != data_bytes:
+        raise ValueError(_WRONG_SIZE)
+    _refuse_oversize(index_bytes, array_bytes)
     checksum = hashlib.sha256(prefix + index)
     arrays = {name: np.empty(shape, dtype) for name, (dtype, shape) in layout.items()}
-    for buffer in map(_bytes_of, arrays.values()):
-        file.readinto(buffer)  # type: ignore[attr-defined]
+    buffers, squeezed = [*map(_bytes_of, arrays.values())], bytearray(is_compressed * data_bytes)
+    for buffer in [squeezed] if is_compressed else buffers:
+        file.readinto(buffer)
         checksum.update(buffer)
     if file.read() != checksum.digest():
         raise ValueError("the file is damaged: its checksum is wrong")
+    if is_compressed:
+        _expand(squeezed, buffers)
     return version, header, arrays
+
+
+def _expand(squeezed: bytearray, buffers: list[Any]) -> None:
+    try:
+        with lzma.open(io.BytesIO(squeezed)) as data:
+            if any(data.readinto(buffer) < len(buffer) for buffer in buffers) or data.read(1):
+                raise ValueError(_WRONG_SIZE)
+    except (lzma.LZMAError, EOFError):
+        raise ValueError("the file is damaged: its arrays cannot be decompressed") from None
 
 
 def _check_prefix(prefix: bytes, size: int) -> tuple[int, int, int]:
@@ -101,12 +127,12 @@ def _refuse_oversize(index_bytes: int, data_bytes: int) -> None:
             raise ValueError(f"the {what} takes {size:,} bytes, over the limit of {limit:,}")
 
 
-def _parse_index(index: bytes) -> tuple[dict[str, Any], dict[str, tuple[np.dtype, list[int]]]]:
+def _parse_index(index: bytes) -> tuple[Header, dict[str, tuple[np.dtype, list[int]]], bool]:
     try:
         content = json.loads(index)
         layout = {name: (_dtype(kind), _shape(shape)) for name, kind, shape in content["arrays"]}
         if isinstance(content["header"], dict) and all(isinstance(name, str) for name in layout):
-            return content["header"], layout
+            return content["header"], layout, bool(content.get("compressed"))
     except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
         pass
     raise ValueError("the file is damaged: its index is unreadable")
