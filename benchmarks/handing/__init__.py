@@ -1,1 +1,1 @@
-"""What docs/handing-over.md measures. Each module is a benchmark of its own."""
+"""Exports, contributions, sets, events and monotone rules. Each module is a benchmark."""
