@@ -1,6 +1,6 @@
 """How many times as fast as an earlier release are the defaults, and at what late error?
 
-    git worktree add ../release 40c7775
+    git worktree add ../release b2e54df
     python -m benchmarks.release ../release
 
 The two take turns, each in a process of its own. The late error is that of the last quarter's
@@ -48,9 +48,12 @@ def multiplexer(bits: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarra
     return X, labels, labels
 
 
-def real(path: Path, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    table = np.random.default_rng(seed).permutation(np.loadtxt(path, delimiter=",", skiprows=1))
-    return table[:, :-1].copy(), table[:, -1].copy(), table[:, -1]
+def real(path: Path, seed: int | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Without a seed the rows stay in their order. Up to ten whole numbers are classes."""
+    table = np.loadtxt(path, delimiter=",", skiprows=1)
+    table = table if seed is None else np.random.default_rng(seed).permutation(table)
+    y = table[:, -1].astype(int if len(np.unique(table[:, -1])) <= 10 else float)
+    return table[:, :-1].copy(), y, y
 
 
 def learn(X: np.ndarray, y: np.ndarray, truth: np.ndarray, seed: int) -> tuple[float, float]:
@@ -91,13 +94,16 @@ def main() -> None:
         slowness, error = np.median(runs[:, 0] / runs[:, 1], axis=0)
         rows, features = problems[0][0].shape
         cost = np.median(runs[:, 0, 0])
-        return [name, f"{rows:,}", features, f"{cost:.1f}", f"{1 / slowness:.1f}", f"{error:.2f}"]
+        return [name, f"{rows:,}", features, f"{cost:.1f}", f"{1 / slowness:.2f}", f"{error:.2f}"]
 
     def rows() -> object:
         for name, features in [("Crossed ridge", 2), ("Friedman", 8), ("Friedman", 10)]:
             yield row(name, [generated(name, features, seed) for seed in seeds])
-        for name in ("protein", "gas_turbine_nox"):
+        for name in ("ccpp", "protein", "magic", "phoneme", "segment"):
             yield row(name, [real(options.data / "streams" / f"{name}.csv", s) for s in seeds])
+        for name in ("gas_turbine_nox", "elec2", "weather"):
+            stream = real(options.data / "streams" / f"{name}.csv", None)
+            yield row(f"{name}, in order of time", [stream] * len(seeds))
         for features in (30, 100):
             for name in ("Friedman", "Friedman, and all matter"):
                 yield row(name, [generated(name, features, seed) for seed in seeds])

@@ -16,7 +16,8 @@ from benchmarks.report import print_table, seconds
 from benchmarks.streams import Stream, add_data_option, load_streams, rmse
 from xcsmix import XCSFRegressor
 
-ROWS, TEST_ROWS, LOOP_ROWS = 50_000, 10_000, 20_000
+ROWS = {crossed_ridge: 100_000, friedman: 40_000}
+TEST_ROWS, LOOP_ROWS = 10_000, 20_000
 REPEATS = 30  # of xcsmix's test batch, so that it takes long enough to time
 
 QUANTITIES = {
@@ -42,14 +43,14 @@ def loop(model: XCSFRegressor, X: np.ndarray, y: np.ndarray) -> None:
 
 
 def measure(problem, seed: int) -> dict[str, float]:
-    (X, y), (fresh, truth) = problem(ROWS, seed), problem(TEST_ROWS, seed + 50)
+    (X, y), (fresh, truth) = problem(ROWS[problem], seed), problem(TEST_ROWS, seed + 50)
     found, batch = {}, np.tile(fresh, (REPEATS, 1))
     for threads, suffix in ((2, " 2"), (1, "")):
         peer = Xcsf(X, y, seed, threads)
-        found["xcsf learn" + suffix] = ROWS / seconds(peer.learn_many, X, y)
+        found["xcsf learn" + suffix] = len(y) / seconds(peer.learn_many, X, y)
         found["xcsf predict" + suffix] = TEST_ROWS / seconds(peer.predict, fresh)
     model = XCSFRegressor(preset="classic", max_rules=2000, seed=seed)
-    found["learn"] = ROWS / seconds(model.learn_many, X, y)
+    found["learn"] = len(y) / seconds(model.learn_many, X, y)
     found["predict"] = len(batch) / seconds(model.predict, batch)
     found["predict 2"] = len(batch) / seconds(model.predict, batch, threads=2)
     if (model.predict(batch) != model.predict(batch, threads=2)).any():

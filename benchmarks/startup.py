@@ -1,12 +1,12 @@
 """How long is it from the import to the first prediction, with and without the compile cache?
 
-    python -m benchmarks.startup
+    python -m benchmarks.startup [--wheel dist/xcsmix-*.whl] [--release CHECKOUT]
 
-Seconds are the processor's. The copy is read-only, and serves the package at another path.
+Seconds are the processor's.
 """
 
+import argparse
 import os
-import shutil
 import statistics
 import subprocess
 import sys
@@ -39,17 +39,21 @@ def start(cache: Path, home: Path = PACKAGE.parent, times: int = 5) -> str:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--wheel", type=Path, help="from scripts/wheel")
+    parser.add_argument("--release", type=Path, help="another checkout, to start beside this one")
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        own, built, copy, home = (Path(name, part) for part in ("own", "built", "copy", "home"))
+        own, other, unused, site = (Path(name, part) for part in ("own", "other", "unused", "site"))
         rows = [["Empty", start(own, times=1)], ["Warm", start(own)]]
-        before = os.times().children_user
-        run(["-m", "xcsmix", "compile", "--portable"], built)
-        rows.append(["`xcsmix compile --portable`", f"{os.times().children_user - before:.0f}"])
-        shutil.copytree(built, copy)
-        shutil.copytree(PACKAGE, home / "xcsmix", ignore=shutil.ignore_patterns("*.nbc"))
-        for path in [copy, *copy.rglob("*")]:
-            path.chmod(0o555)
-        rows.append(["A copy of that", start(copy, home)])
+        if options.release:
+            rows.append(
+                ["Empty, for the other checkout", start(other, options.release.resolve(), 1)]
+            )
+        if options.wheel:
+            install = ["-m", "pip", "install", "--quiet", "--no-deps", "--target", str(site)]
+            run([*install, str(options.wheel.resolve())], unused)
+            rows.append(["Empty, just after installing the wheel", start(unused, site, times=1)])
     print_table(["The cache", "Seconds"], rows)
 
 

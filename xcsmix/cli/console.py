@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -87,15 +88,33 @@ class Stopwatch:
 
 
 class CompileNotice(event.Listener):
-    """Explains the wait when numba starts compiling, which a run from its cache never does."""
+    """Explains the wait when numba starts compiling, which a run from its cache never does.
+
+    On a terminal it also counts the functions and the seconds.
+    """
 
     def __init__(self) -> None:
-        self._told = False
+        self._told, self._depth, self._functions = False, 0, 0
 
     def on_start(self, _: event.Event) -> None:
         if not self._told:
             self._told = True
             say("compiling for this machine, which can take a minute; later runs start at once")
+        if self._depth == 0:
+            self._done = threading.Event()
+            self._ticker = threading.Thread(target=self._tick, daemon=True)
+            self._ticker.start()
+        self._depth += 1
 
     def on_end(self, _: event.Event) -> None:
-        pass
+        self._depth, self._functions = self._depth - 1, self._functions + 1
+        if self._depth == 0:
+            self._done.set()
+            self._ticker.join()
+
+    def _tick(self) -> None:
+        """It has a thread of its own, since the last function takes a third of the time."""
+        layout = "compiled {n} functions; {elapsed} on this part"
+        with tqdm(bar_format=layout, disable=None, leave=False, delay=0.5, miniters=0) as bar:
+            while not self._done.wait(0.25):
+                bar.update(self._functions - bar.n)

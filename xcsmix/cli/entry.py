@@ -1,6 +1,8 @@
 """Parses the command line, and turns whatever ends a subcommand into one line and a status."""
 
 import argparse
+import atexit
+import gc
 import re
 import sys
 import warnings
@@ -52,6 +54,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
+    atexit.register(gc.freeze)  # or Python spends a third of a second collecting numba's objects
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     with standard_streams():

@@ -36,14 +36,13 @@ def split(encoded: np.ndarray, first: Known, final: Known) -> list[tuple[np.ndar
 
 def joined(blocks: list[tuple[np.ndarray, Known]], final: Features) -> np.ndarray:
     """Stack the blocks as if the `final` features had been known from the start."""
-    tables = []
+    whole, done = np.tile(final.absent_row, (sum(len(block) for block, _ in blocks), 1)), 0
     for block, features in blocks:
-        table = np.tile(final.absent_row, (len(block), 1))
+        table, done = whole[done : done + len(block)], done + len(block)
         was_text = np.array(features.with_width(final.n_features).categorical)
         is_kept = (was_text == final.categorical)[: block.shape[1]]
         np.copyto(table[:, : len(is_kept)], block[:, : len(is_kept)], where=is_kept)
-        tables.append(table)
-    return np.concatenate(tables)
+    return whole
 
 
 def _after(features: Known, block: np.ndarray, final: Known) -> Known:

@@ -201,6 +201,8 @@ def _read_named_columns(X: Any, names: Sequence[Hashable], ordered: bool) -> Tab
 def _holds_dates(column: Any) -> bool:
     if isinstance(column, list | tuple):
         return _starts_with_date(column)
+    if isinstance(column, np.ndarray):
+        return column.dtype.kind == "M"
     kind = str(getattr(column, "dtype", None) or getattr(column, "type", "")).lower()
     return kind.startswith(("date", "timestamp"))
 

@@ -2,7 +2,8 @@
 
 The core stores each error in units of its own spread. An input like the stream's next row is
 judged by the errors of the latest rows, from before each was learned. Where the inputs move, any
-other input is judged by those of the rehearsed rows.
+other input is judged by those of the rehearsed rows. A quantile is the prediction plus a multiple
+of the spread, from errors of about the same spread. While they are few, Student's t stands in.
 """
 
 from collections.abc import Callable
@@ -167,9 +168,12 @@ def _freedom(state: State) -> float:
 
 def _quantiles(residuals: Floats, levels: Floats) -> Floats:
     """The k-th smallest of n stands at k/(n + 1). Beyond those, the normal curve takes over."""
-    within = np.clip(levels, 1 / (len(residuals) + 1), 1 - 1 / (len(residuals) + 1))
-    beyond = (_normal(levels) - _normal(within)) * _deviation(residuals)
-    return np.quantile(residuals, within, method="weibull") + beyond
+    places = np.arange(1, len(residuals) + 1) / (len(residuals) + 1)
+    found = np.interp(levels, places, np.sort(residuals))
+    if places[0] <= levels.min() and levels.max() <= places[-1]:
+        return found
+    beyond = _normal(levels) - _normal(np.clip(levels, places[0], places[-1]))
+    return found + beyond * _deviation(residuals)
 
 
 def _symmetric(sizes: Floats, levels: Floats) -> Floats:

@@ -124,7 +124,7 @@ def new_rows(state: State, rows: Integers, counted: int, passed: int) -> Integer
     copies = state.copies
     if not copies or copies.passed == passed:
         return rows
-    before = copies.passed_before.take(range(counted, copies.count), mode="wrap") - passed
+    before = copies.passed_before[np.arange(counted, copies.count) % len(copies.marks)] - passed
     return rows[np.arange(len(before)) + before]
 
 

@@ -1,4 +1,9 @@
-"""Several passes over a finite table."""
+"""Several passes over a finite table.
+
+Two `islands` learn each row once, and then only evolve over the rows. Held-back rows say how long:
+the passes stop if they harm, and are doubled while that pays. Those rows are learned last, so that
+their errors calibrate the intervals.
+"""
 
 import math
 from collections.abc import Callable, Sequence

@@ -78,23 +78,24 @@ class _Trials:
         """Return the variance that needs all of each group, or if `at_once` any of it."""
         rows, found = min(max(rows, FEWEST_ROWS), MOST_ROWS), np.zeros(len(groups))
         own, *donors = (self._drawn(rows) for _ in range(3))
+        X = self.X[own]
         for place, group in enumerate(groups):
             parts = [group] if at_once else group[:, None]
             corners = np.array(list(product((0, 1), repeat=len(parts))))
-            changed = np.tile(own, (len(corners), 1, 1))
-            for X, corner in zip(changed, corners, strict=True):
+            answers = np.empty((len(corners), rows, len(self.units)))
+            for answer, corner in zip(answers, corners, strict=True):
                 for part, side in zip(parts, corner, strict=True):
-                    X[:, part] = donors[side][:, part]
-            answers = predict_batch(self.view, np.concatenate(changed), spread=False).means
-            answers = answers.reshape(len(corners), rows, -1)
+                    X[:, part] = self.X[donors[side][:, None], part]
+                answer[:] = predict_batch(self.view, X, spread=False).means
+            X[:, group] = self.X[own[:, None], group]
             steps = np.tensordot((-1.0) ** corners.sum(axis=1), answers, 1)
             is_real = abs(steps) > ROUNDING * abs(answers[0])
             found[place] = np.sum((steps / self.units) ** 2, where=is_real) / (rows * len(corners))
         return found
 
-    def _drawn(self, rows: int) -> Floats:
+    def _drawn(self, rows: int) -> Integers:
         rounds = range(math.ceil(rows / len(self.X)))
-        return self.X[np.concatenate([self.random.permutation(len(self.X)) for _ in rounds])[:rows]]
+        return np.concatenate([self.random.permutation(len(self.X)) for _ in rounds])[:rows]
 
 
 def _has_no_skill(state: State, loss: float) -> bool:

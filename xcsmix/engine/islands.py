@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from xcsmix.core.data.parts import Arrays
+from xcsmix.core.data.parts import SAVED, Arrays
 from xcsmix.core.state.state import State
+from xcsmix.core.xcs.population import EVENTS
 from xcsmix.engine.packing import along, pack_state, unpack_state
 from xcsmix.engine.pooling import all_rules, move_to_clock, recounted
 from xcsmix.engine.supervised import SupervisedEngine
@@ -65,20 +66,16 @@ def _affordable(state: State, axis: str, held: int) -> int:
 
 def pool(islands: list[SupervisedEngine], options: dict[str, Any]) -> None:
     """Give the first island all the rules, and back its `options` from before the split."""
-    engine, first = islands[0], islands[0].ready_state
+    engine = islands[0]
     if options["grows_rules"]:
         options = options | {"max_rules": engine.options["max_rules"] * len(islands)}
-    sizes = first.sizes._replace(window=options["window"])
-    models = [pack_state(island.ready_state) for island in islands]
-    for island in islands[1:]:
-        island.forget()  # which frees its memory for the pooled model
-    for model in models[1:]:  # each has passed over rows of its own
-        move_to_clock(model, int(models[0]["time"]))
+    sizes = engine.ready_state.sizes._replace(window=options["window"])
+    others = [_take_rules(island, int(engine.ready_state.stream.time)) for island in islands[1:]]
+    pooled = pack_state(engine.ready_state)
+    pooled |= all_rules([pooled, *others])
+    del others
     pooled = recounted(
-        models[0]
-        | all_rules(models)
-        | _latest_rows(models[0], sizes.window)
-        | _latest_marks(models[0], sizes.window)
+        pooled | _latest_rows(pooled, sizes.window) | _latest_marks(pooled, sizes.window)
     )
     pooled["rules"]["last_ga"] = np.minimum(pooled["rules"]["last_ga"], pooled["turns"])
     state = unpack_state(pooled, for_core(options), sizes)
@@ -86,10 +83,18 @@ def pool(islands: list[SupervisedEngine], options: dict[str, Any]) -> None:
     engine.adopt(state)
 
 
+def _take_rules(island: SupervisedEngine, time: int) -> Arrays:
+    """Return its rules, dated by another's clock, and free its memory."""
+    packed = pack_state(island.ready_state, keys=[*along("slots", SAVED), *EVENTS, "time"])
+    island.forget()
+    move_to_clock(packed, time)  # since each has passed over rows of its own
+    return packed
+
+
 def _latest_rows(packed: Arrays, room: int) -> Arrays:
     """Return a window of at most so many rows, and what points into it."""
-    places = np.arange(len(packed["window_time"]))
-    if len(places) > room:
+    places: Any = slice(None)
+    if len(packed["window_time"]) > room:
         places = np.roll(np.argsort(packed["window_time"])[-room:], packed["time"])
     rows = {key: packed[key][..., places] for key in along("window", packed)}
     for key, most in (("retention.next_place", 0), ("fourier.backlog", room)):

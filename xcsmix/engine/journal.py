@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 @dataclass
 class Journal:
-    """Only `rows` changes in place, so a shallow copy is a checkpoint."""
+    """Nothing in it changes in place, so a shallow copy is a checkpoint."""
 
     rows: int = 0  # that the model has been given
     entries: tuple[Entry, ...] = ()
@@ -60,11 +60,25 @@ class Journal:
         last = next((entry for entry in self.entries[::-1] if entry.kind == CHANGE), None)
         self.entries = tuple(entry for entry in self.entries if entry is not last)
 
+    def is_quiet(self, state: State) -> bool:
+        """Return whether looks would find nothing until a gap comes, or the movement changes."""
+        has_begun = state.stream.time >= INTERVAL and len(self.gap_shares) == state.sizes.features
+        is_settled = has_begun and not (inputs_move(state) and self.steady_rows)
+        return is_settled and not (self.gap_shares.any() or np.isnan(_latest_inputs(state)).any())
+
+    def count(self, rows: int, interval: int, were_moving: bool) -> None:
+        """Count rows that have been learned, and the quiet looks before the last of them."""
+        looks = (self.rows % interval + max(rows - 1, 0)) // interval
+        self.rows, self.steady_rows = (
+            self.rows + rows,
+            self.steady_rows + interval * looks * (not were_moving),
+        )
+
     def look(self, state: State) -> None:
-        inputs_move = state.findings and state.stream.time < state.findings.moved_until
-        if inputs_move and self.steady_rows >= STEADY_ROWS and not self._lacks_column():
+        is_moving = inputs_move(state)
+        if is_moving and self.steady_rows >= STEADY_ROWS and not self._lacks_column():
             self.note(INPUT_SHIFT)
-        self.steady_rows = 0 if inputs_move else self.steady_rows + interval_of(state)
+        self.steady_rows = 0 if is_moving else self.steady_rows + interval_of(state)
         if state.stream.time >= INTERVAL:
             is_gap = np.isnan(_latest_inputs(state))
             if len(is_gap) > len(self.gap_shares) or is_gap.any() or self.gap_shares.any():
@@ -112,6 +126,10 @@ class Journal:
         return cls(rows, entries, int(record["steady_rows"]), shares)
 
 
+def inputs_move(state: State) -> bool:
+    return bool(state.findings and state.stream.time < state.findings.moved_until)
+
+
 def interval_of(state: State) -> int:
     return INTERVAL if state.order else TEXTBOOK_INTERVAL
 
@@ -121,4 +139,4 @@ def _latest_inputs(state: State) -> Floats:
     held = state.order.latest_x if state.order else state.stream.window_x
     room = LATEST_ROWS if state.order else state.sizes.window
     time = int(state.stream.time)
-    return held.take(np.arange(time - min(INTERVAL, room), time), axis=1, mode="wrap")
+    return held[:, np.arange(time - min(INTERVAL, room), time) % room]

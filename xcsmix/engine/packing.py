@@ -3,7 +3,7 @@
 Kernels check no index, so nothing from outside reaches one before it has passed through here.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -51,13 +51,15 @@ def usefulness(rules: np.ndarray, time: int) -> np.ndarray:
     return rules["fitness"] * generality(rules, time)
 
 
-def pack_state(state: State, slots: np.ndarray | None = None) -> Arrays:
+def pack_state(
+    state: State, slots: np.ndarray | None = None, keys: Container[str] = SAVED
+) -> Arrays:
     """Copy the saved arrays, with the rules in `slots`: by default, all."""
     slots = live_slots(state) if slots is None else slots
     marks = int(state.arrays.get("copies.count", 0))
     used = {"slots": slots, "window": slice(state.stream.time), "marked": slice(marks)}
     packed = {
-        key: own[part_of(key, **used)].copy() for key, own in state.arrays.items() if key in SAVED
+        key: own[part_of(key, **used)].copy() for key, own in state.arrays.items() if key in keys
     }
     # These are never read, and may still hold what the slot's last rule left.
     packed["prior_weights"][..., 0] = 0.0

@@ -26,7 +26,7 @@ from xcsmix.engine.conformal import Scores, new_rows
 from xcsmix.engine.gaps import allow_for_gaps
 from xcsmix.engine.horizons import allow_for_horizon, measure_horizon
 from xcsmix.engine.inheritance import Inheritance
-from xcsmix.engine.journal import CHANGE, INTERVAL, RECURRENCE, Journal, interval_of
+from xcsmix.engine.journal import CHANGE, INTERVAL, RECURRENCE, Journal, inputs_move, interval_of
 from xcsmix.engine.packing import live_slots, nested, unnested
 from xcsmix.engine.prediction import Prediction, predict_batch, writable
 from xcsmix.mixing import Mixer
@@ -155,9 +155,12 @@ class SupervisedEngine(Engine):
     ) -> Floats:
         X, Y, weights = writable(X), writable(Y), writable(weights)
         before, done = np.empty_like(Y), 0
+        may_hurry = len(X) > INTERVAL and not np.isnan(X).any()
         while done < len(X):
             state, interval = self.ready_state, interval_of(self.ready_state)
-            most = interval - journal.rows % interval if journal else CHUNK
+            most, were_moving = CHUNK, inputs_move(state)
+            if journal and not (may_hurry and journal.is_quiet(state)):
+                most = interval - journal.rows % interval
             part = slice(done, done + (min(most, state.sizes.window) if state.copies else most))
             copies = (int(state.copies.count), int(state.copies.passed)) if state.copies else (0, 0)
             try:
@@ -171,7 +174,7 @@ class SupervisedEngine(Engine):
                 new = new_rows(state, learned, *copies)
                 scores.add(Y[new].argmax(axis=1), before[new])
             if journal:
-                journal.rows += len(learned)
+                journal.count(len(learned), interval, were_moving)
             self._act_on_signal(journal or Journal())
             if journal and len(learned) and not journal.rows % interval:
                 journal.look(self.ready_state)

@@ -73,10 +73,11 @@ def encode_table(parts: TableParts, X: Any, y: Any, weights: Any) -> tuple[Float
     columns, known = inputs[-1][1].without_spares(), targets[-1][1]
     known = known.with_outputs(0) if isinstance(known, Classes) else known
     rows, width = joined(inputs, columns), known.n_outputs
+    del inputs  # a wide table's copies are most of the memory
     Y = np.concatenate([np.pad(run, ((0, 0), (0, width)))[:, :width] for run, _ in targets])
-    _shape_for(parts, columns, known, rows[counts][0])
+    _shape_for(parts, columns, known, rows[counts.argmax()].copy())
     parts.provenance.tally.add(rows, Y, weights, columns, known)
-    return rows[counts], Y[counts], weights[counts]
+    return rows if counts.all() else rows[counts], Y[counts], weights[counts]
 
 
 def encode_known(parts: TableParts, X: Any, y: Any) -> tuple[Floats, Floats]:

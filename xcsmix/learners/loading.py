@@ -92,7 +92,7 @@ def seeded_model(
     options = choose(document["options"], parameters)  # a bad argument is not the rules' fault
     with _reading("cannot read the rules"):
         options["is_held"] &= bool(document["rules"])  # or it would never have any
-        header = document | {"options": options, "seed": seed, "notes": {}, "memory_owner": None}
+        header = _new_header(document, options, seed)
         header |= {"features": document["features"] or Columns().to_json(), "sizes": None}
         header |= {"concepts": [], "provenance": Provenance().to_json()}
         arrays: Arrays = {}
@@ -149,9 +149,13 @@ def seeded_agent(
         else:
             symbols = [*observations.symbol_count, *[0] * len(names)]
             arrays = pack_state(State.new(for_core(options), sizes, symbols, seed))
-        header = document | {"options": options, "seed": seed, "notes": {}, "memory_owner": None}
+        header = _new_header(document, options, seed)
         header |= {"sizes": sizes._asdict(), "provenance": provenance.to_json()}
         return _build(learner, document["version"], header, arrays, mixer)
+
+
+def _new_header(document: Header, options: dict[str, Any], seed: int | None) -> Header:
+    return document | {"options": options, "seed": seed, "notes": {}, "memory_owner": None}
 
 
 def _document_of(learner: type, rules: Rules | str, parameters: dict[str, Any]) -> dict[str, Any]:

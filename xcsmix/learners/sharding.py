@@ -25,8 +25,7 @@ def learn_shards(
     """Stream each shard through its own copy of `model`, in parallel, and merge the copies.
 
     The result depends on the model's seed and on the shards, not on the workers. Inside
-    ``joblib.parallel_config(backend="dask")`` the work goes to a Dask cluster. Needs the
-    `joblib` extra.
+    ``joblib.parallel_config(backend="dask")`` the work goes to a Dask cluster.
 
     Parameters
     ----------

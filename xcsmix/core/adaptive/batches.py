@@ -5,19 +5,20 @@ from xcsmix.core.adaptive.system import Adaptive
 from xcsmix.core.compiler.jit import entry
 from xcsmix.core.corrections.blend import ANSWER, SPREAD
 from xcsmix.core.data.records import Floats
-from xcsmix.core.monitor.findings import NO_SIGNAL, begin_watch
+from xcsmix.core.monitor.findings import NO_SIGNAL, begin_watch, inputs_move
 from xcsmix.core.xcs.batches import is_infinite, is_predicted, keep_if_lone
 from xcsmix.core.xcs.rows.window import weigh_row
 
 
 @entry
 def learn_rows(system: Adaptive, X: Floats, Y: Floats, weights: Floats, before: Floats) -> int:
-    """It also stops after a row that leaves a signal in the findings."""
+    """It also stops after a row that leaves a signal or changes whether the inputs move."""
     p, found = system.population, system.monitor.findings
     begin_watch(found)
+    were_moving = inputs_move(found)
     for row in range(len(X)):
         x, p.row = X[row], row
-        if is_infinite(x) or found.signal != NO_SIGNAL:
+        if is_infinite(x) or found.signal != NO_SIGNAL or inputs_move(found) != were_moving:
             return row
         if not is_predicted(p, x):
             predict(system, x, True)

@@ -42,10 +42,11 @@ def boost_by_chance(
         return
     score_new_rows(p.stream, boosting)
     label = _missed_class(p, boosting)
-    if _measure_errors(p, boosting, found, label) < 1.0:  # the window is all but learned
+    errors = _measure_errors(p, boosting, found, label)
+    if errors < 1.0:  # the window is all but learned
         return
     k = _free_rule(p, boosting)
-    _grow(p, boosting, relevance, found, k, _sample_rows(p, boosting, found, label))
+    _grow(p, boosting, relevance, found, k, _sample_rows(p, boosting, found, label, errors))
     index_rule(boosting, k, True)
     refit_rule(found, boosting, k)
     for _ in range(REFITS):
@@ -77,13 +78,12 @@ def _measure_errors(p: Population, boosting: Boosting, found: Findings, label: i
 
 
 @kernel
-def _sample_rows(p: Population, boosting: Boosting, found: Findings, label: int) -> int:
+def _sample_rows(
+    p: Population, boosting: Boosting, found: Findings, label: int, errors: float
+) -> int:
     """List rows with chances in proportion to their errors, and weigh them by the inverse."""
     targets, chances = p.stream.window_y[label], boosting.chances[label]
-    sizes, scale = (
-        boosting.sample[GRADIENT],
-        boosting.replay.replay_rows / _measure_errors(p, boosting, found, label),
-    )
+    sizes, scale = boosting.sample[GRADIENT], boosting.replay.replay_rows / errors
     due, rows = uniform(p.random), 0
     for place in range(rows_held(p.stream)):
         share = min(scale * sizes[place], 1.0)

@@ -1,15 +1,17 @@
 """A boosted rule's scores: Newton steps on the log loss of the window's rows that it matches."""
 
+import math
+
 from xcsmix.core.boosting.rules import (
     TESTS,
     Boosting,
     index_rule,
     keep_passing,
-    softmax,
     start_matching,
     sum_scores,
 )
-from xcsmix.core.compiler.jit import inlined_kernel, kernel
+from xcsmix.core.compiler.jit import inlined_kernel, kernel, vector_kernel
+from xcsmix.core.compiler.lanes import in_fours, quick_exp
 from xcsmix.core.compiler.native import lowest_bit
 from xcsmix.core.data.bits import without_lowest
 from xcsmix.core.guided.replay.search import mask_bins
@@ -19,21 +21,36 @@ from xcsmix.core.xcs.rows.window import rows_held
 
 RIDGE = 0.15
 LEARNING_RATE, LONGEST_STEP = 0.4, 3.0
+STRETCH = 128  # rows that are checked at once
 GRAIN = 2.0**-12  # of a score, so that sums are exact in any order
 
 
 @kernel
 def score_new_rows(stream: Stream, boosting: Boosting) -> None:
     """Bring the margins up to date with the window."""
-    for place in range(rows_held(stream)):
-        if boosting.stamps[place] != 1 + stream.window_time[place]:
-            boosting.stamps[place] = 1 + stream.window_time[place]
-            start_matching(boosting)
-            for j in range(len(boosting.is_tested)):
-                if boosting.is_tested[j]:
-                    keep_passing(boosting, j, boosting.replay.row_bins[j, place])
-            sum_scores(boosting, boosting.margins[place])
-            _set_chances(boosting, place)
+    rows, held = 0, rows_held(stream)
+    for start in range(0, held, STRETCH):
+        stop = min(start + STRETCH, held)
+        for place in range(start, stop if _has_new_rows(stream, boosting, start, stop) else start):
+            if boosting.stamps[place] != 1 + stream.window_time[place]:
+                boosting.stamps[place] = 1 + stream.window_time[place]
+                start_matching(boosting)
+                for j in range(len(boosting.is_tested)):
+                    if boosting.is_tested[j]:
+                        keep_passing(boosting, j, boosting.replay.row_bins[j, place])
+                sum_scores(boosting, boosting.margins[place])
+                boosting.places[rows], rows = place, rows + 1
+    for label in range(len(boosting.chances)):
+        boosting.work[label] = 0.0
+    _move_margins(boosting, rows)
+
+
+@vector_kernel
+def _has_new_rows(stream: Stream, boosting: Boosting, start: int, stop: int) -> bool:
+    differences = 0
+    for place in range(start, stop):
+        differences |= boosting.stamps[place] ^ (1 + stream.window_time[place])
+    return differences != 0
 
 
 @inlined_kernel
@@ -45,7 +62,7 @@ def weight_of(found: Findings, place: int) -> float:
 @kernel
 def refit_rule(found: Findings, boosting: Boosting, k: int) -> None:
     """Take a damped Newton step, under a ridge penalty."""
-    steps, scores = boosting.work[0], boosting.scores[k]
+    steps, scores = boosting.work, boosting.scores[k]
     rows = _list_rows(found.stream, boosting, k)
     for label in range(len(scores)):
         targets, chances = found.stream.window_y[label], boosting.chances[label]
@@ -63,27 +80,34 @@ def refit_rule(found: Findings, boosting: Boosting, k: int) -> None:
 @kernel
 def clear_rule(stream: Stream, boosting: Boosting, k: int) -> None:
     for label, score in enumerate(boosting.scores[k]):
-        boosting.work[0, label] = -score
+        boosting.work[label] = -score
     _move_scores(boosting, k, _list_rows(stream, boosting, k))
     index_rule(boosting, k, False)
 
 
 @kernel
 def _move_scores(boosting: Boosting, k: int, rows: int) -> None:
-    steps = boosting.work[0]
-    for label in range(len(steps)):
-        boosting.scores[k, label] += steps[label]
-    for place in boosting.places[:rows]:
+    for label, step in enumerate(boosting.work):
+        boosting.scores[k, label] += step
+    _move_margins(boosting, rows)
+
+
+@kernel
+def _move_margins(boosting: Boosting, rows: int) -> None:
+    """Add the steps in `work` to the listed rows' margins, and take their softmax again."""
+    steps = boosting.work
+    for i in in_fours(rows):
+        place, highest, total = boosting.places[i], -math.inf, 0.0
+        margins = boosting.margins[place]
         for label in range(len(steps)):
-            boosting.margins[place, label] += steps[label]
-        _set_chances(boosting, place)
-
-
-@inlined_kernel
-def _set_chances(boosting: Boosting, place: int) -> None:
-    softmax(boosting.margins[place], boosting.work[1])
-    for label in range(len(boosting.chances)):
-        boosting.chances[label, place] = boosting.work[1, label]
+            margins[label] = margin = margins[label] + steps[label]
+            highest = max(highest, margin)
+        for label in range(len(steps)):
+            boosting.chances[label, place] = own = quick_exp(margins[label] - highest)
+            total += own
+        share = 1.0 / total
+        for label in range(len(steps)):
+            boosting.chances[label, place] *= share
 
 
 @kernel

@@ -45,7 +45,7 @@ class Boosting(Logistic, name="boosting"):
     places: Annotated[Integers, Scratch("window")]
     sample: Annotated[Floats, Scratch(2, "window")]
     histogram: Annotated[Floats, Scratch(2, BINS)]
-    work: Annotated[Floats, Scratch(2, "outputs")]
+    work: Annotated[Floats, Scratch("outputs")]
 
     @staticmethod
     def axes(options: Options, known: Axes) -> Axes | None:
@@ -70,7 +70,7 @@ def add_boosted(stream: Stream, boosting: Boosting, x: Floats, answer: Floats) -
     for j in range(len(x)):
         if boosting.is_tested[j]:
             keep_passing(boosting, j, index_bin(stream, j, x[j]))
-    boosted, least = boosting.work[0], LEAST_SHARE / len(answer)
+    boosted, least = boosting.work, LEAST_SHARE / len(answer)
     sum_scores(boosting, boosted)
     softmax(boosted, boosted)
     for label in range(len(answer)):

@@ -9,16 +9,17 @@ from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     NativeValue,
     infer_getattr,
-    intrinsic,
+    lower_builtin,
     lower_getattr_generic,
     lower_setattr_generic,
     models,
-    overload,
     register_model,
+    type_callable,
     unbox,
 )
 
 from xcsmix.core.compiler.bundle import BundleType
+from xcsmix.core.compiler.indexing import array_at
 
 _WORD = ir.IntType(64)
 
@@ -37,22 +38,18 @@ def _unbox_bundle(bundle: BundleType, instance: Any, context: Any) -> NativeValu
     return NativeValue(context.builder.bitcast(pointer, _WORD.as_pointer()))
 
 
-@intrinsic
-def _is_present(typing_context: Any, bundle: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.icmp_unsigned("!=", values[0].type(None), values[0])
-
-    return types.boolean(bundle), generate
-
-
-@overload(bool, jit_options={"forceinline": True})
-def _compiled_bool(bundle):  # type: ignore[no-untyped-def]
-    return (lambda bundle: _is_present(bundle)) if isinstance(bundle, BundleType) else None
+def _teach_test(function: Any, comparison: str) -> None:
+    """`if link:` and `if not link:` compare its address with zero."""
+    type_callable(function)(
+        lambda _: lambda bundle: types.boolean if isinstance(bundle, BundleType) else None
+    )
+    lower_builtin(function, BundleType)(
+        lambda _, builder, __, own: builder.icmp_unsigned(comparison, own[0].type(None), own[0])
+    )
 
 
-@overload(operator.not_, jit_options={"forceinline": True})
-def _compiled_not(bundle):  # type: ignore[no-untyped-def]
-    return (lambda bundle: not _is_present(bundle)) if isinstance(bundle, BundleType) else None
+_teach_test(bool, "!=")
+_teach_test(operator.not_, "==")
 
 
 @infer_getattr
@@ -91,13 +88,5 @@ def _load_field(context: Any, builder: Any, bundle: BundleType, table: Any, name
 
     if not isinstance(field, types.Array):
         return builder.inttoptr(load(0), context.get_value_type(field))
-    array = context.make_array(field)(context, builder)
-    shape = [load(1 + axis) for axis in range(field.ndim)]
-    strides = [_WORD(context.get_abi_sizeof(context.get_data_type(field.dtype)))]
-    for extent in reversed(shape[1:]):
-        strides.insert(0, builder.mul(strides[0], extent))
-    data = builder.inttoptr(load(0), array.data.type)
-    context.populate_array(
-        array, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
-    )
-    return array._getvalue()
+    data = builder.inttoptr(load(0), context.get_data_type(field.dtype).as_pointer())
+    return array_at(context, builder, field, data, [load(1 + axis) for axis in range(field.ndim)])

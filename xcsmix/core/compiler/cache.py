@@ -21,6 +21,7 @@ from numba.core.compiler import CompileResult
 from xcsmix.core.compiler.processors import machines_served_by
 from xcsmix.core.compiler.sources import CORE, DIGEST
 
+SHIPPED = CORE / "compiled"  # which `scripts/wheel` fills
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -38,7 +39,7 @@ class DiskCache(caching.NullCache):
         context.refresh()
         for machine in machines_served_by(context.codegen().magic_tuple()):
             name = self._file_name(signature, machine)
-            for folder in _folders_to_read():
+            for folder in (*_folders_to_read(), SHIPPED):
                 with suppress(OSError):
                     content = (folder / name).read_bytes()
                     checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]

@@ -1,34 +1,96 @@
-"""A numba pass that takes every computed index of an array to be positive or zero.
+"""Reading and writing arrays in kernels, with a few instructions where numba emits dozens.
 
 Python lets a negative index count from the end, and the test for that is about a quarter of the
-instructions in a short loop. So in a kernel only a lone constant index may be negative.
+instructions in a short loop. So in a kernel only a constant index may be negative.
 """
 
 from typing import Any
 
+from llvmlite import ir as llvm
 from numba import types
-from numba.core import ir
-from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core import cgutils, ir
+from numba.core.lowering import Lower
+from numba.np.arrayobj import load_item, store_item
+
+_WORD = llvm.IntType(64)
+_EXACT = ["nsw"]
 
 
-@register_pass(mutates_CFG=False, analysis_only=False)
-class UnsignedIndexes(FunctionPass):
-    _name = "xcsmix_unsigned_indexes"
+class KernelLowering(Lower):
+    """Leaves slices, negative constants and strided arrays to numba."""
 
-    def __init__(self) -> None:
-        FunctionPass.__init__(self)
+    def lower_expr(self, result: Any, expr: Any) -> Any:
+        if expr.op in ("getitem", "static_getitem") and (place := self._place(expr.value, expr)):
+            return read(self.context, self.builder, *place)
+        return super().lower_expr(result, expr)
 
-    def run_pass(self, state: Any) -> bool:
-        for use, signature in list(state.calltypes.items()):
-            is_computed = isinstance(use, ir.SetItem) or getattr(use, "op", "") == "getitem"
-            if is_computed and signature and isinstance(signature.args[0], types.Array):
-                array, index, *value = signature.args
-                del state.calltypes[use]
-                state.calltypes[use] = signature.replace(args=(array, _unsigned(index), *value))
-        return True
+    def lower_inst(self, inst: Any) -> Any:
+        is_store = isinstance(inst, ir.SetItem | ir.StaticSetItem)
+        place = self._place(inst.target, inst) if is_store else None
+        if not place or len(place[2]) < place[0].ndim:
+            return super().lower_inst(inst)
+        value = self._cast_var(inst.value, place[0].dtype)
+        return write(self.context, self.builder, *place, value)
+
+    def _place(self, array: ir.Var, use: Any) -> tuple[Any, Any, list[Any]] | None:
+        """Return the array's type, the array and the indexes, if they are plain ones."""
+        kind = self.typeof(array.name)
+        if not (isinstance(kind, types.Array) and kind.layout == "C"):
+            return None
+        if isinstance(use.index, ir.Var):
+            own, index = self.typeof(use.index.name), self.loadvar(use.index.name)
+            is_tuple = isinstance(own, types.BaseTuple)
+            kinds = list(own) if is_tuple else [own]
+            if not all(isinstance(one, types.Integer) for one in kinds):
+                return None
+            values = cgutils.unpack_tuple(self.builder, index, len(kinds)) if is_tuple else [index]
+            pairs = zip(values, kinds, strict=True)
+            indexes = [self.context.cast(self.builder, *pair, types.intp) for pair in pairs]
+        else:
+            constants = use.index if isinstance(use.index, tuple) else (use.index,)
+            if not all(isinstance(one, int) and one >= 0 for one in constants):
+                return None
+            indexes = [_WORD(int(one)) for one in constants]
+        return kind, self.loadvar(array.name), indexes
 
 
-def _unsigned(index: Any) -> Any:
-    if isinstance(index, types.Tuple | types.UniTuple):
-        return types.BaseTuple.from_types([*map(_unsigned, index.types)])
-    return types.uintp if isinstance(index, types.Integer) else index
+def read(context: Any, builder: Any, kind: Any, array: Any, indexes: list[Any]) -> Any:
+    """Return an element, or with fewer indexes than axes a view."""
+    pointer, shape = _locate(context, builder, kind, array, indexes)
+    if shape:
+        return array_at(context, builder, kind.copy(ndim=len(shape)), pointer, shape)
+    return load_item(context, builder, kind, pointer)
+
+
+def write(context: Any, builder: Any, kind: Any, array: Any, indexes: list[Any], value: Any) -> Any:
+    store_item(context, builder, kind, value, _locate(context, builder, kind, array, indexes)[0])
+
+
+def array_at(context: Any, builder: Any, kind: Any, pointer: Any, shape: list[Any]) -> Any:
+    """Return a contiguous array that owns nothing."""
+    model = context.data_model_manager[kind]
+    size, count = _WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype))), None
+    array = model.get_value_type()(None)
+    for axis, extent in reversed(list(enumerate(shape))):
+        stride = size if count is None else builder.mul(size, count, flags=_EXACT)
+        array = builder.insert_value(array, stride, [model.get_field_position("strides"), axis])
+        array = builder.insert_value(array, extent, [model.get_field_position("shape"), axis])
+        count = extent if count is None else builder.mul(count, extent, flags=_EXACT)
+    for name, value in (("data", pointer), ("itemsize", size), ("nitems", count)):
+        array = model.set(builder, array, value, name)
+    return array
+
+
+def _locate(
+    context: Any, builder: Any, kind: Any, array: Any, indexes: list[Any]
+) -> tuple[Any, list[Any]]:
+    """Return the address of the first element that the indexes lead to, and the axes left."""
+    model, offset, left = context.data_model_manager[kind], indexes[0], []
+    for axis in range(1, kind.ndim):
+        extent = builder.extract_value(array, [model.get_field_position("shape"), axis])
+        offset = builder.mul(offset, extent, flags=_EXACT)
+        if axis < len(indexes):
+            offset = builder.add(offset, indexes[axis], flags=_EXACT)
+        else:
+            left.append(extent)
+    return builder.gep(model.get(builder, array, "data"), [offset], inbounds=True), left

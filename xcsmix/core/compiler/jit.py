@@ -14,7 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 ENABLED = not numba.config.DISABLE_JIT  # type: ignore[attr-defined]
 
 if ENABLED and IS_TESTED:
-    from xcsmix.core.compiler import bundle_lowering, forking, linking  # noqa: F401
+    from xcsmix.core.compiler import bundle_lowering, forking, pipeline  # noqa: F401
     from xcsmix.core.compiler.cache import DiskCache
 
 
@@ -25,7 +25,8 @@ def compile_function(function: Function, *, cache: bool, **options: Any) -> Func
     options |= {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
     compiled: Any
     if IS_TESTED:
-        compiled = linking.ignore_literals(numba.njit(**options)(function))
+        options.setdefault("pipeline_class", pipeline.EntryCompiler)
+        compiled = pipeline.ignore_literals(numba.njit(**options)(function))
         if cache:
             compiled.kept_in = compiled._cache = DiskCache(function)
     elif cache:
@@ -87,7 +88,9 @@ def summing_kernel(function: Function) -> Function:
 
 def _link_only(function: Function, *, vectorises: bool, **options: Any) -> Function:
     if ENABLED and IS_TESTED:
-        options["pipeline_class"] = linking.VectorCompiler if vectorises else linking.ScalarCompiler
+        options["pipeline_class"] = (
+            pipeline.VectorCompiler if vectorises else pipeline.ScalarCompiler
+        )
     return compile_function(function, cache=False, _nrt=False, no_cpython_wrapper=True, **options)
 
 

@@ -1,36 +1,56 @@
-"""A numba pipeline for kernels that Python never calls. It halves the time to compile.
+"""Linking kernels, which Python never calls, into the entry points that it does.
 
 numba optimises each function together with all its callees and makes machine code of it, so a
 kernel eight calls deep goes through LLVM eight times. Here a kernel stays as IR, and is
 optimised once, inside the entry point that uses it.
 """
 
-import gc
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
-from numba.core.typed_passes import NoPythonSupportedFeatureValidation
-from numba.core.types import unliteral
-
-from xcsmix.core.compiler.indexing import UnsignedIndexes
 
 
-class _LinkOnlyLibrary(JITCodeLibrary):
-    def _optimize_functions(self, module: Any) -> None:
-        """As numba does, but without setting up the passes again for each declaration."""
-        module.data_layout = self._codegen._data_layout
+class EntryLibrary(JITCodeLibrary):
+    def __init__(self, codegen: Any, name: str) -> None:
+        super().__init__(codegen, name)
+        self.enable_object_caching()
+
+    def finalize(self) -> None:
+        module = self._final_module
+        own = {function.name for function in module.functions if not function.is_declaration}
+        _link_callees(module, self)
         for function in module.functions:
-            if not function.is_declaration:
-                passes, builder = self._codegen._function_pass_manager()
-                passes.run(function, builder)
+            if not (function.is_declaration or function.name in own):
+                function.linkage = "internal"  # so LLVM may drop it, or change how it is called
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(module, builder)
+        module.verify()
+        self._finalize_final_module()
 
-    def _optimize_final_module(self) -> None:
-        pass
 
-    def _finalize_final_module(self) -> None:
+class KernelLibrary(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """Only turn variables into registers, which spares each entry point most of the IR."""
+        module.data_layout = self._codegen._data_layout
+        passes = binding.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_instruction_combine_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, self._codegen._pass_builder())
+
+    def finalize(self) -> None:
         self._finalized = True
+
+    def _get_module_for_linking(self) -> Any:
+        """Return it with its callees, for a caller that numba links in its own way."""
+        if self._shared_module is None:
+            self._shared_module = module = self._final_module.clone()
+            _link_callees(module, self)
+            for function in module.functions:
+                if not function.is_declaration:
+                    function.linkage = "linkonce_odr"
+        return self._shared_module
 
     def get_pointer_to_function(self, name: str) -> int:
         return 0
@@ -38,6 +58,20 @@ class _LinkOnlyLibrary(JITCodeLibrary):
     @property
     def codegen(self) -> Any:
         return _WithoutEngine(self._codegen)
+
+
+def _link_callees(module: Any, library: JITCodeLibrary) -> None:
+    """Link each once. numba's own come last, since only what is called by then is taken."""
+    found = dict.fromkeys(library._linking_libraries)
+    kernels = [own for own in found if isinstance(own, KernelLibrary)]
+    for kernel in kernels:
+        module.link_in(kernel._final_module, preserve=True)
+        new = [own for own in dict.fromkeys(kernel._linking_libraries) if own not in found]
+        found |= dict.fromkeys(new)
+        kernels += [own for own in new if isinstance(own, KernelLibrary)]
+    for own in found:
+        if not isinstance(own, KernelLibrary):
+            module.link_in(own._get_module_for_linking(), preserve=True)
 
 
 class _WithoutEngine:
@@ -51,7 +85,7 @@ class _WithoutEngine:
         """Do nothing: there is no machine code to hand the environment to."""
 
 
-class _ScalarLibrary(_LinkOnlyLibrary):
+class ScalarLibrary(KernelLibrary):
     """Marks every loop to be left as it is: setting up vectors costs more than a few turns."""
 
     def add_ir_module(self, module: ir.Module) -> None:
@@ -85,37 +119,3 @@ def _back_edges(function: ir.Function) -> list[ir.Instruction]:
     for entry in function.blocks[:1]:
         walk(entry)
     return found
-
-
-class VectorCompiler(Compiler):
-    library: type[JITCodeLibrary] = _LinkOnlyLibrary
-
-    def define_pipelines(self) -> list[Any]:
-        (pipeline,) = super().define_pipelines()
-        pipeline.add_pass_after(UnsignedIndexes, NoPythonSupportedFeatureValidation)
-        pipeline.finalize()
-        return [pipeline]
-
-    def compile_extra(self, function: Any) -> Any:
-        self.state.library = self.library(self.state.targetctx.codegen(), function.__qualname__)
-        # The compiler makes millions of objects, which the collector would keep going over.
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return super().compile_extra(function)
-        finally:
-            if was_collecting:
-                gc.enable()
-
-
-class ScalarCompiler(VectorCompiler):
-    library = _ScalarLibrary
-
-
-def ignore_literals(dispatcher: Any) -> Any:
-    """Keep numba from compiling a function again for each constant that it is called with."""
-    typed_call = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda arguments, keywords: typed_call(
-        tuple(map(unliteral, arguments)), keywords
-    )
-    return dispatcher

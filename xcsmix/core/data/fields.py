@@ -1,13 +1,14 @@
 """Declaring a part's fields by annotation, as in `span: Annotated[Floats, Saved("features")]`."""
 
 import math
+import mmap
 import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-CACHE_LINE = 64  # bytes
+CACHE_LINE, LARGE = 64, 2**23  # bytes
 FINITE = (-1e250, 1e250)  # with room for sums
 ANY_NUMBER = (-math.inf, math.inf)
 PAST = (-sys.maxsize // 8, "time")
@@ -103,9 +104,16 @@ class Field(NamedTuple):
         if not (shape or self.dtype.names):
             return np.array(self.role.fill, self.dtype)
         size = math.prod(shape) * self.dtype.itemsize
-        room = np.zeros(size + CACHE_LINE, np.uint8)
+        room = _zeros(size + CACHE_LINE)
         start = -room.ctypes.data % CACHE_LINE  # so that a rule's row spans the fewest lines
         array = np.ndarray(shape, self.dtype, room, start)
         if self.role.fill:
             array.fill(self.role.fill)
         return array
+
+
+def _zeros(size: int) -> np.ndarray:
+    """A large array gets pages of its own, which cost nothing until used or once it is freed."""
+    if size < LARGE:
+        return np.zeros(size, np.uint8)
+    return np.frombuffer(mmap.mmap(-1, size, access=mmap.ACCESS_COPY), np.uint8)

@@ -172,8 +172,9 @@ def is_idle(p: Population, k: int) -> bool:
     rule = p.rules[k]
     idle, active = p.stream.time - rule.last_row, rule.last_row - rule.first_row
     # Its rate is only an estimate, so the wait has Lomax's distribution, and not the exponential.
-    surprise = rule.experience * math.log1p(idle / max(active, rule.experience, 1))
-    return surprise > MISSED_ROWS and rule.experience >= LEAST_EXPERIENCE
+    wait = idle / max(active, rule.experience, 1)
+    may_be_idle = (rule.experience >= LEAST_EXPERIENCE) & (rule.experience * wait > MISSED_ROWS)
+    return may_be_idle and rule.experience * math.log1p(wait) > MISSED_ROWS
 
 
 @kernel

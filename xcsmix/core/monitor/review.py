@@ -1,4 +1,9 @@
-"""Reviewing what the order of the stored rows means, each time that they have grown by a share."""
+"""Reviewing what the order of the stored rows means, each time that they have grown by a share.
+
+A review reads the latest rows, and asks whether they are sorted by the target (`sorting`), whether
+a creeping feature tells nothing (`idleness`), and whether they are several `series` in turn. It
+comes sooner after an alarm, and while the answer is in doubt.
+"""
 
 from typing import Annotated
 

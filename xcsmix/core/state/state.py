@@ -97,6 +97,10 @@ class State:
         return self.layout.options
 
     @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for array in self.arrays.values())
+
+    @property
     def rows_seen(self) -> int:
         """The rows that it has been given, with those that its rules never got."""
         parts = self.copies, self.outliers, self.sampling

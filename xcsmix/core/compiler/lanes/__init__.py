@@ -15,15 +15,22 @@ comparison cannot steer an `if`: give it to `where`. No index may be negative.
 from numba.extending import register_jitable
 
 from xcsmix.core.compiler.jit import ENABLED
-from xcsmix.core.compiler.lanes.plain import LANES, in_fours, quick_log, side_by_side, where
+from xcsmix.core.compiler.lanes.plain import (
+    LANES,
+    in_fours,
+    quick_exp,
+    quick_log,
+    side_by_side,
+    where,
+)
 from xcsmix.core.compiler.release import IS_TESTED
 
 if ENABLED and IS_TESTED:
     from xcsmix.core.compiler.lanes import access, arithmetic  # noqa: F401 (they teach numba)
 elif ENABLED:
-    for _word in (in_fours, quick_log, where):
+    for _word in (in_fours, quick_exp, quick_log, where):
         register_jitable(forceinline=True)(_word)
     # numba lets a function return a row only if it counts references.
     register_jitable(forceinline=True, _nrt=True)(side_by_side)
 
-__all__ = ["LANES", "in_fours", "quick_log", "side_by_side", "where"]
+__all__ = ["LANES", "in_fours", "quick_exp", "quick_log", "side_by_side", "where"]

@@ -1,6 +1,7 @@
 """The loop over four places at once, and reading and writing a lane at a time."""
 
 import operator
+from collections.abc import Iterator
 from typing import Any
 
 from numba import types
@@ -14,6 +15,7 @@ from numba.extending import (
     overload,
 )
 
+from xcsmix.core.compiler import indexing
 from xcsmix.core.compiler.lanes.kinds import (
     FOURS,
     INDEXES,
@@ -49,19 +51,8 @@ def _next_four(context: Any, builder: Any, signature: Any, values: Any, result: 
     builder.store(builder.add(first, WORD(LANES)), cgutils.gep(builder, values[0], 0, 0))
 
 
-def _lane_type(kind: Any) -> Any:
-    kind = kind.dtype if isinstance(kind, Each) else kind
-    return types.uintp if isinstance(kind, types.Integer) else kind  # which spares a sign's test
-
-
-def _lane(context: Any, builder: Any, kind: Any, value: Any, lane: int) -> Any:
-    if isinstance(kind, Each):
-        kind, value = kind.dtype, builder.extract_value(value, lane)
-    return context.cast(builder, value, kind, _lane_type(kind))
-
-
 def _element_type(array: Any) -> Any:
-    array = _lane_type(array)
+    array = array.dtype if isinstance(array, Each) else array
     return array.dtype if array.ndim == 1 else array.copy(ndim=array.ndim - 1)
 
 
@@ -94,26 +85,23 @@ def _write_by_pair(array, index, value):  # type: ignore[no-untyped-def]
     return write if _is_pair_with_lanes(index) else None
 
 
-def _on_each_lane(
-    context: Any, builder: Any, function: Any, result: Any, kinds: Any, values: Any, *more: Any
-) -> list[Any]:
-    """Apply numba's own indexing to each lane's array and index, and its number from `more`."""
-    own = (*map(_lane_type, kinds[:2]), *(types.float64 for _ in more))
-    call = context.get_function(function, typing.signature(result, *own))
-    return [
-        call(
-            builder,
-            [_lane(context, builder, kinds[a], values[a], lane) for a in range(2)]
-            + [numbers[lane] for numbers in more],
+def _places(context: Any, builder: Any, kinds: Any, values: Any) -> Iterator[tuple[Any, ...]]:
+    """Yield each lane's type of array, array and index, as `indexing` takes them."""
+    for lane in range(LANES):
+        (kind, array), (own, index) = (
+            (kind.dtype, builder.extract_value(value, lane))
+            if isinstance(kind, Each)
+            else (kind, value)
+            for kind, value in zip(kinds[:2], values[:2], strict=True)
         )
-        for lane in range(LANES)
-    ]
+        yield kind, array, [context.cast(builder, index, own, types.intp)]
 
 
 @declare(operator.getitem, _item_type, *_INDEXING)
 def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     element = _element_type(signature.args[0])
-    items = _on_each_lane(context, builder, operator.getitem, element, signature.args, values)
+    places = _places(context, builder, signature.args, values)
+    items = [indexing.read(context, builder, *place) for place in places]
     return (vector_of if element == types.float64 else cgutils.pack_array)(builder, items)
 
 
@@ -124,7 +112,9 @@ def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 )
 def _write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     numbers = numbers_in(builder, context.cast(builder, values[2], signature.args[2], NUMBERS))
-    _on_each_lane(context, builder, operator.setitem, types.none, signature.args, values, numbers)
+    places = _places(context, builder, signature.args, values)
+    for place, number in zip(places, numbers, strict=True):
+        indexing.write(context, builder, *place, number)
     return context.get_dummy_value()
 
 

@@ -3,7 +3,6 @@
 import math
 import operator
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -20,7 +19,7 @@ from xcsmix.core.compiler.lanes.kinds import (
     Truths,
     declare,
 )
-from xcsmix.core.compiler.lanes.plain import LANES, quick_log, where
+from xcsmix.core.compiler.lanes.plain import LANES, LEAST_POWER, quick_exp, quick_log, where
 from xcsmix.core.compiler.native import root
 
 
@@ -68,12 +67,31 @@ def _emit_quick_log(builder: Any, value: Any) -> Any:
     near_one = builder.bitcast(builder.sub(bits, builder.shl(power, shift)), VECTOR)
     s = builder.fdiv(builder.fsub(near_one, one), builder.fadd(near_one, one))
     square = builder.fmul(s, s)
-    series = reduce(
-        lambda total, term: builder.fadd(builder.fmul(total, square), term),
-        [VECTOR([2 / odd] * LANES) for odd in range(15, 0, -2)],
-    )
+    series = _polynomial(builder, square, [2 / odd for odd in range(1, 16, 2)])
     power = builder.sitofp(builder.trunc(power, ir.VectorType(HALF_WORD, LANES)), VECTOR)
     return builder.fadd(builder.fmul(power, VECTOR([math.log(2)] * LANES)), builder.fmul(s, series))
+
+
+def _emit_quick_exp(builder: Any, power: Any) -> Any:
+    """eˣ = 2ⁿeʳ, where n is the whole number nearest to x / ln 2, and eʳ is a Taylor series."""
+    words, rounder = ir.VectorType(WORD, LANES), VECTOR([1.5 * 2.0**52] * LANES)
+    power = _choosing(">")(builder, power, VECTOR([LEAST_POWER] * LANES))
+    rounded = builder.fadd(builder.fmul(power, VECTOR([1 / math.log(2)] * LANES)), rounder)
+    whole = builder.fmul(builder.fsub(rounded, rounder), VECTOR([math.log(2)] * LANES))
+    terms = [1 / math.factorial(order) for order in range(12)]
+    series = builder.bitcast(_polynomial(builder, builder.fsub(power, whole), terms), words)
+    exponent = builder.shl(builder.bitcast(rounded, words), words([52] * LANES))
+    return builder.bitcast(builder.add(series, exponent), VECTOR)
+
+
+def _polynomial(builder: Any, x: Any, coefficients: list[float]) -> Any:
+    """Estrin's scheme, whose steps wait for each other less than Horner's do."""
+    terms = [VECTOR([coefficient] * LANES) for coefficient in coefficients]
+    while len(terms) > 1:
+        pairs = zip(terms[::2], terms[1::2], strict=False)
+        joined = [builder.fadd(low, builder.fmul(high, x)) for low, high in pairs]
+        terms, x = joined + terms[2 * len(joined) :], builder.fmul(x, x)
+    return terms[0]
 
 
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
@@ -85,6 +103,7 @@ _arithmetic(min, NUMBERS, _choosing("<"), 2)
 _arithmetic(max, NUMBERS, _choosing(">"), 2)
 _arithmetic(operator.neg, NUMBERS, ir.IRBuilder.fneg, 1)
 _arithmetic(quick_log, NUMBERS, _emit_quick_log, 1)
+_arithmetic(quick_exp, NUMBERS, _emit_quick_exp, 1)
 for _function, _name in {root: "sqrt", math.log: "log", math.exp: "exp"}.items():
     _arithmetic(_function, NUMBERS, _by_llvm(_name), 1)
 for _function, _emit in ((operator.and_, ir.IRBuilder.and_), (operator.or_, ir.IRBuilder.or_)):

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 LANES = 4
+LEAST_POWER = -700.0
 
 
 def in_fours(count: int) -> range:
@@ -26,3 +27,8 @@ def side_by_side(scratch: Any, i: int) -> Any:
 def quick_log(value: float) -> float:
     """Return the logarithm of a positive number: when compiled, to about 14 digits."""
     return math.log(value)
+
+
+def quick_exp(power: float) -> float:
+    """Return e to a power of 0 or less, but no lower than -700: when compiled, to 13 digits."""
+    return math.exp(max(power, LEAST_POWER))

@@ -12,6 +12,7 @@ from xcsmix.core.guided.replay.left_out import measure_fit
 from xcsmix.core.guided.replay.part import ROOT_WEIGHT, Replay
 from xcsmix.core.xcs.models.rls import estimate_variance
 from xcsmix.core.xcs.population import Population
+from xcsmix.core.xcs.rows.window import ROUNDING
 
 
 @kernel
@@ -24,15 +25,34 @@ def fit_by_replay(p: Population, replay: Replay, k: int, rows: int) -> None:
         centre_line(p, replay, k, line, rows)
         _sum_products(replay, line, line + 1, rows)
     _factorise(p, replay, k)
+    first, first_share = 0, 0.0
     for output in range(p.weights.shape[1]):
         centre_line(p, replay, k, n_terms + output, rows)
+        share = replay.levels[n_terms + output]
+        is_hinged = replay.hinge_loss and 0.0 < share < 1.0
+        if is_hinged and first_share > 0.0 and abs(first_share + share - 1.0) < ROUNDING:
+            _mirror(p, replay, k, output, first, rows)
+            continue
         _solve(p, replay, k, output, rows)
-        if replay.hinge_loss and 0.0 < replay.levels[n_terms + output] < 1.0:
+        if is_hinged:
+            first, first_share = output, share
             for stretch in STRETCHES:
                 excuse_overshoot(p, replay, k, output, rows, stretch)
                 _solve(p, replay, k, output, rows)
     measure_fit(p, replay, k, rows)
     estimate_variance(p, k, n_terms)
+
+
+@summing_kernel
+def _mirror(p: Population, replay: Replay, k: int, output: int, other: int, rows: int) -> None:
+    """Where the rows have two classes, the score of one is 1 less that of the other."""
+    n_terms = p.weights.shape[2]
+    for j in range(n_terms):
+        p.weights[k, output, j], p.prior_weights[k, output, j] = -p.weights[k, other, j], 0.0
+    p.weights[k, output, 0] += 1.0
+    replay.levels[n_terms + output] = 1.0 - replay.levels[n_terms + other]
+    for row in range(rows):
+        replay.design[n_terms + output, row] = -replay.design[n_terms + other, row]
 
 
 @summing_kernel

@@ -17,6 +17,7 @@ from xcsmix.core.data.memories import LASTING_MEMORY
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
 from xcsmix.core.guided.breeding.regret import Regrets, regret
+from xcsmix.core.monitor.findings import effort
 from xcsmix.core.xcs.mixing.precision import LOG_GENERALITY, LOG_VARIANCE, log_precision
 from xcsmix.core.xcs.population import Population
 
@@ -67,6 +68,7 @@ def tune_powers(p: Population, powers: Powers, y: Floats) -> None:
     """
     stream = p.stream
     size, pull = p.n_members, p.member_work
+    rate = powers.power_rate / math.sqrt(effort(powers.regrets.findings))  # rare events are noisy
     for i in range(size):
         pull[i] = 0.0
     for output in range(len(y)):
@@ -87,5 +89,5 @@ def tune_powers(p: Population, powers: Powers, y: Floats) -> None:
             kind
         ] + gradient * gradient
         step = gradient / math.sqrt(powers.squares[kind] + SQUARES_PRIOR)
-        shift = powers.shift[kind] - powers.power_rate * step
+        shift = powers.shift[kind] - rate * step
         powers.shift[kind] = min(max(shift, -LARGEST_SHIFT), LARGEST_SHIFT)

@@ -13,7 +13,7 @@ import math
 
 import numpy as np
 
-from xcsmix.core.compiler.jit import entry, inlined_kernel
+from xcsmix.core.compiler.jit import entry, inlined_kernel, vector_kernel
 from xcsmix.core.compiler.native import count_bits
 from xcsmix.core.data.records import Flags, Floats, Integers, Words
 from xcsmix.core.monitor.lines import SURE
@@ -141,11 +141,8 @@ def compare_sides(
         for b in range(len(right)):
             if skipped[a, 0] <= owners[b] <= skipped[a, 1]:
                 continue
-            first, second, other = 0, 0, right_frames[b]
-            for word in range(border):
-                first += count_bits(left[a, word] & right[b, word])
-            for word in range(border, left.shape[1]):
-                second += count_bits(left[a, word] & right[b, word])
+            first = _count_shared(left[a, :border], right[b, :border])
+            second, other = _count_shared(left[a, border:], right[b, border:]), right_frames[b]
             scale = own[2] * other[2]
             one, its_variance = _covariance(first * shares[0], own[0], other[0], scale)
             two, variance = _covariance(second * shares[1], own[1], other[1], scale)
@@ -153,6 +150,14 @@ def compare_sides(
             if square > found[a, 0]:
                 found[a, 0], found[a, 1] = square, b
             found[a, 2], found[a, 3] = found[a, 2] + square, found[a, 3] + 1.0
+
+
+@vector_kernel
+def _count_shared(one: Words, other: Words) -> int:
+    count = 0
+    for word in range(len(one)):
+        count += count_bits(one[word] & other[word])
+    return count
 
 
 @inlined_kernel

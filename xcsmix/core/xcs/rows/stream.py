@@ -34,7 +34,7 @@ class Stream(Part, name="stream", prefix=""):
     ]  # its first rules were learned elsewhere, and are no guesses
     mean_weight: Annotated[float, Saved(merge=average, within=(0, FINITE[1]))]  # of a row
 
-    window_x: Annotated[Floats, Saved("features", "window", fill=np.nan)]
+    window_x: Annotated[Floats, Saved("features", "window")]
     window_y: Annotated[Floats, Saved("outputs", "window", within=FINITE)]
     window_extra: Annotated[Floats, Saved("extras", "window", within=FINITE)]
     window_action: Annotated[Integers, Saved("window")]  # 0 unless an agent's
