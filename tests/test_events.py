@@ -6,6 +6,7 @@ import pytest
 import xcsmix
 from xcsmix import XCSClassifier, XCSFRegressor
 from xcsmix.engine.journal import MOST_ENTRIES, Journal
+from xcsmix.learners.base import parts_of
 from xcsmix.storage.model_file import read_model_file, write_model_file
 
 
@@ -50,6 +51,20 @@ def test_they_are_the_same_however_the_rows_come(options, tmp_path, caplog):
             one = pickle.loads(pickle.dumps(xcsmix.load(tmp_path / "model.xcs")))
     assert one.events() == many.events() == [record.event for record in caplog.records]
     assert {"missing_column", "new_class"} <= {event.kind for event in one.events()}
+
+
+def test_a_batch_that_skips_quiet_looks_keeps_the_same_journal():
+    random = np.random.default_rng(0)
+    X, weights = random.uniform(size=(6000, 2)), 1.0 * (random.random(6000) > 0.05)
+    X[1000:1500, 0], X[5000:, 1] = np.linspace(0, 1, 500), np.linspace(1, 2, 1000)
+    y, (many, one) = random.normal(X[:, 0], 0.1), (XCSFRegressor(seed=1) for _ in range(2))
+    for start in range(0, 6000, 750):
+        rows = slice(start, start + 750)
+        many.learn_many(X[rows], y[rows], weights=weights[rows])
+        for x, target, weight in zip(X[rows], y[rows], weights[rows], strict=True):
+            one.learn_one(x, target, weight=weight)
+        assert len({str(parts_of(own).engine.journal.to_json()) for own in (many, one)}) == 1
+    assert [event.kind for event in many.events()].count("input_shift") == 2
 
 
 def test_inputs_that_move_are_no_change():

@@ -64,7 +64,9 @@ def test_the_answer_is_a_softmax_of_both_populations_evidence(state):
 def test_the_sampled_rows_stand_for_all(state):
     own, totals = state.boosting, []
     for _ in range(100):
-        rows = compiled(breeding._sample_rows)(state.population, own, state.findings, 1)
+        arguments = state.population, own, state.findings, 1
+        total = compiled(breeding._measure_errors)(*arguments)
+        rows = compiled(breeding._sample_rows)(*arguments, total)
         totals.append(own.sample[:, :rows].sum(axis=1))
     errors, weights = state.stream.window_y[1] - own.chances[1], state.stream.window_weight
     wanted = weights @ errors, weights @ (own.chances[1] * (1 - own.chances[1]))

@@ -279,6 +279,12 @@ def test_a_copy_of_the_cache_serves_an_installation_at_another_path(warmed, copy
 
 
 @needs_internals
+def test_a_wheels_code_is_used_whatever_the_cache_folder(warmed, copy):
+    shutil.copytree(warmed / "xcsmix/core/__pycache__", copy / "xcsmix/core/compiled")
+    assert run(CALL_A_CALLEE, copy, NUMBA_CACHE_DIR=str(copy / "empty")) == [8, 1]
+
+
+@needs_internals
 def test_portable_code_serves_each_processor_that_has_its_instructions(copy):
     def call(processor, features):
         code = CALL_A_CALLEE.replace("int(caller(3.0))", "int(bool(caller.compile('(f8,)')))")

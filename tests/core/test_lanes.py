@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from xcsmix.core.compiler import jit
-from xcsmix.core.compiler.lanes import in_fours, quick_log, side_by_side, where
+from xcsmix.core.compiler.lanes import in_fours, quick_exp, quick_log, side_by_side, where
 from xcsmix.core.compiler.native import bytes_between, count_bits, highest_bit, lowest_bit, root
 
 RECORD = np.dtype((np.record, [("level", float), ("count", np.int64)]))
@@ -36,6 +36,25 @@ def logarithms(values, found):
         found[i] = quick_log(values[i])
 
 
+def exponentials(values, found):
+    for i in in_fours(len(values)):
+        found[i] = quick_exp(values[i])
+
+
+def every_index(cube, flags, small, at, found):
+    plane, byte = cube[at], small[at]
+    plane[1, at], cube[0, 1, 2], flags[at] = 7, cube[at, byte][-1], not flags[0]
+    small[0], found[0], found[1] = 200 + at, plane.size + plane.shape[1], cube[at, 1:][0, at]
+    found[2], found[-1] = cube[:, at][1, 2], cube[2, 3, byte] + plane.T[3, 1]
+
+
+indexing_kernel = jit.kernel(every_index)
+
+
+def call_indexing(cube, flags, small, at, found):
+    indexing_kernel(cube, flags, small, at, found)
+
+
 def compare_bytes(codes, word, first, last):
     return bytes_between(codes, word, first, last)
 
@@ -44,10 +63,12 @@ def look_at_bits(word):
     return lowest_bit(word), highest_bit(word), count_bits(word)
 
 
-in_lanes, quick_logs, compared, bits_of = (
-    jit.compile_function(function, cache=False, _nrt=False)
-    for function in (every_operation, logarithms, compare_bytes, look_at_bits)
-)
+def compiled(*functions):
+    return (jit.compile_function(function, cache=False, _nrt=False) for function in functions)
+
+
+in_lanes, quick_logs, quick_exps = compiled(every_operation, logarithms, exponentials)
+indexed, compared, bits_of = compiled(call_indexing, compare_bytes, look_at_bits)
 
 
 @pytest.mark.parametrize("count", range(10))
@@ -61,6 +82,23 @@ def test_four_at_once_is_one_at_a_time_to_the_last_bit(count):
 
     for own, plain in zip(run(in_lanes), run(every_operation), strict=True):
         assert_array_equal(own, plain)
+
+
+@pytest.mark.parametrize("at", range(3))
+def test_a_kernel_indexes_as_numpy_does(at):
+    def run(function):
+        cube, small = np.arange(60.0).reshape(3, 4, 5), np.array([2, 0, 1], np.uint8)
+        function(cube, flags := np.zeros(3, bool), small, at, found := np.zeros(4))
+        return cube, flags, small, found
+
+    for own, plain in zip(run(indexed), run(every_index), strict=True):
+        assert_array_equal(own, plain)
+
+
+def test_the_quick_exponential_has_twelve_digits():
+    values = -np.r_[np.geomspace(1e-300, 700, 999), np.linspace(0, 3, 1000), 1e300, np.inf]
+    quick_exps(values, found := np.empty_like(values))
+    assert_allclose(found, np.exp(np.maximum(values, -700)), rtol=1e-12)
 
 
 def test_the_quick_logarithm_has_thirteen_digits():

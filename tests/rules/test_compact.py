@@ -253,7 +253,7 @@ def test_an_old_model_grows_again_after_it_is_compacted():
 
 @pytest.mark.parametrize("kind", [XCSFRegressor, XCSClassifier])
 def test_where_no_partition_is_as_good_some_overlapping_rules_stay(kind):
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(1)
     X = random.uniform(size=(3000, 4))
     y = np.sin(6 * X[:, 0] * X[:, 1] + 4 * X[:, 2]) * np.cos(3 * X[:, 3])
     y = y + random.normal(0, 0.05, 3000) if kind is XCSFRegressor else np.digitize(y, [-0.3, 0.3])

@@ -71,8 +71,8 @@ def drop_idle_digits(state: State) -> None:
 
 def has_few_digits(packed: Arrays) -> bool:
     """Return whether a model's rules have learned nothing since they were rounded."""
-    variances = packed["factor"][:, 0] if "factor" in packed else np.zeros(0)
-    return len(variances) > 0 and not np.any(np.frexp(variances)[0] % COARSE)
+    fitness = packed["rules"]["fitness"] if "rules" in packed else np.zeros(0)
+    return len(fitness) > 0 and not np.any(np.frexp(fitness)[0] % (COARSE / 4))
 
 
 def _rounded_covariance(factor: Floats, count: Floats) -> Floats:

@@ -19,7 +19,6 @@ from numba.extending import (
 )
 
 from xcsmix.core.compiler.bundle import BundleType
-from xcsmix.core.compiler.indexing import array_at
 
 _WORD = ir.IntType(64)
 
@@ -90,3 +89,18 @@ def _load_field(context: Any, builder: Any, bundle: BundleType, table: Any, name
         return builder.inttoptr(load(0), context.get_value_type(field))
     data = builder.inttoptr(load(0), context.get_data_type(field.dtype).as_pointer())
     return array_at(context, builder, field, data, [load(1 + axis) for axis in range(field.ndim)])
+
+
+def array_at(context: Any, builder: Any, kind: Any, pointer: Any, shape: list[Any]) -> Any:
+    """Return a contiguous array that owns nothing."""
+    model = context.data_model_manager[kind]
+    size, count = _WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype))), None
+    array = model.get_value_type()(None)
+    for axis, extent in reversed(list(enumerate(shape))):
+        stride = size if count is None else builder.mul(size, count, flags=["nsw"])
+        array = builder.insert_value(array, stride, [model.get_field_position("strides"), axis])
+        array = builder.insert_value(array, extent, [model.get_field_position("shape"), axis])
+        count = extent if count is None else builder.mul(count, extent, flags=["nsw"])
+    for name, value in (("data", pointer), ("itemsize", size), ("nitems", count)):
+        array = model.set(builder, array, value, name)
+    return array

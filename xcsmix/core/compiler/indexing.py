@@ -1,7 +1,7 @@
 """Reading and writing arrays in kernels, with a few instructions where numba emits dozens.
 
 Python lets a negative index count from the end, and the test for that is about a quarter of the
-instructions in a short loop. So in a kernel only a constant index may be negative.
+instructions in a short loop. So in a kernel only a lone constant index may be negative.
 """
 
 from typing import Any
@@ -11,6 +11,8 @@ from numba import types
 from numba.core import cgutils, ir
 from numba.core.lowering import Lower
 from numba.np.arrayobj import load_item, store_item
+
+from xcsmix.core.compiler.bundle_lowering import array_at
 
 _WORD = llvm.IntType(64)
 _EXACT = ["nsw"]
@@ -64,21 +66,6 @@ def read(context: Any, builder: Any, kind: Any, array: Any, indexes: list[Any]) 
 
 def write(context: Any, builder: Any, kind: Any, array: Any, indexes: list[Any], value: Any) -> Any:
     store_item(context, builder, kind, value, _locate(context, builder, kind, array, indexes)[0])
-
-
-def array_at(context: Any, builder: Any, kind: Any, pointer: Any, shape: list[Any]) -> Any:
-    """Return a contiguous array that owns nothing."""
-    model = context.data_model_manager[kind]
-    size, count = _WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype))), None
-    array = model.get_value_type()(None)
-    for axis, extent in reversed(list(enumerate(shape))):
-        stride = size if count is None else builder.mul(size, count, flags=_EXACT)
-        array = builder.insert_value(array, stride, [model.get_field_position("strides"), axis])
-        array = builder.insert_value(array, extent, [model.get_field_position("shape"), axis])
-        count = extent if count is None else builder.mul(count, extent, flags=_EXACT)
-    for name, value in (("data", pointer), ("itemsize", size), ("nitems", count)):
-        array = model.set(builder, array, value, name)
-    return array
 
 
 def _locate(

@@ -34,7 +34,7 @@ _resolved: dict[Any, tuple[Any, Any]] = {}
 
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _LowerKernel(typed_passes.BaseNativeLowering):
-    _name = "xcsmix_lower_kernel"
+    _name = "xcsmix_lower_kernel"  # type: ignore[assignment]
     lowering_class = KernelLowering
 
 
@@ -70,7 +70,7 @@ def _shortcuts() -> Iterator[None]:
     """numba's lock is held, so no other compilation sees these."""
     was_collecting, before = gc.isenabled(), BaseFunction.get_call_type
     gc.disable()  # the compiler makes millions of objects, which it would keep going over
-    BaseFunction.get_call_type = _call_type  # type: ignore[method-assign]
+    BaseFunction.get_call_type = _call_type  # type: ignore[method-assign, assignment]
     try:
         yield
     finally:

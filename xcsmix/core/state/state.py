@@ -20,6 +20,8 @@ from xcsmix.core.data.fields import Scratch
 from xcsmix.core.data.parts import Arrays, Options, Part
 from xcsmix.core.data.random import seeded
 from xcsmix.core.guided.breeding.rate import GaRate
+from xcsmix.core.guided.breeding.regret import Regrets
+from xcsmix.core.guided.breeding.sequential import SequentialTest
 from xcsmix.core.guided.memory.errors import Rehearsal
 from xcsmix.core.guided.memory.retention import Retention
 from xcsmix.core.guided.replay.part import Replay
@@ -68,6 +70,8 @@ class State:
     smoothers: Smoothers | None = None
     linear: GlobalModel | None = None
     relevance: Relevance | None = None
+    regrets: Regrets | None = None
+    sequential: SequentialTest | None = None
     ga_rate: GaRate | None = None
     retention: Retention | None = None
     rehearsal: Rehearsal | None = None

@@ -85,15 +85,17 @@ def _write_by_pair(array, index, value):  # type: ignore[no-untyped-def]
     return write if _is_pair_with_lanes(index) else None
 
 
-def _places(context: Any, builder: Any, kinds: Any, values: Any) -> Iterator[tuple[Any, ...]]:
+def _places(
+    context: Any, builder: Any, kinds: Any, values: Any
+) -> Iterator[tuple[Any, Any, list[Any]]]:
     """Yield each lane's type of array, array and index, as `indexing` takes them."""
+
+    def in_lane(kind: Any, value: Any, lane: int) -> tuple[Any, Any]:
+        is_each = isinstance(kind, Each)
+        return (kind.dtype, builder.extract_value(value, lane)) if is_each else (kind, value)
+
     for lane in range(LANES):
-        (kind, array), (own, index) = (
-            (kind.dtype, builder.extract_value(value, lane))
-            if isinstance(kind, Each)
-            else (kind, value)
-            for kind, value in zip(kinds[:2], values[:2], strict=True)
-        )
+        (kind, array), (own, index) = (in_lane(kinds[at], values[at], lane) for at in range(2))
         yield kind, array, [context.cast(builder, index, own, types.intp)]
 
 

@@ -30,5 +30,5 @@ def quick_log(value: float) -> float:
 
 
 def quick_exp(power: float) -> float:
-    """Return e to a power of 0 or less, but no lower than -700: when compiled, to 13 digits."""
+    """Return e to a power of 0 or less, but no lower than -700: when compiled, to 12 digits."""
     return math.exp(max(power, LEAST_POWER))

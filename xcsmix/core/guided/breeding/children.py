@@ -208,8 +208,12 @@ def _recut(
                 subtract_slopes(p, breeder.replay, parent, rows)
     for _ in range(cuts):
         rows = cut_by_target(p, breeder.replay, relevance, child, spare, x, rows)
-    may_be_more = listed == _rows_wanted(breeder, found) or _needs_every_age(breeder, found)
-    return list_rows(p, breeder, found, child) if may_be_more and rows < listed else rows
+    replay, is_sample = breeder.replay, _needs_every_age(breeder, found)
+    may_be_more = replay.stride > 1.0 if is_sample else listed == _rows_wanted(breeder, found)
+    if may_be_more and rows < listed:
+        return list_rows(p, breeder, found, child)
+    replay.matched_share *= rows / max(listed, 1)
+    return rows
 
 
 @kernel

@@ -25,6 +25,7 @@ class Replay(Part, name="replay"):
     union: Annotated[Words, Scratch("mask")]
     places: Annotated[Integers, Scratch("listed")]  # of the rows that were last sought,
     matched_share: Annotated[float, Scratch()]  # and the share of the window that they stand for
+    stride: Annotated[float, Scratch()]  # 1 if a sample has every row that matches
     # See `design`.
     design: Annotated[Floats, Scratch("lines", "listed")]
     work: Annotated[Floats, Scratch(4, "listed")]

@@ -128,7 +128,7 @@ def sample_rows(p: Population, replay: Replay, k: int, wanted: int) -> int:
         while count == wanted:  # and perhaps there was no room for the oldest
             stride *= 2.0
             count = _list_evenly(p, replay, k, words, stride, wanted)
-    replay.matched_share = count * stride / max(in_force, 1)
+    replay.matched_share, replay.stride = count * stride / max(in_force, 1), stride
     return count
 
 
