@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 import xcsmix
+from tests.core.naive import compiled
 from xcsmix import XCSClassifier, XCSFRegressor
+from xcsmix.core.monitor.order import is_idle
 from xcsmix.engine.journal import MOST_ENTRIES, Journal
+from xcsmix.engine.packing import live_slots
 from xcsmix.learners.base import parts_of
 from xcsmix.storage.model_file import read_model_file, write_model_file
 
@@ -121,3 +124,14 @@ def test_a_damaged_list_is_refused(entry, tmp_path):
     write_model_file(path, header, arrays)
     with pytest.raises(ValueError, match="cannot load"):
         xcsmix.load(path)
+
+
+def test_revisits_leave_no_rule_idle_which_would_be_a_sign_of_movement():
+    """Their rules learn a sample of the rows, whose newest may be old by chance."""
+    random, model = np.random.default_rng(0), XCSFRegressor(seed=1)
+    X = random.normal(size=(10_000, 12))
+    model.learn_many(X, random.normal(np.sin(X).sum(axis=1)))
+    engine = parts_of(model).engine
+    engine.revisit(3000)
+    p = engine.state.population
+    assert not any(compiled(is_idle)(p, k) for k in live_slots(engine.state))

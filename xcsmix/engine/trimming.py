@@ -5,6 +5,8 @@ target, and little but bulk where it is noisy. So the narrowest go, for as long 
 rows that none has learned stay near the whole population's.
 """
 
+import math
+
 import numpy as np
 
 from xcsmix.core.data.parts import Arrays
@@ -15,7 +17,7 @@ from xcsmix.engine.packing import generality, live_slots
 from xcsmix.engine.supervised import SupervisedEngine
 
 KEPT_SHARES = (0.7, 0.5, 0.35, 0.25)
-TOLERANCE = 0.007  # the answers' squared move over their squared error; the error rises as much
+TOLERANCE = 0.008  # the answers' squared move over their squared error; the error rises as much
 FINE, COARSE = 2.0**-23, 2.0**-10  # what has a unit stays fine, so that the unit does not matter
 COVARIANCE_PRECISION = 2.0**-5  # far finer than a rule's few rows can tell
 
@@ -34,14 +36,16 @@ def drop_narrow_rules(engine: SupervisedEngine, X: Floats, Y: Floats, weights: F
         with engine.mixing_by(None):
             return engine.predict(X).means
 
-    def loss(gaps: Floats) -> float:
-        return float(weights @ gaps**2 @ p.stream.output_weight)
+    def losses(gaps: Floats) -> Floats:
+        return weights * (gaps**2 @ p.stream.output_weight)
 
     kept = len(ranked)
     try:
         whole = answers(kept)
-        for fewer in (int(np.ceil(share * len(ranked))) for share in KEPT_SHARES):
-            if not loss(answers(fewer) - whole) < TOLERANCE * loss(whole - Y):
+        for fewer in (math.ceil(share * len(ranked)) for share in KEPT_SHARES):
+            moves = losses(answers(fewer) - whole)
+            at_worst = moves.sum() + math.hypot(*moves)  # by a standard error, as rows may be few
+            if not at_worst < TOLERANCE * losses(whole - Y).sum():
                 break
             kept = fewer
     finally:

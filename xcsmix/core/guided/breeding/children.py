@@ -23,6 +23,7 @@ from xcsmix.core.guided.weighing.powers import Powers, specificity
 from xcsmix.core.guided.wide.inputs import inherit_inputs, swap_input
 from xcsmix.core.guided.wide.relevance import Relevance
 from xcsmix.core.monitor.findings import Findings, effort, has_covariate_shift
+from xcsmix.core.monitor.lines import SURE
 from xcsmix.core.xcs.conditions.operators import (
     copy_condition,
     cross_conditions,
@@ -37,6 +38,7 @@ from xcsmix.core.xcs.models.frame import chooses_inputs
 from xcsmix.core.xcs.plugged.models import inherit_plugged
 from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.stream import Stream
+from xcsmix.core.xcs.rows.window import rows_held
 
 CHANCES = 4  # that a child has to lose a bound, and to gain one
 DROP_PROBABILITY = 0.15
@@ -149,8 +151,11 @@ def fit_to_rows(p: Population, breeder: Breeder, found: Findings, k: int, rows: 
     replay = breeder.replay
     if _needs_every_age(breeder, found):
         first_row = p.stream.time - int(rows / replay.matched_share)
-        if rows < _rows_wanted(breeder, found):  # it has them all, so it knows how long it is idle
-            p.rules[k].last_row = max(_newest_time(p.stream, replay, rows), first_row)
+        if rows < _rows_wanted(breeder, found):
+            # It has been idle since its newest row, but a sample may have passed over newer ones.
+            gap = rows_held(p.stream) / rows if replay.stride > 1.0 else 0.0
+            latest = min(_newest_time(p.stream, replay, rows) + int(SURE * gap), p.stream.time)
+            p.rules[k].last_row = max(latest, first_row)
     elif rows < _rows_wanted(breeder, found):
         first_row = oldest_row(p.stream, found.changed_at)
     else:
