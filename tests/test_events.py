@@ -71,7 +71,7 @@ def test_a_batch_that_skips_quiet_looks_keeps_the_same_journal():
 
 
 def test_inputs_that_move_are_no_change():
-    random, model = np.random.default_rng(0), XCSFRegressor(seed=1)
+    random, model = np.random.default_rng(0), XCSFRegressor(seed=1, window=80_000)
     X = random.normal(size=(3000, 2))
     X[2000:, 0] += 3
     model.learn_many(X, np.sin(X[:, 0]) + X[:, 1] + random.normal(0, 0.3, len(X)))
@@ -128,10 +128,10 @@ def test_a_damaged_list_is_refused(entry, tmp_path):
 
 def test_revisits_leave_no_rule_idle_which_would_be_a_sign_of_movement():
     """Their rules learn a sample of the rows, whose newest may be old by chance."""
-    random, model = np.random.default_rng(0), XCSFRegressor(seed=1)
-    X = random.normal(size=(10_000, 12))
+    random, model = np.random.default_rng(0), XCSFRegressor(seed=1, window=80_000)
+    X = random.normal(size=(80_000, 6))
     model.learn_many(X, random.normal(np.sin(X).sum(axis=1)))
     engine = parts_of(model).engine
-    engine.revisit(3000)
+    engine.revisit(10_000)
     p = engine.state.population
     assert not any(compiled(is_idle)(p, k) for k in live_slots(engine.state))
