@@ -35,36 +35,44 @@ def test_a_value_is_the_mix_of_the_matching_rules_quadratics():
         assert agent.q_values(observation)[action] == pytest.approx(twin)
 
 
-def test_the_sweep_gives_pengs_returns_and_the_advantages():
+@pytest.mark.parametrize("has_explored", [False, True])
+def test_the_sweep_cuts_returns_after_other_actions_unless_the_value_is_unearned(has_explored):
     env = gymnasium.make("CartPole-v1", max_episode_steps=15)
     agent = agent_for(env, gamma=0.9, lookahead=10, max_rules=1, replays=1)
     steps = list(random_steps(env, 40))
-    for step in steps:
-        agent.learn(*step)
     state, transitions = agent._parts.engine.state, agent._parts.engine.transitions
+    for step in steps:
+        transitions.progress.refits_owed = 0.999
+        agent.learn(*step)
+    assert transitions.best_stretch == pytest.approx(sum(0.9**age for age in range(40)))
+    assert not transitions.has_explored
+    if has_explored:
+        agent.act(steps[0][0])
     p = state.population
     (k,) = np.flatnonzero(p.rules["numerosity"])
     p.settings.breeds = False
     progress, transitions.settings.replays = transitions.progress, 2
     progress.swept_to = 0
+    earned = np.median([agent.q_values(step[3]).max() for step in steps])
     for _ in range(21):  # two steps are swept for each new one
-        progress.refits_owed = 0.0
-        agent.learn(*steps[0][:4], True)
-    long = short = 0.0
+        progress.refits_owed, transitions.stretch, transitions.best_stretch = 0.0, 0.0, earned
+        agent.learn(*steps[0][:2], 0.0, steps[0][3], True)
+    later, cuts, spared = 0.0, 0, 0
     for place in reversed(range(40)):
         observation, action, reward, after, terminated = steps[place]
         best = 0.0 if terminated else np.clip(agent.q_values(after).max(), 0, 10)
         goes_on = place < 39 and np.array_equal(after, steps[place + 1][0])
         if goes_on and not transitions.was_greedy[place + 1]:
-            forgone = max(best - agent.q_values(after)[steps[place + 1][1]], 0)
-            long, short = long + forgone, short + forgone
-        long = reward + 0.9 * (0.1 * best + 0.9 * long if goes_on else best)
-        short = reward + 0.9 * ((best + 2 * short) / 3 if goes_on else best)
+            strays = agent.act(after, explore=False) != steps[place + 1][1]
+            goes_on = not strays or (has_explored and best > earned)
+            cuts, spared = cuts + (not goes_on), spared + (strays and goes_on)
+        later = reward + 0.9 * (0.1 * best + 0.9 * later if goes_on else best)
         at_mean = p.weights[k, 0] @ terms_of(state, k, [*observation, p.centre[k, 4]])
-        advantage = 0.7 * agent.q_values(observation)[action] + 0.3 * short - at_mean
-        assert state.stream.window_y[0, place] == pytest.approx(long)
-        assert transitions.promise[place] == pytest.approx(advantage)
-    assert 30 < transitions.continues[:40].sum() < 39 and 5 < transitions.was_greedy[:40].sum() < 35
+        value = agent.q_values(observation)[action]
+        assert state.stream.window_y[0, place] == pytest.approx(later)
+        assert transitions.own_target[place] == pytest.approx(value)
+        assert transitions.promise[place] == pytest.approx(value - at_mean)
+    assert cuts > 0 and (spared > 0) == has_explored
 
 
 def test_the_lookahead_is_a_small_part_of_the_horizon():
@@ -73,28 +81,58 @@ def test_the_lookahead_is_a_small_part_of_the_horizon():
     assert [agent._parts.engine.options["lookahead"] for agent in agents] == [2, 3, 15, 30]
 
 
-def test_a_refit_is_ridge_regression_that_credits_the_action_with_advantages_alone():
+def test_a_refit_is_weighted_ridge_regression_that_credits_the_action_with_advantages_alone():
     agent = XCSAgent(Box(0, 1, (2,)), Discrete(3), seed=1, max_rules=6)
     random = np.random.default_rng(0)
     state, transitions = agent._parts.engine.state, agent._parts.engine.transitions
     for step, x in enumerate(random.random((300, 2))):
         if step == 299:
             transitions.progress.refits_owed = 0.999
-        agent.learn(x, step % 3, np.sin(5 * x[0]) * (step % 3) + x[1], x, True)
+        action = step % 3
+        after = np.array([x[1] ** 2, (x[0] + action) / 3])
+        agent.learn(x, action, np.sin(5 * x[0]) * action + x[1], after, step % 7 == 0)
     k, X = transitions.progress.refitted, state.stream.window_x[:, :300].T
-    inside = holds(state, k, X)
-    returns, advantages = state.stream.window_y[0, :300][inside], transitions.promise[:300][inside]
-    design = np.array([terms_of(state, k, x) for x in X[inside]])
+    inside = np.flatnonzero(holds(state, k, X))
+    returns, rewards = state.stream.window_y[0, inside], transitions.reward[inside]
+    values, goes_on = transitions.own_target[inside], ~transitions.terminated[inside]
+    weights = np.exp(np.clip((values - values.mean()) / values.std(), -2, 2))
+    design, without_action = (
+        np.array([terms_of(state, k, x) for x in X[inside]]),
+        [0, 1, 2, 5, 6, 7],
+    )
+    successors = np.array(
+        [terms_of(state, k, x)[without_action] for x in transitions.next_x[inside]]
+    )
 
-    def ridge_fit(terms, y):
+    def ridge_fit(terms, y, weights=weights):
         penalty = np.diag([0, *[0.5] * (terms.shape[1] - 1)])
-        return np.linalg.solve(terms.T @ terms + penalty, terms.T @ y)
+        return np.linalg.solve(terms.T * weights @ terms + penalty, terms.T * weights @ y)
 
-    twin, without_action = ridge_fit(design, advantages), [0, 1, 2, 5, 6, 7]
+    outlook = ridge_fit(successors, returns - rewards, weights * goes_on)
+    gains = rewards + goes_on * (successors @ outlook) - design[:, without_action] @ outlook
+    advantages = 0.4 * gains + 0.6 * transitions.promise[inside]
+    twin = ridge_fit(design, advantages)
     twin[without_action] += ridge_fit(design[:, without_action], returns - advantages)
-    np.testing.assert_allclose(state.population.weights[k, 0], twin, atol=1e-8)
+    np.testing.assert_allclose(state.population.weights[k, 0], twin, atol=1e-7)
     assert not np.allclose(twin, ridge_fit(design, returns), atol=1e-3)
-    assert state.population.rules[k].experience == inside.sum()
+    assert state.population.rules[k].experience == len(inside)
+    assert (state.stream.window_weight[:300] == 1).all()
+
+
+def test_some_children_are_boxes_of_one_radius_around_an_observation():
+    agent, random = XCSAgent(Box(0, 100, (3,)), Discrete(2), seed=1), np.random.default_rng(0)
+    X = random.random((4000, 3)) * [1, 100, 1]
+    X[::2, 2] = np.nan
+    agent.learn_many(X, np.arange(4000) % 2, np.sin(9 * X[:, 0]), X, np.ones(4000, bool))
+    p = agent._parts.engine.state.population
+    alive = p.rules["numerosity"] > 0
+    lower, upper = p.lower[alive, :3], p.upper[alive, :3]
+    assert not np.isnan([lower, upper]).any()
+    closed = np.isfinite(upper - lower)[:, :2].all(axis=1)
+    centres, widths = (lower[closed, :2] + upper[closed, :2]) / 2, (upper - lower)[closed]
+    is_centred = np.isclose(centres[:, None], X[:, :2]).all(axis=2).any(axis=1)
+    assert is_centred.sum() >= 5
+    assert np.median(widths[is_centred, 1] / widths[is_centred, 0]) == pytest.approx(100, rel=0.2)
 
 
 def test_the_best_continuous_action_is_found_inside_its_box_and_on_its_edge():

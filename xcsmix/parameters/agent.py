@@ -169,7 +169,7 @@ _SHARED = _ADAPTIVE_CONTINUOUS | {
     "forgetting": 1.0,
     "min_match_set": 3,
     "gamma": 0.99,
-    "replays": 24,
+    "replays": 12,
     "final_exploration": 0.05,
     "final_hold": 4,
 }
@@ -272,6 +272,8 @@ def _defaults(preset: str, task: Task, chosen: Mapping[str, Any]) -> dict[str, A
         coding = "continuous" if task.is_continuous else "indicated"
         sized = _sized_for(count_terms(task.features + task.action_inputs, QUADRATIC))
         sized["lookahead"] = _lookahead_for(chosen.get("gamma", _SHARED["gamma"]))
+        if task.is_continuous:  # the top of a parabola is best left to the most exact rules
+            sized["precision_power"] = 2
         return _SHARED | sized | {"action_coding": coding, "action_inputs": task.action_inputs}
     defaults = PRESETS[preset][task.is_discrete]
     if defaults is _ADAPTIVE_CONTINUOUS and task.features <= MOST_FOR_QUADRATIC:
@@ -281,12 +283,10 @@ def _defaults(preset: str, task: Task, chosen: Mapping[str, Any]) -> dict[str, A
 
 def _sized_for(terms: int) -> dict[str, Any]:
     """A model of many terms needs many steps, so the window has room for fewer such rules."""
-    rules = min(max(6400 // terms, 80), 320)
     return {
-        "max_rules": rules,
-        "ga_interval": float(min(64_000 // rules, 400)),
+        "max_rules": min(max(6400 // terms, 80), 320),
         "min_rows": max(5 * terms, 150),
-        "replay_rows": max(8 * terms, 1200),
+        "replay_rows": max(8 * terms, 1000),
     }
 
 

@@ -2,27 +2,28 @@
 
 A policy's action is a function of the observation. So in a plain fit to returns, the action's
 terms take up whatever of the value the observation's terms miss, and that is often more than the
-actions differ. An advantage has that value taken out, and most of a long return's noise too.
+actions differ. An advantage has that value taken out, and `successors` takes out the noise.
 """
 
 from xcsmix.core.agent.shared_rules import value_stored_action
+from xcsmix.core.agent.successors import smooth_returns
 from xcsmix.core.agent.transitions import Transitions
 from xcsmix.core.compiler.jit import kernel, summing_kernel
+from xcsmix.core.data.algebra import add_multiple
 from xcsmix.core.guided.replay.design import centre_line
 from xcsmix.core.guided.replay.part import Replay
 from xcsmix.core.xcs.population import Population
 
-NEWS_SHARE = 0.3  # of an advantage; the rest is the rules' own, which averages it over many sweeps
+NEWS_SHARE = 0.4  # of an advantage; the rest is the rules' own, which averages it over many sweeps
 
 
 @kernel
 def set_advantage(p: Population, transitions: Transitions, place: int) -> None:
-    """Set a step's `promise` to what its action gains over the rules' mean actions.
+    """Note the rules' value of a step, and as its `promise` the gain over their mean actions.
 
     The rules must have been weighed at its observation. They are left predicting its action.
     """
-    value = value_stored_action(p, transitions, place)
-    value += NEWS_SHARE * (transitions.own_target[place] - value)
+    value = transitions.own_target[place] = value_stored_action(p, transitions, place)
     for i in range(p.n_members):
         value -= p.mixing_weight[i] * transitions.base_value[i]
     transitions.promise[place] = value
@@ -40,10 +41,8 @@ def fit_action_terms(
     gram, weights, sequence = replay.gram, p.weights[k, 0], transitions.term_order
     n_terms, ridge = len(weights), p.rules[k].ridge
     returns, advantages = 0, n_terms  # the columns of `gram` that no slope uses
-    line = replay.design[n_terms]
-    for row in range(rows):
-        line[row] = transitions.promise[replay.places[row]]
-    centre_line(p, replay, k, n_terms, rows)
+    observed_terms, line = _order_terms(transitions), replay.design[n_terms]
+    _lay_out_advantages(p, transitions, replay, k, rows)
     for j in range(1, n_terms):
         term, total = replay.design[j], 0.0
         for row in range(rows):
@@ -52,7 +51,6 @@ def fit_action_terms(
         gram[j, j] += ridge
         for other in range(1, j):
             gram[other, j] = gram[j, other]
-    observed_terms = _order_terms(transitions)
     for i in range(1, n_terms):
         pivot = gram[sequence[i]]
         pivot[sequence[i]] = max(pivot[sequence[i]], ridge)
@@ -70,6 +68,22 @@ def fit_action_terms(
             rest -= gram[j, sequence[later]] * weights[sequence[later]]
         weights[j] = rest / gram[j, j]
         weights[0] -= weights[j] * replay.levels[j]
+
+
+@kernel
+def _lay_out_advantages(
+    p: Population, transitions: Transitions, replay: Replay, k: int, rows: int
+) -> None:
+    """Put them in the returns' line of `design`, centred and weighted like the other lines."""
+    n_terms, outlook = p.weights.shape[2], transitions.outlook
+    line = replay.design[n_terms, :rows]
+    smooth_returns(p, transitions, replay, k, line)
+    for row in range(rows):
+        own = transitions.promise[replay.places[row]]
+        line[row] = own + NEWS_SHARE * (line[row] - own)
+    centre_line(p, replay, k, n_terms, rows)
+    for i in range(1, len(outlook)):  # less the outlook before the step, or the ridge would leak it
+        add_multiple(line, replay.design[transitions.term_order[i]], -NEWS_SHARE * outlook[i])
 
 
 @kernel

@@ -1,12 +1,14 @@
 """New rules for an adaptive agent. Each learns its stored steps before it joins."""
 
+import math
+
 from xcsmix.core.agent.outcomes import steps_recur
 from xcsmix.core.agent.refitting import fit_to_window
 from xcsmix.core.agent.significance import specify_by_significance
 from xcsmix.core.agent.specify import specify
 from xcsmix.core.agent.transitions import ADVOCATED, Transitions
 from xcsmix.core.compiler.jit import entry, kernel
-from xcsmix.core.data.random import chance
+from xcsmix.core.data.random import chance, uniform
 from xcsmix.core.data.records import Floats
 from xcsmix.core.guided.breeding.cuts import (
     cut_at_random,
@@ -32,10 +34,13 @@ from xcsmix.core.xcs.models.local import predict_locally, update_models
 from xcsmix.core.xcs.models.rls import reset_covariance
 from xcsmix.core.xcs.plugged.models import inherit_plugged
 from xcsmix.core.xcs.population import Population
-from xcsmix.core.xcs.rows.window import recall, rows_held
+from xcsmix.core.xcs.rows.stream import Stream
+from xcsmix.core.xcs.rows.window import random_row, recall, rows_held
 from xcsmix.core.xcs.settings import CONSTANT, LEAST_SQUARES
 
 DROP_PROBABILITY = 0.3  # that a child loses one of its bounds before it gets a new one
+ENCLOSING_PROBABILITY = 0.5  # that a shared rule's child is a new box around the observation
+FEWEST_ENCLOSED, MOST_ENCLOSED = 3.0, 24.0  # steps that such a box aims at, in `min_rows`
 
 
 @kernel
@@ -50,6 +55,10 @@ def breed_from_steps(p: Population, transitions: Transitions, replay: Replay, x:
         cross_conditions(p, child, spare)
     if p.variation:
         vary_condition(p, p.variation, child, mother, father, x)
+    elif transitions.settings.action_coding != ADVOCATED and chance(
+        p.random, ENCLOSING_PROBABILITY
+    ):
+        enclose(p, child, x[: len(x) - len(transitions.inputs)], transitions.settings.min_rows)
     elif transitions.settings.cuts_at_data:
         if chance(p.random, DROP_PROBABILITY):
             drop_bound(p, child)
@@ -58,6 +67,34 @@ def breed_from_steps(p: Population, transitions: Transitions, replay: Replay, x:
         mutate_condition(p, child, x)
     if not merge_child(p, child, mother, father):
         _deliver(p, transitions, replay, child, mother, transitions.settings.min_rows)
+
+
+@kernel
+def enclose(p: Population, k: int, x: Floats, min_rows: int) -> None:
+    """Bound every number at one distance from x, in spans, so that a few fits' steps lie inside.
+
+    Cuts come one a generation, which is too slow to close in on a goal from all sides. The
+    nearest of n random steps has about 1/n of the window closer than itself.
+    """
+    stream, radius = p.stream, math.inf
+    wanted = FEWEST_ENCLOSED * (MOST_ENCLOSED / FEWEST_ENCLOSED) ** uniform(p.random)
+    for _ in range(int(rows_held(stream) / (wanted * max(min_rows, 1))) + 1):
+        place, distance = random_row(p), 0.0
+        for j in range(len(x)):
+            gap = abs(stream.window_x[j, place] - x[j])
+            if _has_scale(stream, j) and gap > distance * stream.span[j]:  # never if one is missing
+                distance = gap / stream.span[j]
+        if distance > 0.0:  # the step itself may be drawn
+            radius = min(radius, distance)
+    for j in range(len(x)):
+        if _has_scale(stream, j) and not math.isnan(x[j]):
+            reach = radius * stream.span[j]
+            p.lower[k, j], p.upper[k, j] = x[j] - reach, x[j] + reach
+
+
+@kernel
+def _has_scale(stream: Stream, j: int) -> bool:
+    return stream.symbol_count[j] == 0 and stream.span[j] > 0.0
 
 
 @kernel

@@ -26,6 +26,7 @@ def random_action(p: Population, transitions: Transitions) -> int:
     drawn one by one cancel out and the agent goes nowhere.
     """
     progress, settings = transitions.progress, transitions.settings
+    transitions.has_explored = True
     if progress.hold <= 0 or transitions.barred[progress.held_action]:
         progress.hold = 0
         rate = _scheduled(p, transitions, settings.exploration, settings.final_exploration)

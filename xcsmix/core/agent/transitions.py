@@ -10,6 +10,8 @@ from xcsmix.core.data.fields import Derived, Saved, Scratch, Setting
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Flags, Floats, Integers
 from xcsmix.core.guided.replay.part import Replay
+from xcsmix.core.xcs.population import count_terms
+from xcsmix.core.xcs.settings import QUADRATIC
 
 # How a rule relates to the actions. It advocates one, as in the textbook. Or it is shared by all,
 # and the last features are the action: an indicator for each but the first, or a Box's numbers.
@@ -60,6 +62,10 @@ class Transitions(Part, name="transitions"):
 
     progress: Annotated[Progress, Saved()]
     held_inputs: Annotated[Floats, Saved("action_inputs")]  # a continuous `held_action`
+    # See `refitting`. A stretch is a sum of rewards, each discounted by its age.
+    stretch: Annotated[float, Saved()]
+    best_stretch: Annotated[float, Saved()]
+    has_explored: Annotated[bool, Saved()]
     reward: Annotated[Floats, Saved("window")]
     next_x: Annotated[Floats, Saved("window", "features")]
     terminated: Annotated[Flags, Saved("window")]
@@ -70,7 +76,7 @@ class Transitions(Part, name="transitions"):
     # Of this outcome of its observation and action:
     frequency: Annotated[Floats, Saved("window", within=(1e-100, 1e9))]
     absence: Annotated[Floats, Saved("window")]  # −log of the chance that it stayed away so long
-    # The target before outcomes are averaged. Under shared rules, the short return.
+    # The target before outcomes are averaged. Under shared rules, their value of the step.
     own_target: Annotated[Floats, Saved("window")]
     # What speaks for the step's action: see `curiosity`, or under shared rules `advantages`.
     promise: Annotated[Floats, Saved("window")]
@@ -102,6 +108,10 @@ class Transitions(Part, name="transitions"):
     slopes: Annotated[Floats, Scratch("members", "action_inputs")]
     standardised: Annotated[Floats, Scratch("action_inputs")]
     term_order: Annotated[Integers, Scratch("terms")]  # see `advantages`
+    # See `successors`.
+    successors: Annotated[Floats, Scratch("outlook_lines", "successors")]
+    successor_gram: Annotated[Floats, Scratch("outlook_terms", "outlook_lines")]
+    outlook: Annotated[Floats, Scratch("outlook_terms")]
     # Lists of places, for `specify` and for an observation's steps.
     places: Annotated[Integers, Scratch("window")]
     inside: Annotated[Integers, Scratch("window")]
@@ -112,7 +122,12 @@ class Transitions(Part, name="transitions"):
         if "action_coding" not in options:
             return None
         inputs, is_indicated = options["action_inputs"], options["action_coding"] == INDICATED
+        observed, is_shared = known["features"] - inputs, options["action_coding"] != ADVOCATED
+        outlook_terms = count_terms(observed, QUADRATIC) if is_shared else 0
         return {
+            "outlook_terms": outlook_terms,
+            "outlook_lines": outlook_terms + 1,
+            "successors": known["listed"] if is_shared else 0,
             "action_inputs": inputs,
             "choices": inputs + 1 if is_indicated else known["actions"],
         }

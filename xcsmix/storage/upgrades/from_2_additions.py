@@ -65,6 +65,8 @@ def new(arrays: dict, options: dict) -> dict:
                 "review.is_times",
             )
         },
+        **{key: np.array(0.0) for key in ("transitions.stretch", "transitions.best_stretch")},
+        "transitions.has_explored": np.array(True),
         "transitions.was_greedy": np.ones(arrays["window_time"].shape, bool),
         "findings.order_tells": np.array(True),
         "findings.is_muted": np.zeros(features, bool),
