@@ -4,6 +4,7 @@ python -m benchmarks.mazes
 """
 
 import argparse
+import time
 
 import numpy as np
 
@@ -27,9 +28,10 @@ def make_maze(name: str, seed: int) -> Maze:
 
 
 @cached
-def episodes_to_solve(name: str, seed: int, limit: int) -> float:
-    maze = make_maze(name, seed)
-    return solve(new_agent(maze, seed), maze, limit).solved_at
+def episodes_to_solve(name: str, seed: int, limit: int) -> tuple[float, float]:
+    """Return them, and the CPU time of the run with its checks."""
+    maze, started = make_maze(name, seed), time.process_time()
+    return solve(new_agent(maze, seed), maze, limit).solved_at, time.process_time() - started
 
 
 @cached
@@ -45,7 +47,7 @@ def compaction(name: str, seed: int) -> tuple[int, int, int, bool]:
 
 def describe(name: str, seeds: range) -> list[str]:
     limit = 3000 if name == "woods14" else 1000
-    episodes = np.array([episodes_to_solve(name, seed, limit) for seed in seeds])
+    episodes, seconds = np.transpose([episodes_to_solve(name, seed, limit) for seed in seeds])
     compactions = np.array([compaction(name, seed) for seed in seeds[:COMPACTED_SEEDS]])
     return [
         name,
@@ -54,6 +56,7 @@ def describe(name: str, seeds: range) -> list[str]:
         episodes_text(episodes.max()),
         *(f"{count:,.0f}" for count in np.median(compactions[:, :3], axis=0)),
         f"{compactions[:, 3].sum()} of {len(compactions)}",
+        f"{np.median(seconds):.1f}",
     ]
 
 
@@ -62,7 +65,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=20)
     seeds = range(101, 101 + parser.parse_args().seeds)
     heading = ["Maze", "Solved", "Median episodes", "Slowest", "State-action pairs", "Rules"]
-    heading += ["After `compact()`", "Optimal after it"]
+    heading += ["After `compact()`", "Optimal after it", "CPU seconds"]
     print_table(heading, (describe(name, seeds) for name in (*MAZES, "random")))
 
 

@@ -8,6 +8,7 @@ and otherwise 100,000 random ones. The agent has its defaults.
 
 import argparse
 import math
+import time
 
 import numpy as np
 
@@ -26,20 +27,23 @@ def inputs_to_test(bits: int) -> np.ndarray:
 
 
 @cached
-def samples_to_solve(bits: int, seed: int, interval: int, limit: int) -> tuple[float, int]:
-    """Return the samples at the first check that passes, and the rules left by `compact`."""
+def samples_to_solve(bits: int, seed: int, interval: int, limit: int) -> tuple[float, int, float]:
+    """Return the samples at the first check that passes, the compacted rules and the CPU time."""
     env = Multiplexer(bits)
     agent, inputs = new_agent(env, seed), inputs_to_test(bits)
-    answers = env.answer(inputs)
+    answers, seconds = env.answer(inputs), 0.0
     for samples in range(interval, limit + 1, interval):
+        started = time.process_time()
         agent.train(env, interval, progress=False)
+        seconds += time.process_time() - started
         if all(agent.act(x, explore=False) == y for x, y in zip(inputs, answers, strict=True)):
-            return samples, agent.compact().n_rules
-    return math.inf, agent.compact().n_rules
+            return samples, agent.compact().n_rules, seconds
+    return math.inf, agent.compact().n_rules, seconds
 
 
 def describe(bits: int, seeds: range) -> list[str]:
-    samples, rules = np.transpose([samples_to_solve(bits, s, *SCHEDULE[bits]) for s in seeds])
+    runs = [samples_to_solve(bits, seed, *SCHEDULE[bits]) for seed in seeds]
+    samples, rules, seconds = np.transpose(runs)
     return [
         str(bits),
         f"{np.isfinite(samples).sum()} of {len(seeds)}",
@@ -47,6 +51,7 @@ def describe(bits: int, seeds: range) -> list[str]:
         episodes_text(samples.max()),
         f"{np.median(rules):.0f}",
         str(4 * 2 ** int(math.log2(bits))),
+        f"{np.median(seconds):.1f}",
     ]
 
 
@@ -61,6 +66,7 @@ def main() -> None:
         "Slowest",
         "After `compact()`",
         "Textbook solution",
+        "CPU seconds",
     ]
     print_table(heading, (describe(bits, seeds) for bits in SCHEDULE))
 
