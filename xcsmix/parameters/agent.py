@@ -169,6 +169,7 @@ _SHARED = _ADAPTIVE_CONTINUOUS | {
     "forgetting": 1.0,
     "min_match_set": 3,
     "gamma": 0.99,
+    "precision_power": 2,
     "replays": 12,
     "final_exploration": 0.05,
     "final_hold": 4,
@@ -272,8 +273,6 @@ def _defaults(preset: str, task: Task, chosen: Mapping[str, Any]) -> dict[str, A
         coding = "continuous" if task.is_continuous else "indicated"
         sized = _sized_for(count_terms(task.features + task.action_inputs, QUADRATIC))
         sized["lookahead"] = _lookahead_for(chosen.get("gamma", _SHARED["gamma"]))
-        if task.is_continuous:  # the top of a parabola is best left to the most exact rules
-            sized["precision_power"] = 2
         return _SHARED | sized | {"action_coding": coding, "action_inputs": task.action_inputs}
     defaults = PRESETS[preset][task.is_discrete]
     if defaults is _ADAPTIVE_CONTINUOUS and task.features <= MOST_FOR_QUADRATIC:
