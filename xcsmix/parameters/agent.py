@@ -169,7 +169,8 @@ _SHARED = _ADAPTIVE_CONTINUOUS | {
     "forgetting": 1.0,
     "min_match_set": 3,
     "gamma": 0.99,
-    "replays": 24,
+    "precision_power": 2,
+    "replays": 12,
     "final_exploration": 0.05,
     "final_hold": 4,
 }
@@ -281,12 +282,10 @@ def _defaults(preset: str, task: Task, chosen: Mapping[str, Any]) -> dict[str, A
 
 def _sized_for(terms: int) -> dict[str, Any]:
     """A model of many terms needs many steps, so the window has room for fewer such rules."""
-    rules = min(max(6400 // terms, 80), 320)
     return {
-        "max_rules": rules,
-        "ga_interval": float(min(64_000 // rules, 400)),
+        "max_rules": min(max(6400 // terms, 80), 320),
         "min_rows": max(5 * terms, 150),
-        "replay_rows": max(8 * terms, 1200),
+        "replay_rows": max(8 * terms, 1000),
     }
 
 
