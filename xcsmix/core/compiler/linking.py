@@ -22,7 +22,7 @@ class EntryLibrary(JITCodeLibrary):
         _link_callees(module, self)
         for function in module.functions:
             if not (function.is_declaration or function.name in own):
-                function.linkage = "internal"  # so LLVM may drop it, or change how it is called
+                function.linkage = "linkonce_odr"  # so that it is dropped once it is inlined
         passes, builder = self._codegen._module_pass_manager()
         passes.run(module, builder)
         module.verify()
@@ -85,14 +85,13 @@ class _WithoutEngine:
         """Do nothing: there is no machine code to hand the environment to."""
 
 
-class ScalarLibrary(KernelLibrary):
-    """Marks every loop to be left as it is: setting up vectors costs more than a few turns."""
+class VectorLibrary(KernelLibrary):
+    """Marks every loop to take one vector a turn, since most loops are too short for more."""
+
+    hint: tuple[Any, ...] = ("llvm.loop.interleave.count", ir.IntType(32)(1))
 
     def add_ir_module(self, module: ir.Module) -> None:
-        hints = [
-            module.add_metadata(["llvm.loop.vectorize.enable", ir.IntType(1)(0)]),
-            module.add_metadata(["llvm.loop.unroll.runtime.disable"]),
-        ]
+        hints = [*map(module.add_metadata, (self.hint, ["llvm.loop.unroll.runtime.disable"]))]
         for function in module.functions:
             for branch in _back_edges(function):
                 # LLVM tells loops apart by a node that refers to itself.
@@ -100,6 +99,12 @@ class ScalarLibrary(KernelLibrary):
                 loop.operands = (loop, *hints)
                 branch.set_metadata("llvm.loop", loop)
         super().add_ir_module(module)
+
+
+class ScalarLibrary(VectorLibrary):
+    """Marks every loop to be left as it is: setting up vectors costs more than a few turns."""
+
+    hint = ("llvm.loop.vectorize.enable", ir.IntType(1)(0))
 
 
 def _back_edges(function: ir.Function) -> list[ir.Instruction]:

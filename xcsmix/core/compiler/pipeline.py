@@ -48,7 +48,7 @@ class EntryCompiler(Compiler):
 
 
 class VectorCompiler(EntryCompiler):
-    library = linking.KernelLibrary
+    library = linking.VectorLibrary
 
     def define_pipelines(self) -> list[Any]:
         (pipeline,) = super().define_pipelines()

@@ -1,6 +1,7 @@
 """What is done with a set of rules, be it the present row's or a stored one's."""
 
 from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.compiler.native import prefetch
 from xcsmix.core.data.records import Floats
 from xcsmix.core.guided.breeding.cuts import cover_everything
 from xcsmix.core.guided.breeding.regret import update_regret
@@ -24,6 +25,12 @@ STALE_DISCOUNT = 8.0  # in logs, for a rule whose rows are all from before a cha
 
 @kernel
 def predict_members(p: Population, guided: Guided, x: Floats, with_leverage: bool) -> None:
+    for k in p.members[: p.n_members]:  # thousands of rules do not fit the processor's cache
+        prefetch(p.centre, k)
+        prefetch(p.inverse_scale, k)
+        prefetch(p.weights, k)
+        prefetch(p.factor, k)
+        prefetch(p.rules, k)
     if guided.linear:
         predict_globally(p.stream, guided.linear, x)
     predict_locally(p, x, with_leverage)
