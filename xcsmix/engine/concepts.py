@@ -199,7 +199,7 @@ def _cusum_of(state: State) -> Cusum:
 
 
 def _losses(past: State, X: Floats, Y: Floats, output_weight: Floats) -> Floats:
-    view, means = past.with_own_scratch(), np.empty_like(Y)
-    _resolve("precision").install(view)
-    predict_rows(view, X, means, means[:0])
+    means = np.empty_like(Y)
+    _resolve("precision").install(past)
+    predict_rows(past, X, means, means[:0])
     return (means - Y) ** 2 @ output_weight

@@ -154,7 +154,7 @@ class _Fitting:
         if not state.relevance:
             return 0.0
         rows = rows[: state.sizes.window]
-        promise = screened(state, self.X.T[:, rows], self.Y.T[:, rows])
+        promise = screened(state, self.X.T.take(rows, axis=1), self.Y.T.take(rows, axis=1))
         for island in self.islands:
             island.ready_state.arrays["relevance.promise"][:] = promise
         return float(promise.max())

@@ -21,9 +21,8 @@ def screen_if_due(state: State) -> None:
     age, last = (max(time - found.changed_at, 0) for time in (stream.time, relevance.screened_at))
     if age >= max(2 * last, EARLY_ROWS):
         places = places_in_force(state)
-        relevance.promise[:] = screened(
-            state, stream.window_x[:, places], stream.window_y[:, places]
-        )
+        X, Y = (lines.take(places, axis=1) for lines in (stream.window_x, stream.window_y))
+        relevance.promise[:] = screened(state, X, Y)
         relevance.screened_at = stream.time
 
 

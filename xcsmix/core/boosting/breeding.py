@@ -36,7 +36,8 @@ def boost_by_chance(
     age = p.stream.time - found.changed_at
     if age <= EARLY_ROWS or is_ordered(found):
         return
-    rate = REVISIT_RATE if is_revisit else YOUTH / max(age, 2 * YOUTH)
+    work = max(rows_held(p.stream) / (2 * YOUTH), 1.0)  # a birth goes through the whole window
+    rate = REVISIT_RATE if is_revisit else YOUTH / max(age, 2 * YOUTH) / work
     rate *= min(max(boosting.theta[LOG_BOOSTED] / FULL_SHARE, FULL_SHARE), 1.0)
     if not chance(p.random, rate * min(TOURNAMENT / len(boosting.chances), 1.0)):
         return

@@ -91,7 +91,7 @@ class _Sides:
     """Indicators as words, with the rows of one side of the target before those of the other."""
 
     def __init__(self, marks: Flags, owners: Integers, side: Flags) -> None:
-        halves = [_packed(marks[:, own]) for own in (side, ~side)]
+        halves = [_packed(marks.compress(own, axis=1)) for own in (side, ~side)]
         self.words, self.border, self.owners = np.hstack(halves), halves[0].shape[1], owners
         self.sizes = np.array([side.sum(), (~side).sum()], np.int64)
 
