@@ -23,8 +23,7 @@ def test_the_statistics_are_those_of_the_two_sides_covariances():
         errors += np.maximum(squared @ squared.T / own.shape[1] / scale, 1) / own.shape[1]
     squares = (one - two) ** 2 / scale / errors
     squares *= (is_other := owners[:, None] != owners)
-    sides = screen._Sides(marks, owners, side)
-    found = sides.compare(sides.words, np.c_[owners, owners])
+    found = screen._Sides(marks, owners, side).compare_pairs()
     wanted = squares.max(axis=1), squares.argmax(axis=1), squares.sum(axis=1), is_other.sum(axis=1)
     assert_allclose(found, wanted)
 

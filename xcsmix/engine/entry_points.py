@@ -26,7 +26,7 @@ _DIMENSIONS = {
     "learn_rows": (2, 2, 1, 2),
     "predict_rows": (2, 2, 2),
     "measure_slopes": (2, 3),
-    "compare_sides": (2, 2, 2, 2, 2, 1, 1, 2),
+    "compare_sides": (2, 2, 2, 2, 1, 1, 2),
     "learn_steps": (2,),
     "choose_actions": (2,),
     "count_matches": (1, 1),

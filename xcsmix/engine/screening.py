@@ -3,7 +3,7 @@
 import numpy as np
 
 from xcsmix._limits import FIRST_FEATURES
-from xcsmix.core.data.records import Floats
+from xcsmix.core.data.records import Flags, Floats
 from xcsmix.core.guided.wide.screen import MOST_SIDES, promises
 from xcsmix.core.monitor.lines import SURE, basis_of, scaled
 from xcsmix.core.state.state import State
@@ -21,7 +21,9 @@ def screen_if_due(state: State) -> None:
     age, last = (max(time - found.changed_at, 0) for time in (stream.time, relevance.screened_at))
     if age >= max(2 * last, EARLY_ROWS):
         places = places_in_force(state)
-        X, Y = (lines.take(places, axis=1) for lines in (stream.window_x, stream.window_y))
+        X, Y = stream.window_x[:, : stream.time], stream.window_y[:, : stream.time]
+        if len(places) < X.shape[1]:  # only then, since a copy of a wide window is large
+            X, Y = X.take(places, axis=1), Y.take(places, axis=1)
         relevance.promise[:] = screened(state, X, Y)
         relevance.screened_at = stream.time
 
@@ -33,14 +35,15 @@ def screened(state: State, X: Floats, Y: Floats) -> Floats:
         commonest = np.argsort(-Y.sum(axis=1), kind="stable")
         Y = Y[commonest[: np.count_nonzero(Y.any(axis=1)) - 1]]
     else:
-        Y = np.vstack([*(_beyond_slopes(X[~is_text], y) for y in Y[:MOST_SIDES]), Y])
+        Y = np.vstack([*(_beyond_slopes(X, is_text, y) for y in Y[:MOST_SIDES]), Y])
     return promises(X, is_text, Y[:MOST_CLASSES], state.options["replay_rows"])
 
 
-def _beyond_slopes(X: Floats, y: Floats) -> Floats:
+def _beyond_slopes(X: Floats, is_text: Flags, y: Floats) -> Floats:
     """Take out the slopes that plainly show, since they would hide a weaker interaction."""
     y = scaled(y[None])[0]
     likeness = np.nan_to_num([abs(scaled(line[None])[0] @ y) for line in X]) / len(y) ** 0.5
+    likeness[is_text] = 0.0
     plain = np.argsort(-likeness)[: min(np.sum(likeness > SURE), FIRST_FEATURES)]
     basis = basis_of(X[plain]) if len(plain) else X[:0]
     return (y - y @ basis.T @ basis).round(9)

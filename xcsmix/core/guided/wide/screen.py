@@ -69,17 +69,16 @@ def _upper_half(line: Floats) -> Flags:
 def _screen(marks: Flags, owners: Integers, side: Flags, has_effect: Flags) -> Floats:
     """Return the share of the variance that each indicator explains only with others."""
     sides, rows, by_chance = _Sides(marks, owners, side), len(side), 2 * math.log(len(marks))
-    best, _, total, count = sides.compare(sides.words, np.c_[owners, owners])
+    best, _, total, count = sides.compare_pairs()
     total, margin = (total - count) * ~has_effect, SURE * np.sqrt(2 * count)  # it shows in each
     if (total > margin).any():  # correlated partners share their luck, so see what luck can do
         shuffled = _Sides(marks, owners, np.random.default_rng(0).permutation(side))
-        luck = shuffled.compare(shuffled.words, np.c_[owners, owners])[2] - count
+        luck = shuffled.compare_pairs()[2] - count
         margin = np.maximum(margin, 2 * luck.max())
     shares = np.maximum(np.maximum(best - 2 * by_chance - SURE, total - margin), 0) / rows
     if len(marks) <= MOST_FOR_TRIPLES:
         a, b = np.argwhere(owners[:, None] < owners).T
-        parities, skipped = sides.words[a] ^ sides.words[b], np.c_[np.zeros_like(b), owners[b]]
-        best, c, *_ = sides.compare(parities, skipped)
+        best, c, *_ = sides.compare(sides.words[a] ^ sides.words[b], owners[b])
         best, triples = (best - 3 * by_chance - SURE) / rows, np.array([a, b, c.astype(int)])
         # With a lopsided third indicator, any pair would show as a weaker triple.
         is_new = best > shares[triples].max(axis=0)
@@ -100,10 +99,16 @@ class _Sides:
         first, second, scale = self._frames(self.words).T
         return ((first - second) * scale) ** 2 / np.sum(1 / self.sizes)
 
-    def compare(self, left: Words, skipped: Integers) -> Floats:
+    def compare_pairs(self) -> Floats:
+        """Compare each indicator with those of all the other features."""
+        return self.compare(self.words, self.owners)
+
+    def compare(self, left: Words, last_owners: Integers) -> Floats:
+        """Compare each of these with the indicators of the features after its last."""
         found, frames = np.zeros((len(left), 4)), (self._frames(left), self._frames(self.words))
+        starts = self.owners.searchsorted(last_owners, side="right")
         compare_sides(
-            left, self.words, *frames, skipped, self.owners, self.border, self.sizes, found
+            left, self.words, *frames, starts, left is self.words, self.border, self.sizes, found
         )
         return found.T
 
@@ -125,31 +130,36 @@ def compare_sides(
     right: Words,
     left_frames: Floats,
     right_frames: Floats,
-    skipped: Integers,
-    owners: Integers,
+    starts: Integers,
+    is_mutual: bool,
     border: int,
     sizes: Integers,
     found: Floats,
 ) -> None:
     """For each left indicator, find its largest χ² with a right one, which, their sum and count.
 
-    `skipped` gives it a range of features to pass over.
+    It meets the right ones from its start on. If `is_mutual`, the two are the same indicators.
     """
     shares = 1.0 / sizes[0], 1.0 / sizes[1]
     for a in range(len(left)):
         own = left_frames[a]
-        for b in range(len(right)):
-            if skipped[a, 0] <= owners[b] <= skipped[a, 1]:
-                continue
+        for b in range(starts[a], len(right)):
             first = _count_shared(left[a, :border], right[b, :border])
             second, other = _count_shared(left[a, border:], right[b, border:]), right_frames[b]
             scale = own[2] * other[2]
             one, its_variance = _covariance(first * shares[0], own[0], other[0], scale)
             two, variance = _covariance(second * shares[1], own[1], other[1], scale)
             square = (one - two) ** 2 / (shares[0] * its_variance + shares[1] * variance)
-            if square > found[a, 0]:
-                found[a, 0], found[a, 1] = square, b
-            found[a, 2], found[a, 3] = found[a, 2] + square, found[a, 3] + 1.0
+            _note(found[a], b, square)
+            if is_mutual:
+                _note(found[b], a, square)
+
+
+@inlined_kernel
+def _note(found: Floats, partner: int, square: float) -> None:
+    if square > found[0]:
+        found[0], found[1] = square, partner
+    found[2], found[3] = found[2] + square, found[3] + 1.0
 
 
 @vector_kernel
