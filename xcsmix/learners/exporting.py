@@ -67,7 +67,7 @@ class Exporting(Learner):
                 "targets": targets.to_json(encode_label),
             }
             _warn_of_export(parts, self._build_parts(header, copy.arrays, parts.engine.mixer))
-            write_model_file(path, header, copy.arrays, private=False, compressed=True)
+            write_model_file(path, header, copy.arrays, private=False)
 
     def to_sql(self, output: Hashable = None) -> str:
         """Return a compacted model as one SQL expression over its columns, by name.
