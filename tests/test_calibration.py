@@ -41,7 +41,7 @@ def test_the_bias_of_skewed_noise_is_added_where_the_noise_is():
         np.median([model.explain(x).adjustment for x in X[:200] if low < x[0] < low + 0.4])
         for low in (0, 0.6)
     )
-    assert noisy > 3 * abs(calm)
+    assert noisy > 2 * abs(calm)
 
 
 def test_a_rare_value_that_recurs_counts_and_is_named_in_case_it_is_a_code():

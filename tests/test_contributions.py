@@ -64,7 +64,7 @@ def test_they_follow_the_model_as_it_changes(fitted):
         change()
         fresh = pickle.loads(pickle.dumps(model))
         np.testing.assert_array_equal(model.contributions(X[:2]), fresh.contributions(X[:2]))
-    assert not model.contributions(X[:5])[:, 2].any()
+    assert model.contributions(X[:5])[:, 2].any() == ("idle" in str(model.rules()))
 
 
 def test_classes_and_several_targets(fitted):
