@@ -10,6 +10,7 @@ from xcsmix.core.state.state import State
 from xcsmix.core.xcs.conditions.matching import count_matches
 from xcsmix.core.xcs.population import EVENTS
 from xcsmix.engine.base import Engine
+from xcsmix.engine.journal import inputs_move
 
 MOST_ROWS = 1000  # of the window, that the rules are matched against
 
@@ -45,7 +46,7 @@ def findings_in_words(state: State, features: Sequence[Hashable]) -> list[str]:
     if state.sampling and state.sampling.passed:  # which has counted every row since the alarm
         changed_at += state.rows_seen - state.sampling.rarity.rows - found.last_alarm
     is_sampled = found.needed_share < 1 and stands_for > 1.05
-    moves = state.stream.time < found.moved_until
+    moves = inputs_move(state)
     said = {
         "the inputs move over time, so rows from where they have been are kept": moves,
         "the rows are sorted by the target": found.is_sorted,

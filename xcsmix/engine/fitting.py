@@ -32,10 +32,8 @@ MOST_PASSES = 50
 MOST_FOR_NUMBERS = 3  # of the revisiting ones: after more, the rules fit a small table's noise
 MOST_HELD_BACK, MOST_JUDGES = 2000, 1000  # the latter say which rules can go
 PATIENCE = 3
-STRONG_PROMISE, TIGHT_SHARE = (
-    0.2,
-    0.01,
-)  # past the first, an island tries so tight a prior
+STRONG_PROMISE = 0.2  # past which an island tries a tight prior on its slopes,
+TIGHT_SHARE = 0.01  # this share of the usual one
 MOST_USUALS = 128
 WORTHWHILE, NEGLIGIBLE = 0.1, 0.01  # a fall as a share of the loss; a loss as one of the variance
 FEWEST_WILD = 3

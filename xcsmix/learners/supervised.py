@@ -380,8 +380,9 @@ class SupervisedLearner(Inspection, Exporting, Explaining, Watching):
             if parts.engine.state is None:
                 means = np.zeros((len(rows), targets.n_outputs))
                 return Prediction(means, np.full_like(means, np.inf), np.ones(len(rows))), targets
-            if len(rows) < LONG_BATCH or parts.engine.state.nbytes > MOST_COPIED_BYTES:
-                threads = threads if len(rows) >= LONG_BATCH else 1
+            if len(rows) < LONG_BATCH:
+                return parts.engine.predict(rows, spread=spread), targets
+            if parts.engine.state.nbytes > MOST_COPIED_BYTES:
                 return parts.engine.predict(rows, spread=spread, threads=threads), targets
             twin = parts.engine.checkpoint()  # which frees the model for other threads
         with twin.mixing_by(None):
