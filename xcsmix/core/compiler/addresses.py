@@ -7,9 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from numba import types
-from numba.extending import overload
 
-from xcsmix.core.compiler.jit import ENABLED
+from xcsmix.core.compiler.jit import ENABLED, inlined_overload
 
 if ENABLED:
     from xcsmix.core.compiler.pointers import ask_pointer, call_pointer, pointer_to
@@ -35,11 +34,11 @@ def ask_address(address: int, arguments: tuple[Any, ...]) -> float:
     return _interpreted[address](*arguments)
 
 
-@overload(call_address)
+@inlined_overload(call_address)
 def _compiled_call(address, arguments):  # type: ignore[no-untyped-def]
     return lambda address, arguments: call_pointer(address, arguments)
 
 
-@overload(ask_address)
+@inlined_overload(ask_address)
 def _compiled_ask(address, arguments):  # type: ignore[no-untyped-def]
     return lambda address, arguments: ask_pointer(address, arguments)

@@ -94,7 +94,7 @@ def _load_field(context: Any, builder: Any, bundle: BundleType, table: Any, name
 def array_at(context: Any, builder: Any, kind: Any, pointer: Any, shape: list[Any]) -> Any:
     """Return a contiguous array that owns nothing."""
     model = context.data_model_manager[kind]
-    size, count = _WORD(context.get_abi_sizeof(context.get_data_type(kind.dtype))), None
+    size, count = _WORD(_size_of(kind.dtype)), None
     array = model.get_value_type()(None)
     for axis, extent in reversed(list(enumerate(shape))):
         stride = size if count is None else builder.mul(size, count, flags=["nsw"])
@@ -104,3 +104,8 @@ def array_at(context: Any, builder: Any, kind: Any, pointer: Any, shape: list[An
     for name, value in (("data", pointer), ("itemsize", size), ("nitems", count)):
         array = model.set(builder, array, value, name)
     return array
+
+
+def _size_of(element: Any) -> int:
+    is_record = isinstance(element, types.Record)
+    return element.size if is_record else getattr(element, "bitwidth", 8) // 8

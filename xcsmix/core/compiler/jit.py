@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
-from numba.extending import is_jitted
+from numba.extending import is_jitted, overload
 
 from xcsmix.core.compiler.release import IS_TESTED
 from xcsmix.core.compiler.stock_cache import StockCache, compile_cached
@@ -84,6 +84,15 @@ def summing_kernel(function: Function) -> Function:
     """
     flags = {"reassoc", "contract", "nsz"}
     return _link_only(function, vectorises=True, fastmath=flags, forceinline=False)
+
+
+def inlined_overload(word: Callable[..., Any]) -> Callable[..., Any]:
+    """Teach numba a function as its `overload` does, but compile that as an `inlined_kernel`."""
+    options: Any = {"forceinline": True}
+    if ENABLED and IS_TESTED:
+        options |= {"pipeline_class": pipeline.ScalarCompiler, "_nrt": False}
+        options |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return overload(word, jit_options=options)
 
 
 def _link_only(function: Function, *, vectorises: bool, **options: Any) -> Function:

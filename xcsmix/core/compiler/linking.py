@@ -23,8 +23,8 @@ class EntryLibrary(JITCodeLibrary):
         for function in module.functions:
             if not (function.is_declaration or function.name in own):
                 function.linkage = "linkonce_odr"  # so that it is dropped once it is inlined
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(module, builder)
+        builder = self._codegen._pass_builder(opt=2)
+        builder.getModulePassManager().run(module, builder)
         module.verify()
         self._finalize_final_module()
 

@@ -13,18 +13,23 @@ from numba.core.targetconfig import ConfigStack
 from numba.core.types import BaseFunction, unliteral
 
 from xcsmix.core.compiler import linking
-from xcsmix.core.compiler.indexing import KernelLowering
+from xcsmix.core.compiler.lowering import KernelLowering
 
 # A kernel has no closure, `with`, array expression or reference to release.
 _UNNEEDED = (
+    untyped_passes.IRProcessing,
     untyped_passes.WithLifting,
     untyped_passes.InlineClosureLikes,
     untyped_passes.MakeFunctionToJitFunction,
     untyped_passes.InlineInlinables,
+    untyped_passes.RewriteSemanticConstants,
+    untyped_passes.DeadBranchPrune,
     untyped_passes.FindLiterallyCalls,
     untyped_passes.LiteralUnroll,
     untyped_passes.LiteralPropagationSubPipelinePass,
+    typed_passes.InlineOverloads,
     typed_passes.NopythonRewrites,
+    typed_passes.NoPythonSupportedFeatureValidation,
     typed_passes.IRLegalization,
     typed_passes.DumpParforDiagnostics,
 )
@@ -32,7 +37,7 @@ _numbas_call_type = BaseFunction.get_call_type
 _resolved: dict[Any, tuple[Any, Any]] = {}
 
 
-@register_pass(mutates_CFG=True, analysis_only=False)
+@register_pass(mutates_CFG=False, analysis_only=False)
 class _LowerKernel(typed_passes.BaseNativeLowering):
     _name = "xcsmix_lower_kernel"  # type: ignore[assignment]
     lowering_class = KernelLowering
@@ -57,6 +62,7 @@ class VectorCompiler(EntryCompiler):
             for step, description in pipeline.passes
             if step not in _UNNEEDED
         ]
+        pipeline._ENFORCING = False  # which would analyse the whole kernel again after each pass
         pipeline.finalize()
         return [pipeline]
 

@@ -7,8 +7,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
 
+from xcsmix.core.compiler.jit import inlined_overload
 from xcsmix.core.compiler.native.plain import (
     bytes_between,
     count_bits,
@@ -21,12 +22,12 @@ from xcsmix.core.compiler.native.plain import (
 _WORD = ir.IntType(64)
 
 
-@overload(lowest_bit)
+@inlined_overload(lowest_bit)
 def _compiled_lowest_bit(word):  # type: ignore[no-untyped-def]
     return lambda word: np.int64(trailing_zeros(word))
 
 
-@overload(highest_bit)
+@inlined_overload(highest_bit)
 def _compiled_highest_bit(word):  # type: ignore[no-untyped-def]
     return lambda word: 63 - np.int64(leading_zeros(word))
 
@@ -36,7 +37,7 @@ def _population_count(typing_context: Any, word: types.Type) -> Any:
     return types.int64(types.uint64), lambda _, builder, __, words: builder.ctpop(words[0])
 
 
-@overload(count_bits)
+@inlined_overload(count_bits)
 def _compiled_count_bits(word):  # type: ignore[no-untyped-def]
     return lambda word: _population_count(word)
 
@@ -50,7 +51,7 @@ def _root_instruction(typing_context: Any, value: types.Type) -> Any:
     return types.float64(types.float64), generate
 
 
-@overload(root)
+@inlined_overload(root)
 def _compiled_root(value):  # type: ignore[no-untyped-def]
     return (lambda value: _root_instruction(value)) if isinstance(value, types.Number) else None
 
@@ -73,7 +74,7 @@ def _prefetch_lines(typing_context: Any, array: Any, row: types.Type) -> Any:
     return types.void(array, types.int64), generate
 
 
-@overload(prefetch)
+@inlined_overload(prefetch)
 def _compiled_prefetch(array, row):  # type: ignore[no-untyped-def]
     return lambda array, row: _prefetch_lines(array, row)
 
@@ -99,6 +100,6 @@ def _compare_bytes(typing_context: Any, codes: Any, word: Any, first: Any, last:
     return types.uint64(codes, types.int64, types.int64, types.int64), generate
 
 
-@overload(bytes_between)
+@inlined_overload(bytes_between)
 def _compiled_bytes_between(codes, word, first, last):  # type: ignore[no-untyped-def]
     return lambda codes, word, first, last: _compare_bytes(codes, word, first, last)
