@@ -477,7 +477,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path):
             tracemalloc.stop()
         return most
 
-    assert peak(70_000) < 1.3 * peak(20_000)
+    assert peak(160_000) < 1.3 * peak(50_000)
 
 
 @given(st.lists(st.floats(-1e150, 1e150), min_size=1, max_size=20))

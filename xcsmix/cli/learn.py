@@ -201,7 +201,7 @@ class _Lesson:
             if not (stop() and isinstance(error, TableError)):
                 self._rescue()
                 raise
-        if not self._trail.rows and not stop():
+        if not (self._trail.rows or self._stream.rows or stop()):
             report.refuse_no_rows(self._table)
         self._stopped = stop()
 
@@ -214,7 +214,8 @@ class _Lesson:
         every = self._args.checkpoint_every
         batches = _cut(batches, every) if every else batches
         for batch in self._stream.learn_batches(self._table, batches):
-            self._trail.advance(batch)
+            if self._args.save:
+                self._trail.advance(batch)
             if self._args.plot:
                 self._sample.add(batch)
             if every and self._stream.rows % every == 0:

@@ -88,11 +88,11 @@ class AmountScore(Score):
 
     def add(self, answers: Answers, targets: np.ndarray) -> None:
         errors = np.abs(answers.predictions - targets)
-        self._error = math.hypot(self._error, *errors.tolist())
+        self._error = math.hypot(self._error, _length(errors))
         mean = targets[0] + float((targets - targets[0]).mean())  # Exact for a constant target.
         share = len(targets) / (self.rows + len(targets))
         between = (mean - self._mean) * math.sqrt(self.rows * share)
-        self._scatter = math.hypot(self._scatter, between, *(targets - mean).tolist())
+        self._scatter = math.hypot(self._scatter, between, _length(targets - mean))
         self._mean += float(mean - self._mean) * share
         self._add_errors(errors)
 
@@ -172,6 +172,11 @@ class ClassScore(Score):
 
 def new_score(task: str) -> Score:
     return AmountScore() if task == "regression" else ClassScore()
+
+
+def _length(values: np.ndarray) -> float:
+    unit = float(abs(values).max()) or 1.0
+    return unit * float(np.linalg.norm(values / unit))
 
 
 def _ratio(part: float, whole: float) -> float:

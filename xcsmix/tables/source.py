@@ -19,7 +19,7 @@ from zipfile import BadZipFile
 from xcsmix.tables.archives import ZIP, open_only_member
 from xcsmix.tables.options import TableError
 
-CHUNK_BYTES = 1 << 16
+CHUNK_BYTES = 1 << 18
 _POLL_SECONDS = 0.05
 _DECOMPRESSORS: dict[bytes, Callable[..., BufferedIOBase]] = {
     b"\x1f\x8b": gzip.open,
