@@ -135,3 +135,11 @@ def test_revisits_leave_no_rule_idle_which_would_be_a_sign_of_movement():
     engine.revisit(10_000)
     p = engine.state.population
     assert not any(compiled(is_idle)(p, k) for k in live_slots(engine.state))
+
+
+@pytest.mark.parametrize("level", [9.3, 5.0, -1e6 / 3])
+def test_the_rounding_errors_of_a_constant_target_are_no_change(level):
+    for seed in range(8):
+        model = XCSFRegressor(max_rules=300, seed=seed)
+        model.learn_many({"id": [f"id {i % 70}" for i in range(700)]}, np.full(700, level))
+        assert not model.events()

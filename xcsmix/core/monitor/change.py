@@ -11,7 +11,7 @@ from xcsmix.core.monitor.findings import ALARM, SUSPICION, Findings, has_covaria
 from xcsmix.core.monitor.order import Order
 from xcsmix.core.monitor.runs import Runs
 from xcsmix.core.xcs.credit import VARIANCE_FLOOR
-from xcsmix.core.xcs.rows.window import rows_held
+from xcsmix.core.xcs.rows.window import ROUNDING, rows_held
 
 SETTLING_ROWS = 30
 LOSS_CAP = 6.0  # these are multiples of the typical loss
@@ -60,7 +60,8 @@ def run_cusum_test(
     cusum.recent_loss += (loss - cusum.recent_loss) / RECENT_ROWS
     found.uncapped_loss += (loss - found.uncapped_loss) / min(max(age, 1) / 4 + 0.75, LONG_MEMORY)
     # A stream that has had one class, or one value, has no typical loss yet.
-    if age > SETTLING_ROWS and found.typical_loss > VARIANCE_FLOOR * stream.pooled_variance:
+    rounding = max(VARIANCE_FLOOR * stream.pooled_variance, (ROUNDING * stream.target_mean[0]) ** 2)
+    if age > SETTLING_ROWS and found.typical_loss > rounding:
         if found.needed_share < 1.0:  # rare large losses are the usual ones
             excused += max(found.uncapped_loss - found.typical_loss, 0.0)
         # The cap keeps a few outliers from passing for a change.
