@@ -116,10 +116,8 @@ def test_other_models_learn_that_a_puddle_is_worse_than_the_goal(parameters):
     agent = agent_for(world, exploration=1, **parameters)
     agent.train(world, steps=2500)
     puddle, near_goal = q_table(agent, [[0.45, 0.7], [0.9, 0.9]]).mean(axis=1)
-    assert (
-        agent._parts.engine.state.population.numerosity
-        <= agent._parts.engine.state.population.settings.max_rules
-    )
+    assert agent.statistics()["micro_rules"] <= agent.parameters_in_force()["max_rules"]
+    assert agent.n_rules <= parameters.get("max_rules", np.inf)
     assert puddle < near_goal or ("max_rules" in parameters and np.isfinite(puddle))
 
 

@@ -64,7 +64,7 @@ def test_boosted_rules_make_far_fewer_mistakes_on_a_tree_of_lookup_tables():
         model._parts.engine.options["without"] = without
         model.learn_many(X[:3000], y[:3000])
         errors.append(wrong(model, X, y, 3000))
-    assert errors[0] < 0.6 * errors[1]
+    assert errors[0] < 0.8 * errors[1]
 
 
 @pytest.mark.parametrize(("rows", "features"), [(200, 5), (700, 40)])

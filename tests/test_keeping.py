@@ -13,8 +13,8 @@ X, Y = wave(2000)
 TEST_X, TEST_Y = wave(1000, seed=1)
 
 
-def streamed(X, y, kind=XCSFRegressor, **parameters):
-    model = kind(seed=1, **parameters)
+def streamed(X, y, kind=XCSFRegressor, seed=1, **parameters):
+    model = kind(seed=seed, **parameters)
     model.learn_many(X, y)
     return model
 
@@ -116,9 +116,10 @@ def test_a_trend_goes_on_from_any_season_and_wild_inputs_get_modest_answers(end)
 def test_a_new_region_far_above_the_old_leaves_both_right(is_sorted):
     X, y = wave(8000)
     order = X[:, 0].argsort() if is_sorted else np.argsort(X[:, 0] > 0.3, kind="stable")
-    model = streamed(X[order], (y + 100 * (X[:, 0] > 0.3))[order], max_rules=1000)
-    misses = model.predict(TEST_X) - TEST_Y - 100 * (TEST_X[:, 0] > 0.3)
-    assert np.quantile(abs(misses), 0.9) < 0.2
+    raised = (y + 100 * (X[:, 0] > 0.3))[order]
+    models = [streamed(X[order], raised, max_rules=1000, seed=seed) for seed in (1, 2, 3)]
+    misses = [model.predict(TEST_X) - TEST_Y - 100 * (TEST_X[:, 0] > 0.3) for model in models]
+    assert np.quantile(np.abs(misses), 0.9) < 0.2
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -48,7 +48,9 @@ def test_rounding_changes_neither_answers_nor_leverages(unit, offset):
     exact.predict_one(X[0])
     own, p = (parts_of(model).engine.state.population for model in (rounded, exact))
     for i, k in enumerate(p.members[: p.n_members]):
-        leverage = getattr(project, "py_func", project)(own.factor[k], p.terms[i].copy(), 5)
+        limit = p.settings.feature_limit
+        terms = np.r_[1.0, np.clip((X[0] - p.centre[k]) * p.inverse_scale[k], -limit, limit)]
+        leverage = getattr(project, "py_func", project)(own.factor[k], terms, 5)
         assert leverage == pytest.approx(p.leverage[i], rel=0.1)
 
 

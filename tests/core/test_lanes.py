@@ -1,8 +1,10 @@
 """The vector instructions, against the same source as plain Python."""
 
+import itertools
 import math
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -11,8 +13,18 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from xcsmix.core.compiler import jit
-from xcsmix.core.compiler.lanes import in_fours, quick_exp, quick_log, side_by_side, where
+from xcsmix.core.compiler.lanes import (
+    LANES,
+    add_up,
+    in_fours,
+    once,
+    quick_exp,
+    quick_log,
+    side_by_side,
+    where,
+)
 from xcsmix.core.compiler.native import bytes_between, count_bits, highest_bit, lowest_bit, root
+from xcsmix.core.data.bits import AT_ONCE, list_bits
 
 RECORD = np.dtype((np.record, [("level", float), ("count", np.int64)]))
 
@@ -29,6 +41,15 @@ def every_operation(members, records, table, scratch, found):
             table[k, 1][j] *= own[j]
             total += own[j]
         found[i, 0], found[i, 1] = total, math.log(record.count) + math.exp(total)
+
+
+def weighted_sums(members, weights, table, levels, found):
+    for column in range(table.shape[1]):
+        total = 0.0
+        for i in in_fours(len(members)):
+            table[i, column] = levels[members[i]] = abs(weights[i]) * table[i, column]
+            total += once(i, table[i, column])
+        found[column] = add_up(total)
 
 
 def logarithms(values, found):
@@ -55,6 +76,35 @@ def call_indexing(cube, flags, small, at, found):
     indexing_kernel(cube, flags, small, at, found)
 
 
+def every_range(start, stop, step, table, found):
+    for place in range(start, stop, step):
+        found[0] = 3 * found[0] + min(place, 2) - max(place, 0.5)
+    for place in range(start, stop):
+        found[1] = 3 * found[1] + place
+    for rows in (table[start:stop], table[:stop], table[start:], table[1:-1]):
+        for place in range(len(rows)):
+            found[2] = 3 * found[2] + rows[place, 1]
+    if start == stop:
+        raise ValueError("empty")
+
+
+ranging_kernel = jit.kernel(every_range)
+
+
+@jit.kernel
+def pass_on_ranges(start, stop, step, table, found):
+    ranging_kernel(start, stop, step, table, found)
+    found[3] = 1.0
+
+
+def call_ranges(start, stop, step, table, found):
+    pass_on_ranges(start, stop, step, table, found)
+
+
+def list_word(word, places, at_once):
+    return list_bits(word, 640, places, 3, at_once)
+
+
 def compare_bytes(codes, word, first, last):
     return bytes_between(codes, word, first, last)
 
@@ -69,6 +119,7 @@ def compiled(*functions):
 
 in_lanes, quick_logs, quick_exps = compiled(every_operation, logarithms, exponentials)
 indexed, compared, bits_of = compiled(call_indexing, compare_bytes, look_at_bits)
+summed, ranged, listed = compiled(weighted_sums, call_ranges, list_word)
 
 
 @pytest.mark.parametrize("count", range(10))
@@ -84,6 +135,39 @@ def test_four_at_once_is_one_at_a_time_to_the_last_bit(count):
         assert_array_equal(own, plain)
 
 
+@pytest.mark.parametrize("columns", [1, 3])
+@pytest.mark.parametrize("count", range(10))
+def test_what_lies_past_the_last_place_reaches_no_sum_and_no_rule(count, columns):
+    def run(function):
+        random, levels, found = np.random.default_rng(count), np.zeros(12), np.zeros(columns)
+        weights, table = random.normal(size=count + LANES), random.random((count + LANES, columns))
+        weights[count:] = table[count:] = np.nan
+        function(random.permutation(12)[:count], weights, table, levels, found)
+        return table[:count], levels, found
+
+    for own, plain in zip(run(summed), run(weighted_sums), strict=True):
+        assert_allclose(own, plain, rtol=1e-15, equal_nan=False)
+
+
+@pytest.mark.parametrize("step", [1, 2, -1, -3])
+def test_a_kernel_counts_slices_and_raises_as_python_does(step):
+    table = np.arange(10.0).reshape(5, 2)
+    for start, stop in itertools.product(range(-7, 8), repeat=2):
+        own, plain = np.zeros(4), np.array([0, 0, 0, float(start != stop)])
+        for function, found in ((ranged, own), (every_range, plain)):
+            with pytest.raises(ValueError, match="empty") if start == stop else nullcontext():
+                function(start, stop, step, table, found)
+        assert_array_equal(own, plain)
+
+
+@given(st.sets(st.integers(0, 63)), st.sampled_from([2, AT_ONCE]))
+def test_a_words_bits_are_listed_in_order(bits, at_once):
+    places = np.full(3 + 64 + 2 * AT_ONCE, -1)
+    count = listed(np.uint64(sum(1 << b for b in bits)), places, at_once)
+    assert places[:count].tolist() == [-1] * 3 + [640 + b for b in sorted(bits)]
+    assert (places[count + AT_ONCE :] == -1).all()
+
+
 @pytest.mark.parametrize("at", range(3))
 def test_a_kernel_indexes_as_numpy_does(at):
     def run(function):
@@ -95,15 +179,21 @@ def test_a_kernel_indexes_as_numpy_does(at):
         assert_array_equal(own, plain)
 
 
+def with_room(function, values):
+    own, found = (np.r_[values, np.ones(LANES)][: len(values)] for _ in range(2))
+    function(own, found)
+    return found
+
+
 def test_the_quick_exponential_has_twelve_digits():
     values = -np.r_[np.geomspace(1e-300, 700, 999), np.linspace(0, 3, 1000), 1e300, np.inf]
-    quick_exps(values, found := np.empty_like(values))
+    found = with_room(quick_exps, values)
     assert_allclose(found, np.exp(np.maximum(values, -700)), rtol=1e-12)
 
 
 def test_the_quick_logarithm_has_thirteen_digits():
     values = np.r_[np.geomspace(1e-300, 1e300, 999), np.linspace(0.5, 2, 1000), 1.0]
-    quick_logs(values, found := np.empty_like(values))
+    found = with_room(quick_logs, values)
     assert_allclose(found, np.log(values), rtol=1e-13)
 
 

@@ -73,7 +73,9 @@ def conditions(model):
         state.population.upper,
         state.population.allowed,
     ) + ((state.ellipsoids.to_ball,) if state.population.shape else ())
-    return [part[naive.live(state)].tobytes() for part in parts if len(part)]
+    slots = naive.live(state)
+    slots = slots[state.population.rules["action"][slots] < state.sizes.actions]  # not the retired
+    return [part[slots].tobytes() for part in parts if len(part)]
 
 
 def events(model):

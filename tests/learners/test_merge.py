@@ -84,9 +84,12 @@ def test_shards_with_their_own_categories_and_classes():
 
 def test_categories_past_the_limit_become_other():
     ids = np.arange(700) % 70
-    models = [trained({"id": [f"{y}-{i}" for i in ids]}, np.full(700, y)) for y in (0, 9)]
-    known, late, unseen = merge(models).predict({"id": ["0-3", "9-3", "new"]})
-    assert known < 1 and late == unseen > 4.5
+    shards, answers = [({"id": [f"{y}-{i}" for i in ids]}, np.full(700, y)) for y in (0, 9)], []
+    for seed in range(5):  # both shards claim to be exact everywhere, so chance has a say
+        merged = merge([trained(*shard, seed=seed) for shard in shards])
+        answers.append(merged.predict({"id": ["0-3", "9-3", "new"]}))
+    known, late, unseen = np.transpose(answers)
+    assert np.median(known) < 1 and late == pytest.approx(unseen) and np.median(unseen) > 4.5
 
 
 def test_fixed_populations_are_pooled_as_they_are():

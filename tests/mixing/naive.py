@@ -2,14 +2,16 @@
 
 import numpy as np
 
+from tests.core.naive import compiled
 from xcsmix import XCSFRegressor
-from xcsmix.core.xcs.mixing.mix import MatchedRules, describe_set
+from xcsmix.core.xcs.mixing.mix import MatchedRules, describe_set, gather_statistics
 from xcsmix.testing import batch_covariance, batch_fitness, batch_least_squares, batch_variance
 
 EVOLVING = "precision inverse_variance confidence max_confidence fitness uniform k1 referee gate"
 EVOLVING = EVOLVING.split()
 AVERAGING = [name for name in EVOLVING if name != "k1"]
 LINEAR = ["least_squares", "least_squares_features"]
+_gather_statistics = compiled(gather_statistics)
 
 
 def matched(model, x, mixing=None):
@@ -17,6 +19,9 @@ def matched(model, x, mixing=None):
     x = np.asarray(x, float)
     model.predict([x], mixing=mixing)
     state = model._parts.engine.state
+    reads, state.population.mixer.reads = state.population.mixer.reads, -1
+    _gather_statistics(state.population)
+    state.population.mixer.reads = reads
     rules = getattr(describe_set, "py_func", describe_set)(state.population, x)
     rules = MatchedRules(*(np.copy(field) for field in rules))
     return rules, state.population.mixing_weight[: len(rules.slot)].copy()

@@ -18,7 +18,8 @@ MOST_ROWS = 1000  # of the window, that the rules are matched against
 def statistics_of(engine: Engine, features: Sequence[Hashable]) -> dict[str, Any]:
     state, rules = engine.state, engine.n_rules
     found: dict[str, Any] = {name: int(state.arrays[name]) if state else 0 for name in EVENTS}
-    copies = int(state.population.numerosity) if state else rules
+    retired = int(state.population.retired) if state else 0  # these have no part in evolution
+    rules, copies = rules - retired, int(state.population.numerosity) - retired if state else rules
     found |= {"macro_rules": rules, "micro_rules": copies}
     found["findings"] = findings_in_words(state, features) if state else []
     held = min(int(state.stream.time), state.sizes.window) if state else 0
@@ -28,6 +29,7 @@ def statistics_of(engine: Engine, features: Sequence[Hashable]) -> dict[str, Any
     places = np.random.default_rng(0).permutation(held)[:MOST_ROWS].astype(np.int64)
     counts = np.zeros(len(state.population.rules), np.int64)
     count_matches(state.population, places, counts)
+    counts[state.population.rules["action"] == state.sizes.actions] = 0
     return found | {
         "match_set_size": float(counts.sum() / len(places)),
         "generality": float(counts @ state.population.rules["numerosity"] / (copies * len(places))),

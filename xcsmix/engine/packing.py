@@ -91,7 +91,7 @@ def unpack_state(
         for key, field in layout.fields.items()
         if key in SAVED
     }
-    _check_population(arrays, sizes, options["max_rules"], overdraft)
+    _check_population(arrays, sizes, options, overdraft)
     lasts = {"place": sizes.window - 1, "feature": sizes.features - 1}
     _check_limits(arrays, {"time": time, "window": sizes.window} | lasts)
     state = State.new(options, sizes, arrays["symbol_count"], seed=0)
@@ -127,14 +127,16 @@ def _check_limits(arrays: Arrays, named: dict[str, int]) -> None:
             require_within(f"a value of {key}", array, *(named.get(end, end) for end in limits))
 
 
-def _check_population(arrays: Arrays, sizes: Sizes, budget: int, overdraft: int) -> None:
+def _check_population(arrays: Arrays, sizes: Sizes, options: Options, overdraft: int) -> None:
     """Check all that a kernel turns into an index or the length of a loop."""
-    rules = arrays["rules"]
-    require_within("the number of rules", len(rules), 0, budget)
+    rules, budget, room = arrays["rules"], options["max_rules"], options.get("retired_rules", 0)
+    is_retired = (rules["action"] == sizes.actions) & (room > 0)
+    require_within("the number of rules", np.count_nonzero(~is_retired), 0, budget)
+    require_within("the number of retired rules", rules["numerosity"][is_retired].sum(), 0, room)
     require_within("a numerosity", rules["numerosity"], 1, budget + overdraft)
-    require_within("the number of rules", arrays["numerosity"], 0, budget + overdraft)
+    require_within("the number of rules", arrays["numerosity"], 0, budget + room + overdraft)
     require(rules["numerosity"].sum() == arrays["numerosity"], "the numerosities do not add up")
-    require_within("an action", rules["action"], 0, sizes.actions - 1)
+    require_within("an action", rules["action"][~is_retired], 0, sizes.actions - 1)
     require_within("an action", arrays["window_action"], 0, sizes.actions - 1)
     require_within("an input", arrays["source"], -len(arrays["window_extra"]), sizes.features - 1)
     require_within("a deletion vote", rules["vote"], 1, MAX_VOTE + 1)

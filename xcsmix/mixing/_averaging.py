@@ -8,7 +8,7 @@ from xcsmix.mixing._contract import Mixer
 
 
 def precision(rules: MatchedRules, weights: Floats) -> None:
-    """Inverse variance, repaired for an evolving population: see `core.prediction.precision`."""
+    """Inverse variance, repaired for an evolving population: see `core.xcs.mixing.precision`."""
     for i in range(len(weights)):
         weights[i] = rules.precision[i]
 
@@ -48,9 +48,9 @@ def uniform(rules: MatchedRules, weights: Floats) -> None:
 
 
 MIXERS = [
-    Mixer(precision),
-    Mixer(inverse_variance, needs_leverage=False, needs_precision=False),
-    Mixer(confidence, needs_precision=False),
-    Mixer(max_confidence, picks_rules=True, needs_precision=False),
-    Mixer(uniform, needs_leverage=False, needs_precision=False),
+    Mixer(precision, reads=["precision"]),
+    Mixer(inverse_variance, reads=["variance"]),
+    Mixer(confidence, reads=["variance", "leverage"]),
+    Mixer(max_confidence, picks_rules=True, reads=["variance", "leverage"]),
+    Mixer(uniform, reads=[]),
 ]

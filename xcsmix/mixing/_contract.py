@@ -1,7 +1,7 @@
 """What a mixer is, and how the core comes to call one."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from types import FunctionType
 from typing import Any, get_type_hints
@@ -45,15 +45,13 @@ class Mixer:
         learn: Learn | None = None,
         averages: bool = True,
         picks_rules: bool = False,
-        needs_leverage: bool = True,
-        needs_precision: bool = True,
+        reads: Collection[str] = MatchedRules._fields,
     ) -> None:
         self.name = weigh.__name__
         self.__doc__ = weigh.__doc__
         self._weigh, self._learn = weigh, learn
-        self._averages, self._needs_precision = averages, needs_precision
+        self._averages, self._reads = averages, set(reads)
         self._is_continuous = averages and not picks_rules
-        self._needs_leverage = needs_leverage or needs_precision
         self._addresses: tuple[int, int] | None = None
 
     def __repr__(self) -> str:
@@ -101,8 +99,10 @@ class Mixer:
         p = state.population
         p.mixer.weigh, p.mixer.learn = self.addresses()
         p.mixer.learns, p.mixer.averages = self._learn is not None, self._averages
-        p.mixer.needs_leverage = self._needs_leverage
-        p.mixer.needs_precision = self._needs_precision
+        p.mixer.reads = sum(1 << MatchedRules._fields.index(name) for name in self._reads)
+        p.mixer.needs_terms = "terms" in self._reads
+        p.mixer.needs_leverage = not self._reads.isdisjoint(["leverage", "precision"])
+        p.mixer.needs_precision = "precision" in self._reads
         p.is_reusable = False
 
     def _address(self, function: Any, learns: bool) -> int:

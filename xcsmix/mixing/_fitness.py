@@ -47,4 +47,4 @@ def _refresh_votes(p: Population) -> None:
         refresh_vote(p, k)
 
 
-FITNESS = Fitness(fitness, needs_leverage=False, needs_precision=False)
+FITNESS = Fitness(fitness, reads=["fitness"])

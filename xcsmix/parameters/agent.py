@@ -15,6 +15,7 @@ from xcsmix.parameters.stored import check_options
 MOST_FOR_QUADRATIC = 4  # features, with separate rules for each action
 MOST_FOR_SHARED = 16  # features and action inputs, where separate rules could serve instead
 MOST_FOR_CONTINUOUS = 32
+RETIRED_FOR_EACH = 4  # shared rule that learns
 
 _PROBABILITY = Range(float, 0, 1)
 
@@ -22,6 +23,7 @@ PARAMETERS: dict[str, Range | tuple[Any, ...]] = {
     "gamma": _PROBABILITY,
     "lookahead": Range(int, 1, 1000),
     "replays": Range(int, 0, 1000),
+    "retired_rules": Range(int, 0, 100_000),
     "gradient": (True, False),
     "exploration": _PROBABILITY,
     "final_exploration": _PROBABILITY,
@@ -58,6 +60,7 @@ _CLASSIC_DISCRETE: dict[str, Any] = supervised.CLASSIC | {
     "gamma": 0.71,
     "lookahead": 1,
     "replays": 0,
+    "retired_rules": 0,
     "gradient": False,
     "covering": "learning",
     "clip_values": True,
@@ -167,6 +170,7 @@ _BANDIT = _ADAPTIVE_CONTINUOUS | {
 _SHARED = _ADAPTIVE_CONTINUOUS | {
     "local_model": "quadratic",
     "forgetting": 1.0,
+    "grows_rules": True,  # the retired ones, until the user gives a budget
     "min_match_set": 3,
     "gamma": 0.99,
     "precision_power": 2,
@@ -233,6 +237,8 @@ def _laid_over(defaults: dict[str, Any], chosen: dict[str, Any]) -> dict[str, An
         options["final_exploration"] = options["exploration"]
     if options["action_coding"] == "advocated" and options["window"] < options["lookahead"]:
         raise ValueError(f"window must be at least lookahead, which is {options['lookahead']}")
+    if options["action_coding"] == "advocated" and options["retired_rules"]:
+        raise ValueError("retired_rules needs shared rules: see the spaces in docs/agent.md")
     if options["lookahead"] > 1:
         options["merges_repeats"] = False  # a longer target needs the steps in their order
     if plugged.shape_of(options) or options["variation"]:
@@ -273,6 +279,8 @@ def _defaults(preset: str, task: Task, chosen: Mapping[str, Any]) -> dict[str, A
         coding = "continuous" if task.is_continuous else "indicated"
         sized = _sized_for(count_terms(task.features + task.action_inputs, QUADRATIC))
         sized["lookahead"] = _lookahead_for(chosen.get("gamma", _SHARED["gamma"]))
+        if "max_rules" in chosen:  # which then bounds all the rules
+            sized["retired_rules"] = 0
         return _SHARED | sized | {"action_coding": coding, "action_inputs": task.action_inputs}
     defaults = PRESETS[preset][task.is_discrete]
     if defaults is _ADAPTIVE_CONTINUOUS and task.features <= MOST_FOR_QUADRATIC:
@@ -282,8 +290,10 @@ def _defaults(preset: str, task: Task, chosen: Mapping[str, Any]) -> dict[str, A
 
 def _sized_for(terms: int) -> dict[str, Any]:
     """A model of many terms needs many steps, so the window has room for fewer such rules."""
+    rules = min(max(6400 // terms, 80), 320)
     return {
-        "max_rules": min(max(6400 // terms, 80), 320),
+        "max_rules": rules,
+        "retired_rules": RETIRED_FOR_EACH * rules,
         "min_rows": max(5 * terms, 150),
         "replay_rows": max(8 * terms, 1000),
     }
@@ -320,7 +330,7 @@ def check_stored_options(options: Mapping[str, Any]) -> None:
     for name, allowed in (PARAMETERS | hidden).items():
         check(name, options[name], allowed)
     if options["action_coding"] == "advocated":
-        fits = options["action_inputs"] == 0
+        fits = options["action_inputs"] == options["retired_rules"] == 0
     else:
         needs = _SHARED_NEEDS | {"evolution": "guided", "merges_repeats": False}
         fits = all(options[name] == needed for name, needed in needs.items())

@@ -146,7 +146,7 @@ def seeded_arrays(
     for key in packed.keys() & {"findings.changed_at", "findings.last_alarm"}:
         packed[key][...] = -scales["age"]
     packed = recounted(packed)
-    copies = int(packed["numerosity"])
+    copies = int(packed["rules"]["numerosity"][packed["rules"]["action"] != sizes.actions].sum())
     require(copies <= options["max_rules"], f"they need max_rules of at least {copies}")
     return packed
 

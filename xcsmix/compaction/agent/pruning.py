@@ -22,7 +22,8 @@ def prune_rules(state: State, transitions: Transitions, tolerance: float, scale:
     p = state.population
     observations = _stored_observations(state, transitions)
     is_kept = np.zeros(len(p.rules), bool)
-    for action in np.unique(p.rules["action"][p.rules["numerosity"] > 0]).tolist():
+    advocated = p.rules["action"][p.rules["numerosity"] > 0] % len(p.advocates)  # retired or not
+    for action in np.unique(advocated).tolist():
         votes, values = _survey(state, transitions, observations, action)
         is_kept[_choose(votes, values, tolerance, scale)] = True
     keep_rules(p, is_kept)

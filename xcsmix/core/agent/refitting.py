@@ -9,6 +9,7 @@ import math
 
 from xcsmix.core.agent.advantages import fit_action_terms, set_advantage
 from xcsmix.core.agent.exploration import best_action
+from xcsmix.core.agent.retirement import retire_copy_if_due
 from xcsmix.core.agent.shared_rules import code_action, weigh_shared_rules
 from xcsmix.core.agent.transitions import Transitions
 from xcsmix.core.agent.values import bootstrap, form_prediction_array
@@ -18,6 +19,7 @@ from xcsmix.core.guided.replay.fitting import fit_by_replay
 from xcsmix.core.guided.replay.part import Replay
 from xcsmix.core.guided.replay.search import sample_rows
 from xcsmix.core.xcs.credit import update_fitness
+from xcsmix.core.xcs.evolution.deletion import is_retired
 from xcsmix.core.xcs.mixing.mix import teach_mixer
 from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.window import recall, rows_held
@@ -65,12 +67,14 @@ def sweep_window(p: Population, transitions: Transitions, replay: Replay) -> Non
         is_done = progress.swept_to <= p.stream.time - held
         progress.swept_to = (p.stream.time if is_done else progress.swept_to) - 1
         _refresh_step(p, transitions, progress.swept_to % len(transitions.reward))
-    owed = len(p.rules) * steps / max(held, SHORT_WINDOW)
+    owed = (len(p.rules) - transitions.settings.retired_rules) * steps / max(held, SHORT_WINDOW)
     owed += progress.refits_owed
     progress.refits_owed = owed % 1.0
     fewest = transitions.settings.min_rows if p.stream.is_seeded else 1  # or it knows more already
     for _ in range(int(owed)):
-        fit_to_window(p, transitions, replay, _next_rule(p, transitions), fewest)
+        k = _next_rule(p, transitions)
+        if fit_to_window(p, transitions, replay, k, fewest):
+            retire_copy_if_due(p, transitions, k)
 
 
 @kernel
@@ -114,7 +118,7 @@ def _next_rule(p: Population, transitions: Transitions) -> int:
     progress = transitions.progress
     for _ in range(len(p.rules)):
         progress.refitted = (progress.refitted + 1) % len(p.rules)
-        if p.rules[progress.refitted].numerosity > 0:
+        if p.rules[progress.refitted].numerosity > 0 and not is_retired(p, progress.refitted):
             break
     return progress.refitted
 

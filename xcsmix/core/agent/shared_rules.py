@@ -14,7 +14,7 @@ from xcsmix.core.xcs.conditions.index import find_candidates
 from xcsmix.core.xcs.conditions.matching import collect_set, fall_back
 from xcsmix.core.xcs.mixing.mix import mix
 from xcsmix.core.xcs.models.frame import indicate, linear_terms, standardise
-from xcsmix.core.xcs.population import Population
+from xcsmix.core.xcs.population import ANY_ACTION, Population
 
 ASCENT_PASSES = 2  # over the numbers of a continuous action, if it has several
 
@@ -26,7 +26,7 @@ def weigh_shared_rules(p: Population, transitions: Transitions, x: Floats) -> No
     for j in range(len(x)):
         query[j] = x[j] if j < observed else math.nan
     find_candidates(p, query[:observed])
-    collect_set(p, query, 0)
+    collect_set(p, query, ANY_ACTION if transitions.is_answering and p.mixer.averages else 0)
     if p.n_members == 0:
         fall_back(p, query, 0)
     if p.n_members > 0:

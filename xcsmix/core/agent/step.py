@@ -54,6 +54,7 @@ def choose_action(p: Population, transitions: Transitions, explores: bool) -> in
     action = random_action(p, transitions) if explores else -1
     if action >= 0:
         return action
+    transitions.is_answering = not explores
     form_prediction_array(p, transitions, transitions.observation, transitions.barred)
     if transitions.settings.gamma == 0.0:
         set_chances(p, transitions)
@@ -76,7 +77,7 @@ def learn_step(
         return REFUSED
     if _is_refused(p.stream, transitions.next_observation):
         return REFUSED
-    time = p.stream.time
+    time, transitions.is_answering = p.stream.time, False
     place = take_in(p, transitions, action, reward, terminated)
     is_novel = p.stream.time > time
     x = recall(p.stream, place, transitions.stored_x)
@@ -234,6 +235,7 @@ def recall_mask(stream: Stream, transitions: Transitions) -> None:
 @entry
 def form_action_set(p: Population, transitions: Transitions, action: int) -> float:
     """Return an action's value at `observation`, and leave its rules in the scratch arrays."""
+    transitions.is_answering = True
     match_observation(p, transitions, transitions.observation)
     return value_action(p, transitions, transitions.observation, action)
 

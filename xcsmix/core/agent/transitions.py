@@ -25,6 +25,7 @@ class AgentSettings:
     action_inputs: int  # how many of the features are the action
     lookahead: int  # rewards that a target sums before it bootstraps; of shared rules, on average
     replays: int  # stored steps learned again after each new one
+    retired_rules: int  # see `retirement`
     merges_repeats: bool
     gradient: bool
     clip_values: bool  # to what the rewards so far could add up to
@@ -96,6 +97,7 @@ class Transitions(Part, name="transitions"):
     barred: Annotated[Flags, Scratch("choices")]
     next_barred: Annotated[Flags, Scratch("choices")]
 
+    is_answering: Annotated[bool, Scratch()]  # so retired rules have their say
     stored_x: Annotated[Floats, Scratch("features")]
     query: Annotated[Floats, Scratch("features")]
     q_values: Annotated[Floats, Scratch("choices")]

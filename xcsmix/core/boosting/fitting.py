@@ -12,9 +12,7 @@ from xcsmix.core.boosting.rules import (
 )
 from xcsmix.core.compiler.jit import inlined_kernel, kernel, vector_kernel
 from xcsmix.core.compiler.lanes import in_fours, quick_exp
-from xcsmix.core.compiler.native import lowest_bit
-from xcsmix.core.data.bits import without_lowest
-from xcsmix.core.guided.replay.search import mask_bins
+from xcsmix.core.guided.replay.search import list_marked, mask_bins
 from xcsmix.core.monitor.findings import Findings
 from xcsmix.core.xcs.rows.stream import Stream
 from xcsmix.core.xcs.rows.window import rows_held
@@ -112,15 +110,10 @@ def _move_margins(boosting: Boosting, rows: int) -> None:
 
 @kernel
 def _list_rows(stream: Stream, boosting: Boosting, k: int) -> int:
-    replay, words, rows = boosting.replay, (rows_held(stream) + 63) >> 6, 0
+    replay, words = boosting.replay, (rows_held(stream) + 63) >> 6
     for word in range(words):
         replay.mask[word] = replay.rows_by_action[0, word]
     for test in range(TESTS):
         if boosting.shut_bins[k, test]:
             mask_bins(replay, boosting.features[k, test], ~boosting.shut_bins[k, test], 0, words)
-    for block in range(words):
-        bits = replay.mask[block]
-        while bits:
-            boosting.places[rows], bits = 64 * block + lowest_bit(bits), without_lowest(bits)
-            rows += 1
-    return rows
+    return list_marked(replay.mask[:words], 0, boosting.places)

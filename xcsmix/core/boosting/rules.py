@@ -42,7 +42,7 @@ class Boosting(Logistic, name="boosting"):
     chances: Annotated[Floats, Derived("outputs", "window")]
     stamps: Annotated[Integers, Derived("window")]
     # See `breeding`.
-    places: Annotated[Integers, Scratch("window")]
+    places: Annotated[Integers, Scratch("markable")]
     sample: Annotated[Floats, Scratch(2, "window")]
     histogram: Annotated[Floats, Scratch(2, BINS)]
     work: Annotated[Floats, Scratch("outputs")]

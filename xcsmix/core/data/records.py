@@ -32,5 +32,6 @@ def dtype_of(kind: Any) -> np.dtype:
     if kind in _ELEMENTS:
         return np.dtype(_ELEMENTS[kind])
     fields = getattr(kind, "element", kind).__annotations__
-    # np.record gives attribute access when the JIT is off.
-    return np.dtype((np.record, list(fields.items())), align=True)
+    # np.record gives attribute access when the JIT is off. Padding would put stray bytes
+    # of memory into pickles.
+    return np.dtype((np.record, list(fields.items())))

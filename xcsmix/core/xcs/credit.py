@@ -3,7 +3,7 @@
 import math
 
 from xcsmix.core.compiler.jit import inlined_kernel, kernel
-from xcsmix.core.compiler.lanes import in_fours, where
+from xcsmix.core.compiler.lanes import add_up, in_fours, once, where
 from xcsmix.core.compiler.native import root
 from xcsmix.core.data.records import Floats
 from xcsmix.core.xcs.evolution.deletion import cast_vote, mean_fitness, vote_of
@@ -36,9 +36,9 @@ def update_errors(p: Population, y: Floats) -> None:
     decay, weight = p.settings.variance_decay, p.stream.row_weight
     for i in in_fours(p.n_members):
         rule = p.rules[p.members[i]]
-        rule.experience += 1
+        rule.experience = experience = rule.experience + 1
         squared = squared_error(p, i, y)
-        rate = min(weight * _rate(p, rule.experience), 1.0)
+        rate = min(weight * _rate(p, experience), 1.0)
         rule.error += rate * (root(squared) - rule.error)
         unbiased = squared / (1.0 + p.leverage[i])
         rule.recent_squares = decay * rule.recent_squares + weight * unbiased
@@ -79,26 +79,24 @@ def power_of(base: float, power: float) -> float:
 def update_fitness(p: Population) -> None:
     """Move each member's fitness towards its share of the set's accuracy: κn / Σκn."""
     threshold, rate = error_threshold(p), p.settings.learning_rate
-    size, accuracies, total, set_size = p.n_members, p.member_work, 0.0, 0
-    for i in in_fours(size):
+    accuracies, total, set_size = p.member_work, 0.0, 0.0
+    for i in in_fours(p.n_members):
         rule = p.rules[p.members[i]]
         accuracies[i] = accuracy(p, rule.error, threshold) * rule.numerosity
-    for place in range(size):
-        total += accuracies[place]
-        set_size += p.rules[p.members[place]].numerosity
-    share, average = 1.0 / total, mean_fitness(p)
-    changes = accuracies  # each takes the place of its accuracy
-    for i in in_fours(size):
+        total += once(i, accuracies[i])
+        set_size += once(i, rule.numerosity)
+    share, set_size, average, gained = 1.0 / add_up(total), add_up(set_size), mean_fitness(p), 0.0
+    for i in in_fours(p.n_members):
         rule = p.rules[p.members[i]]
-        changes[i] = change = rate * (accuracies[i] * share - rule.fitness)
-        rule.fitness += change
-        rule.set_size += _rate(p, rule.experience) * (set_size - rule.set_size)
-        p.new_vote[i] = vote_of(p, p.members[i], average)
-    fitness = p.fitness
-    for place in range(size):
-        fitness += changes[place]
+        change = rate * (accuracies[i] * share - rule.fitness)
+        fitness = rule.fitness + change
+        own_size = rule.set_size + _rate(p, rule.experience) * (set_size - rule.set_size)
+        p.new_vote[i] = vote_of(p, p.members[i], fitness, own_size, average)
+        rule.fitness, rule.set_size = fitness, own_size
+        gained += once(i, change)
+    p.fitness += add_up(gained)
+    for place in range(p.n_members):
         cast_vote(p, p.members[place], p.new_vote[place])
-    p.fitness = fitness
 
 
 @inlined_kernel

@@ -65,6 +65,7 @@ class RuleTable(Protocol):
     def __getitem__(self, slot: int) -> Rule: ...
     @overload
     def __getitem__(self, part: str | slice | np.ndarray) -> Any: ...
+    def __setitem__(self, slot: int, rule: Rule) -> None: ...
     def __len__(self) -> int: ...
     def __iter__(self) -> Iterator[Rule]: ...
 
@@ -74,6 +75,8 @@ class InstalledMixer:
     learn: int
     learns: bool
     averages: bool  # whether the core normalises the weights
+    reads: int  # a bit for each field of `MatchedRules`
+    needs_terms: bool
     needs_leverage: bool
     needs_precision: bool  # the default mixer's weights, and the statistics behind them
 
@@ -118,12 +121,14 @@ class Population(Part, name="population", prefix=""):
 
     # Tables for finding rules quickly, which `rebuild_tables` works out. A bit stands for a slot.
     alive: Annotated[Words, Derived("words")]
+    used_words: Annotated[int, Derived()]  # the later ones have never had a rule
     advocates: Annotated[Words, Derived("actions", "words")]
     index: Annotated[Words, Derived("features", BINS, "words")]
     indexed_bins: Annotated[Words, Derived("slots", "features")]
     is_indexed: Annotated[Flags, Derived("slots")]
     fingerprints: Annotated[Floats, Derived("slots")]
     block_votes: Annotated[Integers, Derived("words")]
+    retired: Annotated[int, Derived()]  # the part of `numerosity` that `is_retired`
     # Among many features: a bit for each that a rule tests, and the count of slots that test each.
     tested: Annotated[Words, Derived("slots", "wide_words")]
     testers: Annotated[Integers, Derived("wide")]
@@ -133,6 +138,7 @@ class Population(Part, name="population", prefix=""):
     is_fallback: Annotated[bool, Scratch()]  # nothing matched, so the set holds the nearest rule
     candidates: Annotated[Words, Scratch("words")]
     members: Annotated[Integers, Scratch("members")]
+    rivals: Annotated[Integers, Scratch("members")]  # the candidates of another action
     terms: Annotated[Floats, Scratch("members", "terms")]
     projection: Annotated[Floats, Scratch("members", "terms")]  # see `lanes.side_by_side`
     score: Annotated[Floats, Scratch("members", "outputs")]  # w·φ, before it is a probability
@@ -181,7 +187,7 @@ def axes_of_rules(options: Options, sizes: Axes) -> Axes:
     If the features are more than a rule may read, they are "wide", and it may read "extras" too.
     """
     slots, features, room = (
-        options["max_rules"] + SPARE_SLOTS,
+        options["max_rules"] + options.get("retired_rules", 0) + SPARE_SLOTS,
         sizes["features"],
         options["most_inputs"],
     )

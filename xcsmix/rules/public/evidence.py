@@ -140,6 +140,7 @@ class Evidence:
     def _matches(self, rules: Integers, rows: slice) -> Flags:
         X, arrays = self.X[:, rows], self.arrays
         matches = arrays["rules"]["action"][rules, None] == self._actions[rows]
+        matches |= bool(self.options.get("action_inputs"))  # a shared rule, even a retired one
         for j, values in enumerate(X):
             lower, upper, allowed = (
                 arrays[n][rules, j, None] for n in ("lower", "upper", "allowed")

@@ -94,7 +94,7 @@ def _options(options: dict, is_legacy: bool) -> dict:
     added |= {"child_fitness": "copy", "child_prediction": "parent", "feature_weights": None}
     if "gamma" in options:
         added |= {"covering": "learning", "clip_values": True, "error_update": "before"}
-        added["is_optimistic"] = False
+        added |= {"is_optimistic": False, "retired_rules": 0}
     return options | added | (from_2_legacy.options(options) if is_legacy else {})
 
 

@@ -1,7 +1,7 @@
 """The loop over four places at once, and reading and writing a lane at a time."""
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from numba import types
@@ -12,25 +12,28 @@ from numba.extending import (
     lower_builtin,
     lower_getattr_generic,
     lower_setattr_generic,
-    overload,
 )
 
 from xcsmix.core.compiler import indexing
+from xcsmix.core.compiler.jit import inlined_overload
 from xcsmix.core.compiler.lanes.kinds import (
     FOURS,
     INDEXES,
     INTERLEAVED,
     NUMBERS,
+    PLACES,
     VECTOR,
     WORD,
     Each,
     Fours,
     Interleaved,
+    Numbers,
+    Places,
     declare,
     numbers_in,
     vector_of,
 )
-from xcsmix.core.compiler.lanes.plain import LANES, in_fours, side_by_side
+from xcsmix.core.compiler.lanes.plain import LANES, in_fours, once, side_by_side
 
 
 @declare(in_fours, lambda count: FOURS, (types.Integer,))
@@ -51,6 +54,9 @@ def _next_four(context: Any, builder: Any, signature: Any, values: Any, result: 
     builder.store(builder.add(first, WORD(LANES)), cgutils.gep(builder, values[0], 0, 0))
 
 
+_LANES = INDEXES, PLACES
+
+
 def _element_type(array: Any) -> Any:
     array = array.dtype if isinstance(array, Each) else array
     return array.dtype if array.ndim == 1 else array.copy(ndim=array.ndim - 1)
@@ -59,7 +65,7 @@ def _element_type(array: Any) -> Any:
 def _item_type(array: Any, index: Any) -> Any:
     if array == INTERLEAVED:
         return NUMBERS
-    if not (isinstance(array, Each) or (isinstance(array, types.Array) and index == INDEXES)):
+    if not (isinstance(array, Each) or (isinstance(array, types.Array) and index in _LANES)):
         return None
     element = _element_type(array)
     return NUMBERS if element == types.float64 else Each(element)
@@ -69,20 +75,50 @@ _INDEXING = (Each, types.Any), (types.Array, Each)
 
 
 def _is_pair_with_lanes(index: Any) -> bool:
-    return isinstance(index, types.Tuple) and len(index) == 2 and INDEXES in index.types
+    return isinstance(index, types.Tuple) and len(index) == 2 and not {*index}.isdisjoint(_LANES)
 
 
-@overload(operator.getitem, jit_options={"forceinline": True})
+def _may_be_column(array: Any, index: Any) -> bool:
+    """In a table of one column, four places lie in a row as they do in a list."""
+    return index[0] == PLACES and array.ndim == 2 and array.dtype == types.float64
+
+
+@inlined_overload(operator.getitem)
 def _read_by_pair(array, index):  # type: ignore[no-untyped-def]
-    return (lambda array, index: array[index[0]][index[1]]) if _is_pair_with_lanes(index) else None
+    def read(array, index):  # type: ignore[no-untyped-def]
+        return array[index[0]][index[1]]
+
+    def read_column(array, index):  # type: ignore[no-untyped-def]
+        return array[0][index[0]] if array.shape[1] == 1 else array[index[0]][index[1]]
+
+    if _is_pair_with_lanes(index):
+        return read_column if _may_be_column(array, index) else read
+    return None
 
 
-@overload(operator.setitem, jit_options={"forceinline": True})
+@inlined_overload(operator.setitem)
 def _write_by_pair(array, index, value):  # type: ignore[no-untyped-def]
     def write(array, index, value):  # type: ignore[no-untyped-def]
         array[index[0]][index[1]] = value
 
-    return write if _is_pair_with_lanes(index) else None
+    def write_column(array, index, value):  # type: ignore[no-untyped-def]
+        if array.shape[1] == 1:
+            array[0][index[0]] = value
+        else:
+            array[index[0]][index[1]] = value
+
+    if _is_pair_with_lanes(index):
+        return write_column if _may_be_column(array, index) else write
+    return None
+
+
+def _vector_at(context: Any, builder: Any, kinds: Any, values: Any) -> Any:
+    """Return the address of four numbers that lie in a row, or None if they may not."""
+    if kinds[1] != PLACES or _element_type(kinds[0]) != types.float64 or kinds[0].layout != "C":
+        return None
+    start = context.make_array(kinds[0])(context, builder, values[0]).data
+    start = builder.gep(start, [builder.extract_value(values[1], 0)])
+    return builder.bitcast(start, VECTOR.as_pointer())
 
 
 def _places(
@@ -101,6 +137,8 @@ def _places(
 
 @declare(operator.getitem, _item_type, *_INDEXING)
 def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    if vector := _vector_at(context, builder, signature.args, values):
+        return builder.load(vector, align=8)
     element = _element_type(signature.args[0])
     places = _places(context, builder, signature.args, values)
     items = [indexing.read(context, builder, *place) for place in places]
@@ -113,11 +151,27 @@ def _read(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     *((*pattern, types.Any) for pattern in _INDEXING),
 )
 def _write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    numbers = numbers_in(builder, context.cast(builder, values[2], signature.args[2], NUMBERS))
-    places = _places(context, builder, signature.args, values)
-    for place, number in zip(places, numbers, strict=True):
-        indexing.write(context, builder, *place, number)
+    numbers = context.cast(builder, values[2], signature.args[2], NUMBERS)
+    if vector := _vector_at(context, builder, signature.args, values):
+        builder.store(numbers, vector, align=8)
+    else:
+        places = _places(context, builder, signature.args, values)
+        for (kind, array, index), number in _last_first(places, numbers_in(builder, numbers)):
+            indexing.write(context, builder, kind, array, index, number)
     return context.get_dummy_value()
+
+
+def _last_first(places: Iterable[Any], numbers: list[Any]) -> Iterator[tuple[Any, Any]]:
+    """A lane past the end of the loop may hold anything, and the true one must overwrite it."""
+    return reversed(list(zip(places, numbers, strict=True)))
+
+
+@declare(once, lambda i, value: NUMBERS, (Places, Numbers))
+def _clear_repeats(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    first, last = (builder.extract_value(values[0], lane) for lane in (0, LANES - 1))
+    furthest = context.cast(builder, builder.sub(last, first), types.int64, NUMBERS)
+    is_true = builder.fcmp_ordered("<=", VECTOR(list(map(float, range(LANES)))), furthest)
+    return builder.select(is_true, values[1], VECTOR(None))
 
 
 @declare(side_by_side, lambda scratch, i: INTERLEAVED, (types.Array, Each))
@@ -166,5 +220,5 @@ def _write_field(context: Any, builder: Any, signature: Any, values: Any, name: 
     record = signature.args[0].dtype
     write = context.get_setattr(name, typing.signature(types.none, record, types.float64))
     numbers = numbers_in(builder, values[1])
-    for pair in zip(cgutils.unpack_tuple(builder, values[0]), numbers, strict=True):
+    for pair in _last_first(cgutils.unpack_tuple(builder, values[0]), numbers):
         write(builder, pair)

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from llvmlite import ir
@@ -18,8 +19,9 @@ from xcsmix.core.compiler.lanes.kinds import (
     Numbers,
     Truths,
     declare,
+    numbers_in,
 )
-from xcsmix.core.compiler.lanes.plain import LANES, LEAST_POWER, quick_exp, quick_log, where
+from xcsmix.core.compiler.lanes.plain import LANES, LEAST_POWER, add_up, quick_exp, quick_log, where
 from xcsmix.core.compiler.native import root
 
 
@@ -53,6 +55,10 @@ def _by_llvm(name: str) -> Callable[..., Any]:
         )
 
     return emit
+
+
+def _emit_sum(builder: Any, vector: Any) -> Any:
+    return reduce(builder.fadd, numbers_in(builder, vector))
 
 
 def _emit_quick_log(builder: Any, value: Any) -> Any:
@@ -102,6 +108,8 @@ for _name, _sign in {"lt": "<", "le": "<=", "eq": "==", "ge": ">=", "gt": ">"}.i
 _arithmetic(min, NUMBERS, _choosing("<"), 2)
 _arithmetic(max, NUMBERS, _choosing(">"), 2)
 _arithmetic(operator.neg, NUMBERS, ir.IRBuilder.fneg, 1)
+_arithmetic(abs, NUMBERS, _by_llvm("fabs"), 1)
+_arithmetic(add_up, types.float64, _emit_sum, 1)
 _arithmetic(quick_log, NUMBERS, _emit_quick_log, 1)
 _arithmetic(quick_exp, NUMBERS, _emit_quick_exp, 1)
 for _function, _name in {root: "sqrt", math.log: "log", math.exp: "exp"}.items():

@@ -41,17 +41,22 @@ class Each(types.Type):
 
     def __init__(self, dtype: Any) -> None:
         self.dtype = dtype
-        super().__init__(f"Each({dtype})")
+        super().__init__(f"{type(self).__name__}({dtype})")
 
     def __len__(self) -> int:
         return LANES
 
 
+class Places(Each):
+    """Four indexes in a row, but that the last of a loop may be repeated."""
+
+
 NUMBERS, TRUTHS, INTERLEAVED = Numbers("Numbers"), Truths("Truths"), Interleaved("Rows")
-INDEXES = Each(types.int64)
-FOURS = Fours("Fours", INDEXES)
+INDEXES, PLACES = Each(types.int64), Places(types.int64)
+FOURS = Fours("Fours", PLACES)
 
 register_model(Each)(models.UniTupleModel)
+register_model(Places)(models.UniTupleModel)
 for _kind, _held in (
     (Numbers, VECTOR),
     (Truths, ir.VectorType(ir.IntType(1), LANES)),

@@ -16,6 +16,16 @@ def where(condition: bool, if_true: float, if_false: float) -> float:
     return if_true if condition else if_false
 
 
+def once(i: int, value: float) -> float:
+    """Return place i's part of a sum. Compiled, a lane that repeats the last place has none."""
+    return value
+
+
+def add_up(total: float) -> float:
+    """Return a sum after its loop. Compiled, each lane has had a sum of its own."""
+    return total
+
+
 def side_by_side(scratch: Any, i: int) -> Any:
     """Return row i of a scratch array. Compiled, the four rows are interleaved, which is quicker.
 

@@ -2,6 +2,7 @@
 
 from typing import Annotated
 
+from xcsmix.core.data.bits import AT_ONCE
 from xcsmix.core.data.fields import Derived, Scratch, Setting
 from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Bytes, Floats, Integers, Words
@@ -23,6 +24,7 @@ class Replay(Part, name="replay"):
     bins_wanted: Annotated[Words, Scratch("features")]
     mask: Annotated[Words, Scratch("mask")]
     union: Annotated[Words, Scratch("mask")]
+    marked: Annotated[Integers, Scratch("markable")]  # the places of the mask's bits
     places: Annotated[Integers, Scratch("listed")]  # of the rows that were last sought,
     matched_share: Annotated[float, Scratch()]  # and the share of the window that they stand for
     stride: Annotated[float, Scratch()]  # 1 if a sample has every row that matches
@@ -40,6 +42,7 @@ class Replay(Part, name="replay"):
             {
                 "row_words": words,
                 "row_bits": 64 * words,
+                "markable": 64 * words + AT_ONCE,
                 "mask": max(words, ROW_BLOCK // 64),
                 "listed": rows + 72,  # a search overshoots by up to a word
                 "lines": known["terms"] + known["outputs"],

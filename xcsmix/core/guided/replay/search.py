@@ -10,9 +10,10 @@ import numpy as np
 
 from xcsmix.core.compiler.addresses import ask_address
 from xcsmix.core.compiler.jit import entry, kernel, vector_kernel
-from xcsmix.core.compiler.native import bytes_between, count_bits, highest_bit, lowest_bit
-from xcsmix.core.data.bits import assign, bit, without_lowest
+from xcsmix.core.compiler.native import bytes_between, count_bits, lowest_bit
+from xcsmix.core.data.bits import AT_ONCE, assign, bit, list_bits
 from xcsmix.core.data.random import uniform
+from xcsmix.core.data.records import Integers, Words
 from xcsmix.core.guided.replay.part import ROW_BLOCK, Replay
 from xcsmix.core.xcs.conditions.box import is_open
 from xcsmix.core.xcs.conditions.index import index_bin, touched_bins
@@ -90,16 +91,14 @@ def find_rows(p: Population, replay: Replay, k: int, wanted: int, since: int) ->
         mask[0] &= ~(bit(start) - np.uint64(1))
         mask[words - 1] &= bit(stop - 1) | (bit(stop - 1) - np.uint64(1))
         while words > 0 and count < wanted:
-            checked = count
-            while words > 0 and count < wanted:
+            last_word, listed = words, count
+            while words > 0 and listed < wanted:
                 words -= 1
-                word = mask[words]
-                while word:
-                    place = 64 * (first_word + words) + highest_bit(word)
-                    word ^= bit(place)
-                    replay.places[count] = place
-                    count += 1
-            count = keep_matching(p, replay, k, checked, count)
+                listed += count_bits(mask[words])
+            list_marked(mask[words:last_word], first_word + words, replay.marked)
+            for row in range(count, listed):
+                replay.places[row] = replay.marked[listed - 1 - row]
+            count = keep_matching(p, replay, k, count, listed)
         end -= stop - start
     return min(count, wanted)
 
@@ -112,44 +111,46 @@ def sample_rows(p: Population, replay: Replay, k: int, wanted: int) -> int:
     for j in range(len(stream.span)):
         replay.bins_wanted[j] = touched_bins(p, k, j)
     _mask_rows(p, replay, k, 0, words)
-    candidates, in_force = 0, 0
+    candidates, in_force = list_marked(mask[:words], 0, replay.marked), 0
     for word in range(words):
-        candidates += count_bits(mask[word])
         in_force += count_bits(replay.rows_by_action[0, word])
     stride = max(candidates / wanted, 1.0)
-    count = _list_evenly(p, replay, k, words, stride, wanted)
+    count = _list_evenly(p, replay, k, candidates, stride, wanted)
     # Until the next survey, the inputs since a change may all lie in one crowded bin. And the bins
     # say nothing of a whole shape.
     found = replay.findings
     is_news = found.last_alarm > max(stream.time - SURVEY_INTERVAL, 0) if found else False
     if (is_news or is_whole(p.shape)) and 4 * count < wanted and stride > 1.0:
         stride = max(stride * (count + 2.0 * math.sqrt(count) + 2.0) / wanted, 1.0)
-        count = _list_evenly(p, replay, k, words, stride, wanted)
+        count = _list_evenly(p, replay, k, candidates, stride, wanted)
         while count == wanted:  # and perhaps there was no room for the oldest
             stride *= 2.0
-            count = _list_evenly(p, replay, k, words, stride, wanted)
+            count = _list_evenly(p, replay, k, candidates, stride, wanted)
     replay.matched_share, replay.stride = count * stride / max(in_force, 1), stride
     return count
 
 
 @kernel
+def list_marked(mask: Words, first_word: int, places: Integers) -> int:
+    count = 0
+    for word in range(len(mask)):
+        count = list_bits(mask[word], 64 * (first_word + word), places, count, AT_ONCE)
+    return count
+
+
+@kernel
 def _list_evenly(
-    p: Population, replay: Replay, k: int, words: int, stride: float, wanted: int
+    p: Population, replay: Replay, k: int, candidates: int, stride: float, wanted: int
 ) -> int:
-    """List those that rule k matches of one in `stride` of the marked rows."""
-    due, passed, listed, count = stride * uniform(p.random), 0, 0, 0
-    for word in range(words - 1, -1, -1):
-        bits = replay.mask[word]
-        end = passed + count_bits(bits)
-        while due < end:
-            while passed < int(due):
-                bits, passed = without_lowest(bits), passed + 1
-            replay.places[listed] = 64 * word + lowest_bit(bits)
+    """List those that rule k matches of one in `stride` of the marked rows, from the last."""
+    due, count = stride * uniform(p.random), 0
+    while due < candidates and count < wanted:
+        listed = count
+        while due < candidates and listed < wanted:
+            replay.places[listed] = replay.marked[candidates - 1 - int(due)]
             listed, due = listed + 1, due + stride
-        passed = end
-        if listed >= wanted:
-            listed = count = min(keep_matching(p, replay, k, count, listed), wanted)
-    return keep_matching(p, replay, k, count, listed)
+        count = keep_matching(p, replay, k, count, listed)
+    return count
 
 
 @vector_kernel

@@ -24,7 +24,7 @@ FEWEST_TESTERS = 64
 
 @vector_kernel
 def find_candidates(p: Population, x: Floats) -> None:
-    candidates, alive = p.candidates, p.alive
+    candidates, alive = p.candidates[: p.used_words], p.alive
     for word in range(len(candidates)):
         candidates[word] = alive[word]
     for j in range(len(x)):

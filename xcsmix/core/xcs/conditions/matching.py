@@ -5,8 +5,8 @@ import math
 from xcsmix.core.compiler.addresses import ask_address
 from xcsmix.core.compiler.jit import entry, kernel
 from xcsmix.core.compiler.lanes import in_fours, where
-from xcsmix.core.compiler.native import count_bits, lowest_bit, prefetch
-from xcsmix.core.data.bits import bit, without_lowest
+from xcsmix.core.compiler.native import lowest_bit, prefetch
+from xcsmix.core.data.bits import bit, list_bits, without_lowest
 from xcsmix.core.data.records import Floats, Integers
 from xcsmix.core.xcs.conditions.box import box_holds, is_open
 from xcsmix.core.xcs.conditions.index import find_candidates
@@ -29,7 +29,7 @@ def match(p: Population, x: Floats) -> None:
 @kernel
 def collect_set(p: Population, x: Floats, action: int) -> None:
     """Fill `members` with the candidates that match x and advocate `action`."""
-    size = _list_candidates(p, action)
+    size = list_candidates(p, action, p.members)
     if is_whole(p.shape):
         pass  # every box is open
     elif len(p.testers) > 0:
@@ -43,20 +43,13 @@ def collect_set(p: Population, x: Floats, action: int) -> None:
 
 
 @kernel
-def _list_candidates(p: Population, action: int) -> int:
-    members, size = p.members, 0
-    for block in range(len(p.candidates)):
+def list_candidates(p: Population, action: int, slots: Integers) -> int:
+    size = 0
+    for block in range(p.used_words):
         word = p.candidates[block]
         if action != ANY_ACTION:
             word &= p.advocates[action, block]
-        place, size = size, size + count_bits(word)
-        # Most words have at most two bits. Listing two anyway costs less than a wrong guess.
-        while True:
-            members[place], word = 64 * block + lowest_bit(word), without_lowest(word)
-            members[place + 1], word = 64 * block + lowest_bit(word), without_lowest(word)
-            place += 2
-            if not word:
-                break
+        size = list_bits(word, 64 * block, slots, size, 2)  # most words have no more
     return size
 
 
@@ -111,10 +104,7 @@ def fall_back_if_empty(p: Population, x: Floats) -> None:
 def fall_back(p: Population, x: Floats, action: int) -> None:
     """Let the nearest rule that has learned anything stand in for an empty set."""
     nearest, least = -1, math.inf
-    distances, used = p.member_work, 64 * len(p.alive)
-    while used > 0 and not p.alive[(used >> 6) - 1]:
-        used -= 64
-    used = min(used, len(p.rules))
+    distances, used = p.member_work, min(64 * p.used_words, len(p.rules))
     if is_whole(p.shape):
         _rank_by_neighbour(p, x, distances, used)
     else:

@@ -21,18 +21,20 @@ def mean_fitness(p: Population) -> float:
 
 @kernel
 def refresh_vote(p: Population, k: int) -> None:
-    cast_vote(p, k, vote_of(p, k, mean_fitness(p)))
+    cast_vote(p, k, vote_of(p, k, p.rules[k].fitness, p.rules[k].set_size, mean_fitness(p)))
 
 
 @inlined_kernel
-def vote_of(p: Population, k: int, average_fitness: float) -> float:
+def vote_of(
+    p: Population, k: int, fitness: float, set_size: float, average_fitness: float
+) -> float:
     """Vote = set size × numerosity, times mean fitness / own fitness if that passes 1/δ."""
     rule, settings = p.rules[k], p.settings
     fair_share = average_fitness * rule.numerosity
     is_judged = rule.experience > settings.deletion_experience
-    is_unfit = rule.fitness < settings.deletion_fitness * fair_share
-    unfitness = fair_share / max(rule.fitness, max(1e-30 * fair_share, 1e-300))
-    return rule.set_size * rule.numerosity * where(is_judged & is_unfit, unfitness, 1.0)
+    is_unfit = fitness < settings.deletion_fitness * fair_share
+    unfitness = fair_share / max(fitness, max(1e-30 * fair_share, 1e-300))
+    return set_size * rule.numerosity * where(is_judged & is_unfit, unfitness, 1.0)
 
 
 @inlined_kernel
@@ -44,12 +46,19 @@ def cast_vote(p: Population, k: int, vote: float) -> None:
 
 
 @kernel
+def is_retired(p: Population, k: int) -> bool:
+    """Such a rule advocates no action and is outside the budget: see `agent.retirement`."""
+    return p.rules[k].action == len(p.advocates)
+
+
+@kernel
 def change_numerosity(p: Population, k: int, change: int) -> None:
     """Add or remove copies of rule k. With none left, its slot is free."""
     rule = p.rules[k]
     rule.numerosity += change
     p.numerosity += change
-    p.deletions += max(-change, 0)
+    p.retired += change * is_retired(p, k)
+    p.deletions += 0 if is_retired(p, k) else max(-change, 0)
     if rule.numerosity == 0:
         p.fitness -= rule.fitness
         assign(p.alive, k, False)
@@ -59,7 +68,7 @@ def change_numerosity(p: Population, k: int, change: int) -> None:
 @kernel
 def delete_excess(p: Population) -> None:
     """Delete one copy at a time until the population is within N."""
-    while p.numerosity > p.settings.max_rules:
+    while p.numerosity - p.retired > p.settings.max_rules:
         change_numerosity(p, _draw_by_vote(p), -1)
 
 

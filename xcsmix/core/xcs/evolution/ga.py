@@ -1,10 +1,9 @@
 """The niche genetic algorithm: two parents from the set, two children."""
 
 from xcsmix.core.compiler.jit import kernel
-from xcsmix.core.compiler.native import lowest_bit
-from xcsmix.core.data.bits import without_lowest
 from xcsmix.core.data.random import below, chance
 from xcsmix.core.data.records import Floats
+from xcsmix.core.xcs.conditions.matching import list_candidates
 from xcsmix.core.xcs.conditions.operators import (
     copy_condition,
     cross_conditions,
@@ -105,15 +104,12 @@ def merge_child(p: Population, child: int, mother: int, father: int) -> bool:
 @kernel
 def find_twin(p: Population, child: int) -> int:
     """Return a rule of the niche with the child's condition and action, or -1."""
-    advocates = p.advocates[p.rules[child].action]
-    mark = fingerprint(p, child)
-    for block in range(len(advocates)):
-        word = p.candidates[block] & advocates[block] & p.alive[block]
-        while word:
-            k = 64 * block + lowest_bit(word)
-            word = without_lowest(word)
-            if p.fingerprints[k] == mark and same_condition(p, k, child):
-                return k
+    action, mark, niche = p.rules[child].action, fingerprint(p, child), p.members[: p.n_members]
+    if action != p.rules[p.members[0]].action:
+        niche = p.rivals[: list_candidates(p, action, p.rivals)]
+    for k in niche:
+        if p.fingerprints[k] == mark and p.rules[k].numerosity > 0 and same_condition(p, k, child):
+            return k
     return -1
 
 

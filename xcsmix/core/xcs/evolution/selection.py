@@ -54,7 +54,7 @@ def _tournament(p: Population) -> int:
     winner, best = members[below(p.random, len(members))], -math.inf
     for k in members:
         rule = p.rules[k]
-        fitness = rule.fitness / rule.numerosity
-        if fitness > best and uniform(p.random) >= power_of(stays_out, rule.numerosity):
-            winner, best = k, fitness
+        is_fitter = rule.fitness > best * rule.numerosity
+        if is_fitter and uniform(p.random) >= power_of(stays_out, rule.numerosity):
+            winner, best = k, rule.fitness / rule.numerosity
     return winner

@@ -5,7 +5,7 @@ from xcsmix.core.compiler.native import lowest_bit
 from xcsmix.core.data.bits import assign, bit
 from xcsmix.core.xcs.conditions.index import index_feature, index_rule
 from xcsmix.core.xcs.conditions.operators import fingerprint
-from xcsmix.core.xcs.evolution.deletion import change_numerosity, refresh_vote
+from xcsmix.core.xcs.evolution.deletion import change_numerosity, is_retired, refresh_vote
 from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.survey import share_of_survey, survey_feature
 
@@ -59,6 +59,7 @@ def add_child(p: Population, k: int) -> None:
 @kernel
 def _file_rule(p: Population, k: int) -> None:
     assign(p.alive, k, True)
+    p.used_words = max(p.used_words, (k >> 6) + 1)
     for action in range(len(p.advocates)):
         assign(p.advocates[action], k, action == p.rules[k].action)
     p.fingerprints[k] = fingerprint(p, k)
@@ -95,8 +96,10 @@ def rebuild_tables(p: Population) -> None:
     """Work out the derived arrays from the saved ones, which stay as they are."""
     for block in range(len(p.alive)):
         p.alive[block] = p.block_votes[block] = 0
+    p.retired = 0
     for k in range(len(p.rules)):
         p.block_votes[k >> 6] += p.rules[k].vote
+        p.retired += p.rules[k].numerosity * is_retired(p, k)
         if p.rules[k].numerosity > 0:
             _file_rule(p, k)
 

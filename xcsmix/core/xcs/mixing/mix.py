@@ -4,15 +4,15 @@ import math
 from typing import NamedTuple
 
 from xcsmix.core.compiler.addresses import call_address
-from xcsmix.core.compiler.jit import kernel, vector_kernel
-from xcsmix.core.compiler.lanes import in_fours, where
+from xcsmix.core.compiler.jit import inlined_kernel, kernel
+from xcsmix.core.compiler.lanes import add_up, in_fours, once, where
 from xcsmix.core.data.records import Floats, Integers
 from xcsmix.core.xcs.credit import VARIANCE_FLOOR, generality, recent_variance
 from xcsmix.core.xcs.mixing.precision import normalise_precisions, score_precisions
 from xcsmix.core.xcs.population import Population
 
 UNKNOWN_VARIANCE = 1e20  # as a multiple of the target's
-# The lines of `Population.statistics`.
+# Places among the fields of `MatchedRules`. The first seven are lines of `Population.statistics`.
 VARIANCE, RECENT_VARIANCE, ERROR, FITNESS, EXPERIENCE, NUMEROSITY, GENERALITY = range(7)
 
 
@@ -42,7 +42,7 @@ class MatchedRules(NamedTuple):
     precision: Floats
 
 
-@kernel
+@inlined_kernel
 def describe_set(p: Population, x: Floats) -> MatchedRules:
     """Return views of the set's statistics, as `gather_statistics` left them."""
     size, statistics = p.n_members, p.statistics
@@ -69,18 +69,26 @@ def describe_set(p: Population, x: Floats) -> MatchedRules:
 
 @kernel
 def gather_statistics(p: Population) -> None:
-    unit, statistics = p.stream.pooled_variance, p.statistics
+    """Copy out of the rules what the mixer reads."""
+    unit, statistics, reads = p.stream.pooled_variance, p.statistics, p.mixer.reads
     floor, unknown = VARIANCE_FLOOR * unit, min(UNKNOWN_VARIANCE * unit, 1e305)
     for i in in_fours(p.n_members):
         k = p.members[i]
         rule = p.rules[k]
-        statistics[VARIANCE, i] = where(rule.variance >= 0.0, max(rule.variance, floor), unknown)
-        statistics[ERROR, i] = rule.error
-        statistics[FITNESS, i] = rule.fitness
-        statistics[EXPERIENCE, i] = rule.experience
-        statistics[NUMEROSITY, i] = rule.numerosity
-        if p.mixer.needs_precision:
+        if reads & 1 << VARIANCE:
+            variance = rule.variance
+            statistics[VARIANCE, i] = where(variance >= 0.0, max(variance, floor), unknown)
+        if reads & 1 << RECENT_VARIANCE:
             statistics[RECENT_VARIANCE, i] = recent_variance(p, k)
+        if reads & 1 << ERROR:
+            statistics[ERROR, i] = rule.error
+        if reads & 1 << FITNESS:
+            statistics[FITNESS, i] = rule.fitness
+        if reads & 1 << EXPERIENCE:
+            statistics[EXPERIENCE, i] = rule.experience
+        if reads & 1 << NUMEROSITY:
+            statistics[NUMEROSITY, i] = rule.numerosity
+        if reads & 1 << GENERALITY:
             statistics[GENERALITY, i] = generality(p, k)
         for entry in range(p.mixer_state.shape[1]):
             p.member_state[i, entry] = p.mixer_state[k, entry]
@@ -101,7 +109,7 @@ def ask_mixer(p: Population, x: Floats, is_alone: bool) -> None:
     """Set `mixing_weight`. A rule that stands in alone for an empty set needs no mixer."""
     weights = p.mixing_weight[: p.n_members]
     gather_statistics(p)
-    for i in range(len(weights)):
+    for i in in_fours(len(weights)):
         weights[i] = 1.0 if is_alone else math.nan
     if not is_alone:
         call_address(p.mixer.weigh, (describe_set(p, x), weights))
@@ -112,26 +120,27 @@ def ask_mixer(p: Population, x: Floats, is_alone: bool) -> None:
 def combine(p: Population) -> None:
     for output in range(len(p.mixed)):
         total = 0.0
-        for i in range(p.n_members):
-            total += p.mixing_weight[i] * p.prediction[i, output]
-        p.mixed[output] = total
+        for i in in_fours(p.n_members):
+            total += once(i, p.mixing_weight[i] * p.prediction[i, output])
+        p.mixed[output] = add_up(total)
 
 
-@vector_kernel
+@kernel
 def _check_and_normalise(weights: Floats, averages: bool) -> None:
-    total, is_negative = 0.0, False
-    for weight in weights:
-        total += weight
-        is_negative |= weight < 0.0
+    total, negatives = 0.0, 0.0
+    for i in in_fours(len(weights)):
+        total += once(i, weights[i])
+        negatives += once(i, where(weights[i] < 0.0, 1.0, 0.0))
+    total = add_up(total)
     if not math.isfinite(total):
         raise UnusableWeightsError("a weight that is NaN, infinite or not set")
     if not averages:
         return
-    if is_negative:
+    if add_up(negatives) > 0.0:
         raise UnusableWeightsError("a negative weight")
     if total == 0.0:
         raise UnusableWeightsError("weights that are all zero")
-    for i in range(len(weights)):
+    for i in in_fours(len(weights)):
         weights[i] /= total
 
 

@@ -9,7 +9,7 @@ leverage h discounts a rule far from its data, and the generality g favours spec
 import math
 
 from xcsmix.core.compiler.jit import inlined_kernel, kernel
-from xcsmix.core.compiler.lanes import in_fours, quick_exp, quick_log
+from xcsmix.core.compiler.lanes import add_up, in_fours, once, quick_exp, quick_log
 from xcsmix.core.data.records import Floats
 from xcsmix.core.xcs.credit import generality, recent_variance
 from xcsmix.core.xcs.population import Population
@@ -41,9 +41,9 @@ def normalise_precisions(p: Population) -> None:
     weights, largest, total = p.precision[: p.n_members], -math.inf, 0.0
     for weight in weights:
         largest = max(largest, weight)
-    for four in in_fours(len(weights)):
-        weights[four] = p.rules[p.members[four]].numerosity * quick_exp(weights[four] - largest)
-    for weight in weights:
-        total += weight
-    for i in range(len(weights)):
+    for i in in_fours(len(weights)):
+        weights[i] = p.rules[p.members[i]].numerosity * quick_exp(weights[i] - largest)
+        total += once(i, weights[i])
+    total = add_up(total)
+    for i in in_fours(len(weights)):
         weights[i] /= total

@@ -3,6 +3,7 @@
 import math
 
 from xcsmix.core.compiler.jit import kernel
+from xcsmix.core.compiler.lanes import add_up, in_fours, once, where
 from xcsmix.core.data.records import Floats
 from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.stream import NUMERIC_BINS, Stream
@@ -35,16 +36,19 @@ def measure_spread(p: Population, x: Floats, by_whole_range: bool) -> None:
     has_gaps &= p.settings.degree != PLUGGED  # whose weights are no slopes
     for output in range(len(p.mixed)):
         prior = p.stream.target_variance[output]
-        total, mass = 0.0, 0.0
-        for i in range(p.n_members):
+        total, mass, imputed = 0.0, 0.0, p.member_work
+        for place in range(p.n_members if has_gaps else 0):
+            imputed[place] = _imputed_variance(p, p.members[place], output, x)
+        for i in in_fours(p.n_members):
             k, weight = p.members[i], abs(p.mixing_weight[i])
-            is_known = p.rules[k].variance >= 0.0
-            variance = p.variance[k, output] * (1.0 + p.leverage[i]) if is_known else prior
+            variance = p.variance[k, output] * (1.0 + p.leverage[i])
+            variance = where(p.rules[k].variance >= 0.0, variance, prior)
             if has_gaps:
-                variance += _imputed_variance(p, k, output, x)
+                variance += imputed[i]
             disagreement = p.prediction[i, output] - p.mixed[output]
-            total += weight * min(variance + disagreement * disagreement, HUGE_VARIANCE)
-            mass += weight
+            total += once(i, weight * min(variance + disagreement * disagreement, HUGE_VARIANCE))
+            mass += once(i, weight)
+        total, mass = add_up(total), add_up(mass)
         variance = total / mass if mass > 0.0 else prior
         p.spread[output] = math.sqrt(min(variance + novelty * prior, HUGE_VARIANCE))
 

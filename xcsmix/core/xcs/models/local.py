@@ -22,29 +22,40 @@ def predict_locally(p: Population, x: Floats, with_leverage: bool) -> None:
         predict_by_own(p, p.own_model, x)
         _take_scores(p)
         return
-    if not is_plain:
+    is_plain &= settings.update_rule == LEAST_SQUARES and not p.mixer.needs_terms
+    if is_plain:
+        _standardise_in_fours(p, x)
+    else:
         for place in range(size):
             compute_terms(p, p.members[place], x, p.terms[place])
-    for i in in_fours(size):
-        k, terms = p.members[i], side_by_side(p.projection, i)
-        centre, inverse_scale, own_terms = p.centre[k], p.inverse_scale[k], p.terms[i]
-        terms[0] = own_terms[0] = 1.0
-        for j in range(n_terms - 1):
-            if is_plain:
-                own_terms[1 + j] = terms[1 + j] = standardise(
-                    x[j], centre[j], inverse_scale[j], settings.feature_limit
-                )
-            else:
-                terms[1 + j] = own_terms[1 + j]
-        for output in range(p.weights.shape[1]):
-            score = dot(p.weights[k, output], terms, n_terms)
+        for i in in_fours(size):
+            terms, own_terms = side_by_side(p.projection, i), p.terms[i]
+            for j in range(n_terms):
+                terms[j] = own_terms[j]
+    for output in range(p.weights.shape[1]):
+        for i in in_fours(size):
+            score = dot(p.weights[p.members[i], output], side_by_side(p.projection, i), n_terms)
             p.score[i, output] = p.prediction[i, output] = score
-        if settings.one_hot:
-            make_distribution(p.prediction[i], p.weights.shape[1], settings.doubt)
-        if with_leverage and settings.update_rule == LEAST_SQUARES:
-            p.leverage[i] = project(p.factor[k], terms, n_terms)
-        elif with_leverage:  # There is no covariance, so take the leverage of an average input.
+    for i in in_fours(size if settings.one_hot else 0):
+        make_distribution(p.prediction[i], p.weights.shape[1], settings.doubt)
+    for i in in_fours(size if with_leverage else 0):
+        k = p.members[i]
+        if settings.update_rule == LEAST_SQUARES:
+            p.leverage[i] = project(p.factor[k], side_by_side(p.projection, i), n_terms)
+        else:  # There is no covariance, so take the leverage of an average input.
             p.leverage[i] = n_terms / max(p.rules[k].count, 1.0)
+
+
+@kernel
+def _standardise_in_fours(p: Population, x: Floats) -> None:
+    """As `compute_terms`, for a plane or a constant in numbers alone."""
+    limit = p.settings.feature_limit
+    for i in in_fours(p.n_members):
+        k, terms = p.members[i], side_by_side(p.projection, i)
+        centre, inverse_scale = p.centre[k], p.inverse_scale[k]
+        terms[0] = 1.0
+        for j in range(p.centre.shape[1]):
+            terms[1 + j] = standardise(x[j], centre[j], inverse_scale[j], limit)
 
 
 @kernel
@@ -74,8 +85,8 @@ def update_models(p: Population, y: Floats) -> None:
     """Teach every member the row that it has just predicted."""
     n_terms = p.weights.shape[2]
     if p.settings.update_rule == LEAST_SQUARES:
+        update_least_squares(p, y)
         for four in in_fours(p.n_members):
-            update_least_squares(p, four, y)
             count_row(p, p.members[four], n_terms)
         return
     if p.own_model:
@@ -94,8 +105,9 @@ def update_models(p: Population, y: Floats) -> None:
 def count_row(p: Population, k: int, n_terms: int) -> None:
     """Record that rule k's model has learned a row."""
     rule, weight = p.rules[k], p.stream.row_weight
-    rule.count = rule.forgetting * rule.count + weight
-    rule.squared_count = rule.forgetting * rule.forgetting * rule.squared_count + weight * weight
-    rule.ridge = rule.forgetting * where(rule.ridge > 1e-200, rule.ridge, 0.0)
+    forgetting = rule.forgetting
+    rule.count = forgetting * rule.count + weight
+    rule.squared_count = forgetting * forgetting * rule.squared_count + weight * weight
+    rule.ridge = forgetting * where(rule.ridge > 1e-200, rule.ridge, 0.0)
     rule.last_row = p.stream.time
     estimate_variance(p, k, n_terms)

@@ -8,7 +8,7 @@ entries of U above the diagonal, then dⱼ.
 import math
 
 from xcsmix.core.compiler.jit import inlined_kernel, kernel
-from xcsmix.core.compiler.lanes import side_by_side, where
+from xcsmix.core.compiler.lanes import in_fours, side_by_side, where
 from xcsmix.core.data.records import Floats
 from xcsmix.core.xcs.population import Population
 
@@ -79,22 +79,26 @@ def update_covariance(
     return inverse_total
 
 
-@inlined_kernel
-def update_least_squares(p: Population, i: int, y: Floats) -> None:
-    """Teach the i-th rule of the set the row that it has just predicted.
+@kernel
+def update_least_squares(p: Population, y: Floats) -> None:
+    """Teach each rule of the set the row that it has just predicted.
 
     With the row's weight m and the error e from before the update, w ← w + Pφe / (λ/m + h), and
     the cost that w minimises becomes J ← λJ + λe² / (λ/m + h).
     """
-    k, n_terms, weight = p.members[i], p.weights.shape[2], p.stream.row_weight
-    rule, gain = p.rules[k], side_by_side(p.projection, i)
-    step = update_covariance(p.factor[k], gain, rule.forgetting, weight, rule.slope_prior, n_terms)
+    n_terms, weight, steps = p.weights.shape[2], p.stream.row_weight, p.member_work
+    for i in in_fours(p.n_members):
+        k, gain = p.members[i], side_by_side(p.projection, i)
+        forgetting, prior = p.rules[k].forgetting, p.rules[k].slope_prior
+        steps[i] = update_covariance(p.factor[k], gain, forgetting, weight, prior, n_terms)
     for output in range(len(y)):
-        weights, error = p.weights[k, output], y[output] - p.score[i, output]
-        move = step * error
-        for j in range(n_terms):
-            weights[j] += gain[j] * move
-        p.cost[k, output] = rule.forgetting * (p.cost[k, output] + move * error)
+        for i in in_fours(p.n_members):
+            k, gain = p.members[i], side_by_side(p.projection, i)
+            weights, error = p.weights[k, output], y[output] - p.score[i, output]
+            move = steps[i] * error
+            for j in range(n_terms):
+                weights[j] += gain[j] * move
+            p.cost[k, output] = p.rules[k].forgetting * (p.cost[k, output] + move * error)
 
 
 @inlined_kernel
