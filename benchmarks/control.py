@@ -4,7 +4,8 @@
 
 The agent has its defaults, but for γ where the table gives one. A seed's score is the mean return
 of its final, frozen, greedy policy over fresh episodes. Three earlier tests in the second half of
-the run show how much the policy swings. LunarLander needs Box2D.
+the run give the swing: the best test less the worst, for the median seed and the worst.
+LunarLander needs Box2D.
 """
 
 import argparse
@@ -29,10 +30,10 @@ TESTED_AT = (1 / 2, 2 / 3, 5 / 6, 1)  # shares of the run
 
 
 @cached
-def score(task: str, seed: int, local_model: str | None) -> tuple[list[float], float]:
+def score(task: str, seed: int, parameters: dict) -> tuple[list[float], float]:
     """Return the mean return at each test, and the CPU time of the training."""
     env, (steps, gamma, episodes) = gymnasium.make(task), TASKS[task]
-    agent = new_agent(env, seed, gamma=gamma, local_model=local_model)
+    agent = new_agent(env, seed, gamma=gamma, **parameters)
     tests, seconds = [], 0.0
     for stretch in np.diff([0, *(round(share * steps) for share in TESTED_AT)]):
         started = time.process_time()
@@ -42,16 +43,16 @@ def score(task: str, seed: int, local_model: str | None) -> tuple[list[float], f
     return tests, seconds
 
 
-def describe(task: str, seeds: range, local_model: str | None) -> list[str]:
+def describe(task: str, seeds: range, parameters: dict) -> list[str]:
     steps, gamma, _ = TASKS[task]
-    tests, seconds = map(np.array, zip(*(score(task, s, local_model) for s in seeds), strict=True))
+    tests, seconds = map(np.array, zip(*(score(task, s, parameters) for s in seeds), strict=True))
     return [
         task,
         f"{steps:,}",
         str(gamma or ""),
         f"{np.median(tests[:, -1]):.1f}",
         ", ".join(f"{value:.0f}" for value in np.sort(tests[:, -1])),
-        f"{np.median(tests.min(axis=1)):.0f} to {np.median(tests.max(axis=1)):.0f}",
+        f"{np.median(np.ptp(tests, axis=1)):.0f}; {np.ptp(tests, axis=1).max():.0f}",
         f"{np.median(seconds):.0f}",
     ]
 
@@ -61,10 +62,12 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--task", choices=TASKS, action="append", help="default: all")
     parser.add_argument("--local-model", help="default: the agent's, quadratic on these tasks")
+    parser.add_argument("--retired-rules", type=int, help="0 lifts them out")
     arguments = parser.parse_args()
+    parameters = {name: getattr(arguments, name) for name in ("local_model", "retired_rules")}
     seeds, tasks = range(101, 101 + arguments.seeds), arguments.task or TASKS
-    heading = ["Task", "Steps", "γ", "Median return", "Each seed", "Second half", "CPU seconds"]
-    print_table(heading, (describe(task, seeds, arguments.local_model) for task in tasks))
+    heading = ["Task", "Steps", "γ", "Median return", "Each seed", "Swing", "CPU seconds"]
+    print_table(heading, (describe(task, seeds, parameters) for task in tasks))
 
 
 if __name__ == "__main__":
