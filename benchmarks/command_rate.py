@@ -1,7 +1,8 @@
 """How near does `xcsmix learn` on a long CSV come to the in-memory rate, and is its memory flat?
 
 The command runs as a process of its own, so its time includes starting up. Both sides learn the
-same rows with the same seed, which the equal errors confirm. Needs Linux or macOS.
+same rows with the same seed, which the equal errors confirm. They take turns, and each figure is a
+median. Needs Linux or macOS.
 """
 
 import argparse
@@ -63,6 +64,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--digits", type=int, default=6, help="of each number; 17 is exact")
+    parser.add_argument("--turns", type=int, default=5)
     args = parser.parse_args()
     XCSFRegressor().learn_many([[0.0]], [0.0])  # Compiles, for both sides.
     print(f"{'rows':>10} {'in memory':>12} {'command':>12} {'share':>6} {'peak':>8}  RMSE of each")
@@ -70,8 +72,8 @@ def main():
         for rows in (args.rows // 10, args.rows):
             path = Path(folder) / "friedman.csv"
             write_friedman(path, rows, args.digits)
-            memory_seconds, memory_rmse = run_in_memory(path)
-            seconds, rmse, peak = run_command(path)
+            turns = [(*run_in_memory(path), *run_command(path)) for _ in range(args.turns)]
+            memory_seconds, memory_rmse, seconds, rmse, peak = np.median(turns, axis=0)
             print(
                 f"{rows:>10,} {rows / memory_seconds:>10,.0f}/s {rows / seconds:>10,.0f}/s "
                 f"{memory_seconds / seconds:>6.0%} {peak:>4.0f} MiB  {memory_rmse:.6f} {rmse:.6f}"

@@ -30,6 +30,7 @@ from xcsmix.cli.console import CompileNotice, say
 from xcsmix.cli.outputs import standard_streams
 from xcsmix.encoding.cells import NumbersAsTextWarning
 
+_OBJECTS_PER_COLLECTION = 100_000  # more than a block has rows, or each block would set off several
 _COMMANDS = {
     "demo": demo,
     "learn": learn,
@@ -55,6 +56,7 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     atexit.register(gc.freeze)  # or Python spends a third of a second collecting numba's objects
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     with standard_streams():
