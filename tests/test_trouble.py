@@ -8,6 +8,7 @@ import pytest
 
 from tests.streams import rmse, saved_bytes
 from xcsmix import XCSClassifier, XCSFRegressor, merge
+from xcsmix.core.corrections.smoothers import TREND
 from xcsmix.learners.base import parts_of
 
 
@@ -105,7 +106,7 @@ def test_a_burst_leaves_nothing_behind(has_clock):
     clean = XCSFRegressor(seed=1).learn_many(X, y)
     assert rmse(before[841:], truth[841:]) < 1.25 * rmse(clean[841:], truth[841:])
     assert before[820] == pytest.approx(-1e7, rel=1e-3)  # it might have been a new level
-    assert "39 wild targets" in findings(model)
+    assert "40 wild targets" in findings(model)
 
 
 @pytest.mark.parametrize("rows", [np.s_[:10], np.s_[5:40], np.r_[500:520, 1000:1020]], ids=str)
@@ -153,11 +154,52 @@ def test_the_quickest_smoother_is_least_squares_on_the_differences():
     )
 
 
+def walks(seed, sites, rows=3000):
+    random, site = np.random.default_rng(seed), np.arange(rows) % sites
+    y = random.normal(size=(rows // sites, sites)).cumsum(axis=0).ravel() + 10 * site
+    return {"x": random.random(rows), "site": [f"s{k}" for k in site]}, y
+
+
+@pytest.mark.parametrize("sites", [1, 5, 40])
+def test_a_glitch_leaves_nothing_behind_in_a_series(sites):
+    X, y = walks(0, sites)
+    before = XCSFRegressor(seed=1).learn_many(X, y + 1e4 * (np.arange(len(y)) == 2000))
+    assert rmse(before[2001:], y[2001:]) < 1.2  # each step has a deviation of 1
+
+
+@pytest.mark.filterwarnings("ignore:a target of about")
+@pytest.mark.parametrize("seed", range(3))
+def test_series_are_found_despite_glitches_that_recur(seed):
+    (X, y), model = walks(seed, 3), XCSFRegressor(seed=1)
+    model.learn_many(X, y + 1e4 * (np.arange(len(y)) % 400 == 250))
+    assert "several series" in findings(model)
+
+
+def test_a_smoothers_term_that_underflows_gets_no_slope():
+    (X, y), model = walks(0, 1, rows=500), XCSFRegressor(seed=1)
+    model.learn_many(X, y)
+    smoothers = parts_of(model).engine.state.smoothers
+    smoothers.rows, smoothers.means[..., TREND] = (
+        0,
+        1e-170,
+    )  # as when flat series turn out to be one
+    X, later = walks(1, 1, rows=50)
+    assert abs(model.learn_many(X, y[-1] + later) - y[-1] - later).max() < 50
+
+
 def test_steady_categories_are_no_series():
     random = np.random.default_rng(0)
     codes, model = random.integers(20, size=5000), XCSFRegressor(seed=1)
     model.learn_many({"shop": [f"s{k}" for k in codes]}, random.normal(3 * codes, 1))
     assert findings(model) == ""
+
+
+def test_nor_are_they_with_rare_spikes():
+    random = np.random.default_rng(0)
+    codes, model = random.integers(10, size=5000), XCSFRegressor(seed=1)
+    y = 3 * codes + (random.random(5000) < 0.05) * random.gamma(2, 10, 5000)
+    model.learn_many({"shop": [f"s{k}" for k in codes], "x": random.random(5000)}, y)
+    assert "series" not in findings(model)
 
 
 def test_intervals_follow_the_noise_where_the_mean_is_a_plane():

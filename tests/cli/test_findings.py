@@ -63,6 +63,7 @@ def test_fit_finds_a_long_tail_but_nothing_in_the_order(command, plane):
     y = y + (random.random(len(y)) < 0.05) * random.lognormal(3, 1, len(y))
     write(X[y.argsort()], np.sort(y))
     line = "fit stream.csv --target y --max-rules 200"
-    tail, sampling = findings = command(f"{line} --json").json["findings"]
+    tail, sampling, *rest = findings = command(f"{line} --json").json["findings"]
+    assert all("wild targets" in finding for finding in rest)
     assert "rare large errors" in tail and "a few rows tell most" in sampling
     assert listed(command(line).out) == findings

@@ -43,12 +43,15 @@ def test_the_spread_follows_its_formula():
 
 
 @pytest.mark.parametrize(("limit", "stored"), [(None, -8), (3, -3), (0, -1e9)])
-def test_a_wild_target_enters_the_window_tamed(limit, stored):
+def test_a_wild_target_is_passed_over_and_its_like_enters_the_window_tamed(limit, stored):
     random = np.random.default_rng(0)
     model = XCSFRegressor(outlier_limit=limit, seed=0)
     model.learn_many(random.normal(size=(1000, 1)), random.normal(size=1000))
-    model.learn_one([0.0], -1e9)
-    assert model._parts.engine.state.stream.window_y[0, 1000] == pytest.approx(stored, rel=0.15)
+    stream = model._parts.engine.state.stream
+    start = int(stream.time)
+    model.learn_many([[0.0], [0.1], [0.2]], [-1e9, 0.0, -1e9])
+    wild = [y for y in stream.window_y[0, start : stream.time] if y != 0]
+    assert wild == pytest.approx([stored] * (1 if limit != 0 else 2), rel=0.15)
 
 
 @pytest.mark.parametrize("seed", range(2))

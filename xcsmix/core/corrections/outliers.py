@@ -19,7 +19,6 @@ from xcsmix.core.xcs.rows.window import ROUNDING
 RUN_ROWS, SHIFT_ROWS = 3, 5
 TRIMMED = 2
 FOLLOWED_BURST = 8  # rows, after which the answer follows them meanwhile
-FIRST_WEIGHT = 0.01
 ALIKE = 10.0  # the most that two bursts of a kind differ by, as a factor
 
 
@@ -48,8 +47,8 @@ def clip_outlier(
     """Pull `target` in to a limit around the answer. Return whether the row may be learned.
 
     Targets that stay wild, at one time or in one place, widen the limit until it lets them in. So
-    the first of a kind counts for little, and the rest of a burst is passed over, until it has
-    lasted or its like has come twice.
+    the first of a kind is passed over, and so is the rest of a burst, until it has lasted or its
+    like has come twice. Even a clipped one would spoil a series, whose steps are far smaller.
     """
     is_wild, is_first, is_new = False, False, False
     for output, value in enumerate(p.target):
@@ -74,9 +73,8 @@ def clip_outlier(
             outliers.former_miss[output] = last
         outliers.burst_miss[output] = miss if is_far else 0.0
     outliers.burst_rows = outliers.burst_rows + 1 if is_wild else 0
-    if is_first and not found.has_long_tail:
-        p.stream.row_weight *= FIRST_WEIGHT
     is_passed = (is_new or not outliers.has_recurred) and 1 < outliers.burst_rows <= LONGEST_BURST
+    is_passed |= is_first and not found.has_long_tail
     outliers.passed += is_passed
     return not is_passed
 

@@ -92,7 +92,7 @@ def _find_series(found: Findings, places: Integers) -> None:
         return
     present = np.r_[np.flatnonzero(features == found.series_feature), -1][0]
     X, Y = stream.window_x[features[:, None], places], stream.window_y[:, places]
-    best = find_series(X, Y, stream.output_weight, found.uncapped_loss, present)
+    best = find_series(X, Y, stream.output_weight, found.typical_loss, present)
     found.series_feature = features[best] if best >= 0 else -1
 
 
