@@ -8,7 +8,6 @@ import pytest
 
 from tests.streams import rmse, saved_bytes
 from xcsmix import XCSClassifier, XCSFRegressor, merge
-from xcsmix.core.corrections.smoothers import TREND
 from xcsmix.learners.base import parts_of
 
 
@@ -175,16 +174,16 @@ def test_series_are_found_despite_glitches_that_recur(seed):
     assert "several series" in findings(model)
 
 
-def test_a_smoothers_term_that_underflows_gets_no_slope():
-    (X, y), model = walks(0, 1, rows=500), XCSFRegressor(seed=1)
-    model.learn_many(X, y)
+@pytest.mark.parametrize("size", [1e-158, 1e-161, 1e-170])
+def test_a_feature_that_has_died_away_blows_up_no_smoother(size):
+    (X, y), model = walks(0, 1, rows=600), XCSFRegressor(seed=1)
+    X["x"][300:500] *= size
+    X["z"] = X["x"] * np.random.default_rng(1).normal(1, 0.01, 600)
+    model.learn_many({name: own[:400] for name, own in X.items()}, y[:400])
     smoothers = parts_of(model).engine.state.smoothers
-    smoothers.rows, smoothers.means[..., TREND] = (
-        0,
-        1e-170,
-    )  # as when flat series turn out to be one
-    X, later = walks(1, 1, rows=50)
-    assert abs(model.learn_many(X, y[-1] + later) - y[-1] - later).max() < 50
+    smoothers.rows, smoothers.counts[:] = 0, 0.0  # as when the series are found anew
+    before = model.learn_many({name: own[400:] for name, own in X.items()}, y[400:])
+    assert abs(before - y[400:]).max() < 20
 
 
 def test_steady_categories_are_no_series():

@@ -147,8 +147,8 @@ def _regress(smoothers: Smoothers, output: int, which: int, rise: float) -> None
         slope = (moments[term] - dot(gram[term], slopes, len(terms))) / (
             (1.0 + rate) * gram[term, term] + 1e-300
         )
-        # A term whose square has underflowed is not clipped, so it must have no slope.
-        slopes[term] = slope if abs(slope) < 1e300 and gram[term, term] > 0.0 else 0.0
+        # Squares that underflow lose their digits, and the sweeps would diverge.
+        slopes[term] = slope if abs(slope) < 1e300 and gram[term, term] > 1e-290 else 0.0
 
 
 @vector_kernel
