@@ -52,6 +52,19 @@ def test_it_finds_the_best_arm_of_each_few_contexts_in_any_units(scale):
     assert agent.act_many(range(6), explore=False).tolist() == [0, 1, 2, 3, 0, 1]
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "pays", [lambda x: [1, 2, 3], lambda x: [0.5, x[0], x[1]]], ids=["fixed", "one fixed"]
+)
+def test_an_arm_that_always_pays_the_same_hides_no_better_one(pays, seed):
+    agent = XCSAgent(SPACE, Discrete(3), gamma=0, seed=seed)
+    X = np.random.default_rng(seed).random((1500, 3))
+    for x in X[:1000]:
+        action = agent.act(x)
+        agent.learn(x, action, pays(x)[action], x, True)
+    assert np.mean(agent.act_many(X[1000:]) == [np.argmax(pays(x)) for x in X[1000:]]) > 0.85
+
+
 @pytest.mark.parametrize("parameters", [{}, {"exploration": 0.3}, {"preset": "classic"}])
 def test_the_chances_are_those_with_which_it_acts(parameters):
     random = np.random.default_rng(0)
@@ -65,7 +78,7 @@ def test_the_chances_are_those_with_which_it_acts(parameters):
 
 
 def test_the_chances_follow_from_the_values_and_their_standard_errors(lesson):
-    from xcsmix.core.agent.optimism import OPTIMISM, SOFTNESS
+    from xcsmix.core.agent.optimism import OPTIMISM, SOFTNESS, TRIES
 
     agent, X, _ = lesson
     engine = agent._parts.engine
@@ -74,7 +87,8 @@ def test_the_chances_follow_from_the_values_and_their_standard_errors(lesson):
     hopes += OPTIMISM * np.sqrt(found.leverages)
     best = np.take_along_axis(found.leverages, hopes.argmax(axis=1)[:, None], 1)
     gaps = (hopes.max(axis=1, keepdims=True) - hopes) / np.sqrt(found.leverages + best)
-    weights = np.exp(-((gaps / SOFTNESS) ** 2) / 2)
+    lacks = 1 / found.leverages < TRIES * np.log(len(X) + 2)
+    weights = np.where(lacks.any(axis=1)[:, None], lacks, np.exp(-((gaps / SOFTNESS) ** 2) / 2))
     assert_allclose(found.chances, weights / weights.sum(axis=1, keepdims=True), atol=1e-9)
 
 
