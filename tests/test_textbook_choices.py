@@ -90,10 +90,12 @@ def test_the_value_of_an_action_that_no_rule_advocates(covering, value):
     assert own.q_values(2)[1] == value
 
 
-@pytest.mark.parametrize(("clips", "future"), [(True, 2.0), (False, 1000.0)])
-def test_the_bootstrapped_value(clips, future):
+@pytest.mark.parametrize(
+    ("clips", "is_final", "future"), [(True, False, 2.0), (True, True, 1.0), (False, True, 1000.0)]
+)
+def test_the_bootstrapped_value(clips, is_final, future):
     own = agent(wildcard_probability=0, gamma=0.5, clip_values=clips)
-    own.learn(0, 1, 1.0, 1, True)
+    own.learn(0, 1, 1.0, 1, is_final)
     population(own).weights[:] = 1000.0
     own.learn(2, 0, 0.0, 0, False)
     assert own.q_values(2)[0] == 0.5 * future

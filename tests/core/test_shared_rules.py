@@ -35,6 +35,22 @@ def test_a_value_is_the_mix_of_the_matching_rules_quadratics():
         assert agent.q_values(observation)[action] == pytest.approx(twin)
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_no_return_exceeds_a_reward_that_only_the_goal_pays(seed):
+    random = np.random.default_rng(seed)
+    agent, place = (
+        XCSAgent(Box(-1, 1, (2,), float), Box(-1, 1, (2,), float), seed=seed),
+        np.zeros(2),
+    )
+    for _ in range(1000):
+        action = agent.act(place)
+        after = np.clip(place + 0.1 * action, -1, 1)
+        is_there = bool(np.linalg.norm(after - 0.3) < 0.2)
+        agent.learn(place, action, float(is_there), after, is_there)
+        place = random.uniform(-1, 1, 2) if is_there or random.random() < 0.05 else after
+    assert agent._parts.engine.state.stream.window_y.max() == 1
+
+
 @pytest.mark.parametrize("has_explored", [False, True])
 def test_the_sweep_cuts_returns_after_other_actions_unless_the_value_is_unearned(has_explored):
     env = gymnasium.make("CartPole-v1", max_episode_steps=15)

@@ -51,8 +51,12 @@ def store(
     """Store the step from `observation` to `next_observation`, and return its place."""
     progress = transitions.progress
     progress.steps += 1
-    progress.least_reward = min(progress.least_reward, reward)
-    progress.greatest_reward = max(progress.greatest_reward, reward)
+    if terminated:
+        transitions.least_final = min(transitions.least_final, reward)
+        transitions.greatest_final = max(transitions.greatest_final, reward)
+    else:
+        progress.least_reward = min(progress.least_reward, reward)
+        progress.greatest_reward = max(progress.greatest_reward, reward)
     place = -1
     if transitions.settings.merges_repeats:
         place = _count_repeat(p.stream, transitions, action, reward, terminated)

@@ -48,7 +48,7 @@ class Progress:
     steps: int
     held_action: int
     hold: int  # steps that the random action has still to be repeated
-    least_reward: float
+    least_reward: float  # of the steps that ended no episode
     greatest_reward: float
     recurrence: float  # the share of recent steps that were stored already
     has_met_masks: bool
@@ -63,6 +63,8 @@ class Transitions(Part, name="transitions"):
 
     progress: Annotated[Progress, Saved()]
     held_inputs: Annotated[Floats, Saved("action_inputs")]  # a continuous `held_action`
+    least_final: Annotated[float, Saved()]  # of the rewards that ended an episode
+    greatest_final: Annotated[float, Saved()]
     # See `refitting`. A stretch is a sum of rewards, each discounted by its age.
     stretch: Annotated[float, Saved()]
     best_stretch: Annotated[float, Saved()]

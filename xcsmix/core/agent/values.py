@@ -65,7 +65,8 @@ def value_action(p: Population, transitions: Transitions, x: Floats, action: int
 def bootstrap(p: Population, transitions: Transitions, x: Floats, barred: Flags) -> float:
     """Return maxₐ Q(x, a), kept to what the rewards so far could add up to.
 
-    A linear model can overshoot far from its data, and the maximum would pass that on.
+    A linear model can overshoot far from its data, and the maximum would pass that on. A final
+    reward comes only once: with values above it, the agent would learn to avoid its goal.
     """
     form_prediction_array(p, transitions, x, barred)
     value = transitions.q_values[best_action(p, transitions.q_values, barred, False)]
@@ -73,7 +74,9 @@ def bootstrap(p: Population, transitions: Transitions, x: Floats, barred: Flags)
         return value
     progress = transitions.progress
     horizon = 1.0 / max(1.0 - transitions.settings.gamma, 1.0 / (progress.steps + 1))
-    return min(max(value, progress.least_reward * horizon), progress.greatest_reward * horizon)
+    least = min(progress.least_reward * horizon, transitions.least_final)
+    greatest = max(progress.greatest_reward * horizon, transitions.greatest_final)
+    return min(max(value, least), greatest)
 
 
 @kernel

@@ -65,7 +65,10 @@ def new(arrays: dict, options: dict) -> dict:
                 "review.is_times",
             )
         },
-        **{key: np.array(0.0) for key in ("transitions.stretch", "transitions.best_stretch")},
+        **{
+            f"transitions.{name}": np.array(0.0)
+            for name in ("stretch", "best_stretch", "least_final", "greatest_final")
+        },
         "transitions.has_explored": np.array(True),
         "transitions.was_greedy": np.ones(arrays["window_time"].shape, bool),
         "findings.order_tells": np.array(True),
