@@ -1,6 +1,6 @@
 """The models that are kept of each format, and the questions put to them. Public calls only.
 
-Released pickles name the mixer and the classes here, so those must stay.
+Released pickles name the mixer and the classes here and in `plugins.kinds`, so those must stay.
 """
 
 import enum
@@ -12,11 +12,13 @@ import numpy as np
 from gymnasium.envs.toy_text import TaxiEnv
 
 import xcsmix
+from tests.plugins.kinds import Ball, Plane
 from tests.streams import as_labels, staircases, wave, weather
 from xcsmix import XCSAgent, XCSClassifier, XCSFRegressor
 from xcsmix.envs import History, Maze
 
 SMALL = {"max_rules": 12, "window": 40, "seed": 1}
+ROOMY = {"window": 240}
 
 
 @xcsmix.mixer
@@ -72,6 +74,31 @@ def shops(count, seed=0):
     ], y + codes
 
 
+def branches(count, seed=0):
+    """So many categories that each gets a slope of its own."""
+    (X, y), codes = wave(count, seed), np.random.default_rng(seed).integers(70, size=count)
+    rows = [{"load": x[0], "branch": f"no. {code}"} for x, code in zip(X, codes, strict=True)]
+    return rows, y + X[:, 0] * (codes % 7)
+
+
+def meters(count, seed=0):
+    """Three interleaved series with a daily cycle, a row number and a glitch."""
+    random, rows = np.random.default_rng(seed), np.arange(count)
+    levels = random.normal(0, 0.1, (count, 3)).cumsum(axis=0) + np.array([0, 10, 20])
+    y = levels[rows // 3, rows % 3] + np.sin(rows // 3 * np.pi / 12) + 1e4 * (rows == 1000)
+    return [{"row": at, "hour": at // 3 % 24, "meter": "abc"[at % 3]} for at in rows.tolist()], y
+
+
+def twice(count, seed=0):
+    X, y = wave(count, seed)
+    return X[np.arange(count) // 2], y[np.arange(count) // 2]
+
+
+def checkers(count, seed=0):
+    X = np.random.default_rng(seed).uniform(size=(count, 2))
+    return X, (3 * X).astype(int).sum(axis=1) % 2
+
+
 def bags(count, seed=0):
     """More words and classes than are given room one at a time."""
     words = np.random.default_rng(seed).integers(35, size=(count, 2)).tolist()
@@ -106,7 +133,8 @@ class Case(NamedTuple):
     make: Callable
     source: Callable  # of rows, or for an agent of an environment
     has_file: bool = True
-    mixing: object = None  # what `load` and `from_rules` must be given
+    given: tuple = ()  # the keywords that `load` and `from_rules` need, as pairs
+    since: int = 2  # every format from this one on has it
 
 
 def stream_case(kind, table, *arguments, **parameters):
@@ -125,6 +153,12 @@ def costly_lake():
     """It has more states than a feature has symbols."""
     lake = gymnasium.make("FrozenLake-v1", map_name="8x8")
     return gymnasium.wrappers.TransformReward(lake, lambda reward: reward - 1)
+
+
+def tilted_pole():
+    return gymnasium.wrappers.TransformReward(
+        env := gymnasium.make("CartPole-v1"), lambda _: env.unwrapped.state[2]
+    )
 
 
 def steered_woods():
@@ -155,7 +189,7 @@ CASES = {
     "classes": stream_case(XCSClassifier, classes),
     "ternary": stream_case(XCSClassifier, bits, preset="classic", condition="ternary"),
     "enum-labels": stream_case(XCSClassifier, levels)._replace(has_file=False),
-    "own-mixer": stream_case(XCSFRegressor, wave, seasoned)._replace(mixing=seasoned),
+    "own-mixer": stream_case(XCSFRegressor, wave, seasoned)._replace(given=(("mixing", seasoned),)),
     "subclass": stream_case(Labelled, wave, "plant 4"),
     "untrained": Case(lambda: XCSFRegressor(**SMALL), wave),
     "fixed": Case(lambda: streamed(boxes(), wave), wave),
@@ -185,6 +219,20 @@ CASES = {
     "masked-agent": agent_case(lambda: gymnasium.wrappers.TimeLimit(TaxiEnv(), 50)),
     "combining-agent": agent_case(steered_woods, max_rules=24),
 }
+_PLUG_INS = {"condition": Ball, "local_model": Plane}
+_SINCE_3 = {
+    "boosted": Case(lambda: XCSClassifier(**SMALL | ROOMY).fit(*checkers(900)), checkers),
+    "slopes": Case(lambda: streamed(XCSFRegressor(**SMALL), branches, 900), branches),
+    "series": Case(lambda: streamed(XCSFRegressor(**SMALL | ROOMY), meters, 1500), meters),
+    "copies": stream_case(XCSFRegressor, twice, feature_weights=[2, 1]),
+    "plug-ins": stream_case(XCSFRegressor, wave, **_PLUG_INS)._replace(given=(*_PLUG_INS.items(),)),
+    "bandit": agent_case(tilted_pole, gamma=0),
+    "retiring-agent": agent_case(lambda: gymnasium.make("Pendulum-v1"), retired_rules=6),
+}
+CASES |= {name: case._replace(since=3) for name, case in _SINCE_3.items()}
+# A pickle holds what a file does, so only those with something more are kept, and one of each kind.
+PICKLED = {"enum-labels", "own-mixer", "subclass", "plug-ins", "untrained", "delayed", "maze-agent"}
+EXPORTED = {"gate", "boosted"}
 
 
 def inputs_of(case, model):

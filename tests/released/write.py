@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import xcsmix
-from tests.released.cases import CASES, answers, inputs_of, others
+from tests.released.cases import CASES, EXPORTED, PICKLED, answers, inputs_of, others
 
 
 def present_version():
@@ -24,6 +24,7 @@ def write_case(folder, case):
     rules, why = model.rules(), model.explain(inputs_of(case, model)[0])
     record = {
         "answers": answers(case, model),
+        "n_rules": model.n_rules,
         "rules": rules.to_records(),
         "explanation": {"text": str(why), "weights": why.weights.tolist()},
     }
@@ -31,10 +32,14 @@ def write_case(folder, case):
         model.save(folder / "model.xcs")
         (folder / "rules.json").write_text(rules.to_json() + "\n")
         if hasattr(model, "from_rules"):
-            seeded = type(model).from_rules(rules.to_json(), mixing=case.mixing)
+            seeded = type(model).from_rules(rules.to_json(), **dict(case.given))
             record["answers_from_rules"] = answers(case, seeded)
-    (folder / "model.pickle").write_bytes(pickle.dumps(model))
-    (folder / "rules.pickle").write_bytes(pickle.dumps([rules, list(rules[:1]), why]))
+    if folder.name in EXPORTED:
+        model.export(folder / "export.xcs")
+        record["answers_from_export"] = answers(case, xcsmix.load(folder / "export.xcs"))
+    if folder.name in PICKLED:
+        (folder / "model.pickle").write_bytes(pickle.dumps(model))
+        (folder / "rules.pickle").write_bytes(pickle.dumps([rules, list(rules[:1]), why]))
     (folder / "expected.json").write_text(json.dumps(record) + "\n")
 
 

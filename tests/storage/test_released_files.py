@@ -32,6 +32,10 @@ def expected(path):
     return json.loads(path.with_name("expected.json").read_text())
 
 
+def is_before_3(path):
+    return path.parts[-3] in ("format-1", "format-2")
+
+
 def unpickled(path):
     return pickle.loads(path.read_bytes())
 
@@ -64,7 +68,7 @@ def assert_answers_and_learns_on(path, model, wanted):
     if path.parts[-3:-1] == ("format-1", "seeded"):  # which made no allowance for missing values
         slack = 0.1 * model_error(model, case.source)
     for name in wanted:
-        if name == "interval" and has_few_errors(model):
+        if name == "interval" and has_few_errors(model) and is_before_3(path):
             assert_widened(found[name], wanted[name], slack)
         elif name == "std" and slack:
             np.testing.assert_allclose(found[name], wanted[name], rtol=0, atol=slack)
@@ -80,24 +84,32 @@ def assert_answers_and_learns_on(path, model, wanted):
 @each("model.*")
 def test_a_model(path):
     case = CASES[path.parent.name]
-    model = xcsmix.load(path, mixing=case.mixing) if path.suffix == ".xcs" else unpickled(path)
-    assert model.n_rules == len(expected(path)["rules"])
+    model = xcsmix.load(path, **dict(case.given)) if path.suffix == ".xcs" else unpickled(path)
+    assert model.n_rules == expected(path).get("n_rules", len(expected(path)["rules"]))
+    if not is_before_3(path):
+        assert json.loads(json.dumps(model.rules().to_records())) == expected(path)["rules"]
     assert_answers_and_learns_on(path, model, expected(path)["answers"])
 
 
-@each("model.xcs")
+@each("model.pickle")
 def test_a_file_and_its_pickle_are_one_model(path):
-    model = xcsmix.load(path, mixing=CASES[path.parent.name].mixing)
-    assert saved_bytes(unpickled(path.with_suffix(".pickle"))) == saved_bytes(model)
+    if (case := CASES[path.parent.name]).has_file:
+        model = xcsmix.load(path.with_suffix(".xcs"), **dict(case.given))
+        assert saved_bytes(unpickled(path)) == saved_bytes(model)
+
+
+@each("export.xcs")
+def test_an_export(path):
+    assert_answers_and_learns_on(path, xcsmix.load(path), expected(path)["answers_from_export"])
 
 
 @each("rules.json")
 def test_exported_rules(path):
     case, kind = CASES[path.parent.name], getattr(xcsmix, json.loads(path.read_text())["kind"])
-    if kind is xcsmix.XCSAgent:  # whose rules cannot be read back
+    if "answers_from_rules" not in expected(path):  # an agent's, before they held its spaces
         assert upgrade_rules(json.loads(path.read_text()))["version"] == FORMAT_VERSION
         return
-    model = kind.from_rules(path.read_text(), mixing=case.mixing)
+    model = kind.from_rules(path.read_text(), **dict(case.given))
     assert_answers_and_learns_on(path, model, expected(path)["answers_from_rules"])
 
 
@@ -105,7 +117,8 @@ def test_exported_rules(path):
 def test_pickled_rules_and_explanations(path):
     case, model = CASES[path.parent.name], unpickled(path.with_name("model.pickle"))
     rules, first, why = unpickled(path)
-    assert rules.to_records() == private_rules(model).to_records()
+    shown = private_rules(model) if is_before_3(path) else model.rules()
+    assert rules.to_records() == shown.to_records()
     assert json.loads(json.dumps(rules.to_records())) == expected(path)["rules"]
     assert first == list(rules[:1]) and pickle.loads(pickle.dumps(rules)) == rules
     if case.has_file and not isinstance(model, xcsmix.XCSAgent):  # which alone knows its visits
@@ -198,10 +211,10 @@ def saved_fields(folder):
 
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if case.has_file])
 def test_no_saved_field_changes_without_a_new_version_and_its_step(name, tmp_path):
-    """To pass: raise FORMAT_VERSION, and add its step."""
+    """To pass: raise FORMAT_VERSION, add its step, and write its samples."""
     assert sorted(STEPS) == list(range(1, FORMAT_VERSION))
-    for version in STEPS:  # The present version gets its samples when it is released.
-        assert version == 1 or (RELEASED / f"format-{version}" / name).is_dir()
+    for version in range(CASES[name].since, FORMAT_VERSION + 1):
+        assert (RELEASED / f"format-{version}" / name).is_dir()
     write_case(tmp_path / name, CASES[name])
     for folder in RELEASED.glob(f"*/{name}"):
         old, new = saved_fields(folder), saved_fields(tmp_path / name)
