@@ -153,6 +153,16 @@ def test_the_quickest_smoother_is_least_squares_on_the_differences():
     )
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_wild_targets_on_both_sides_never_get_in(seed):
+    random, model = np.random.default_rng(seed), XCSFRegressor(seed=1, max_rules=100)
+    X, is_wild = random.random((4000, 2)), random.random(4000) < 0.01
+    is_wild[seed] = True  # among the rows that set the scale
+    model.learn_many(X, random.normal(X[:, 0], np.where(is_wild, 1e4, 0.1)))
+    assert abs(parts_of(model).engine.state.stream.window_y).max() < 20
+    assert "a few rows tell most" not in findings(model)
+
+
 def walks(seed, sites, rows=3000):
     random, site = np.random.default_rng(seed), np.arange(rows) % sites
     y = random.normal(size=(rows // sites, sites)).cumsum(axis=0).ravel() + 10 * site

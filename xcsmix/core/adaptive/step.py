@@ -30,7 +30,13 @@ from xcsmix.core.guided.learning import (
 )
 from xcsmix.core.monitor.change import count_calm_row
 from xcsmix.core.monitor.copies import is_copy, recall_twin
-from xcsmix.core.monitor.watching import watch_errors, watch_inputs, watch_loss, watch_row
+from xcsmix.core.monitor.watching import (
+    watch_errors,
+    watch_inputs,
+    watch_loss,
+    watch_miss,
+    watch_row,
+)
 from xcsmix.core.xcs.credit import system_loss
 from xcsmix.core.xcs.mixing.mix import teach_mixer
 
@@ -66,6 +72,8 @@ def learn(system: Adaptive, x: Floats, y: Floats) -> None:
         revisit(system, x)
         return
     if not take_target(p, corrections, found, y):
+        if corrections.outliers and corrections.outliers.burst_rows == 1:  # a burst counts once
+            watch_miss(p, monitor, y, corrections.summed)
         return
     if system.boosting and is_boosted(system.boosting, found):
         take_newton_step(

@@ -39,6 +39,8 @@ def review_first_rows(system: Adaptive, x: Floats) -> None:
     is_misled = not guided.breeder and has_covered_blindly(p.stream)
     if outliers and clip_first_rows(p.stream, outliers):
         forget_typical_loss(system.monitor.findings)
+        if system.corrections.sampling:
+            system.corrections.sampling.rarity.rows = 0
         is_misled = not p.stream.is_seeded
     if is_misled:
         delete_all(p)

@@ -9,7 +9,7 @@ from xcsmix.core.data.parts import Axes, Options, Part
 from xcsmix.core.data.records import Floats
 from xcsmix.core.monitor.findings import Findings, has_covariate_shift, may_drift
 from xcsmix.core.monitor.order import LATEST_ROWS, Order
-from xcsmix.core.monitor.tails import Tails
+from xcsmix.core.monitor.tails import Tails, tail_trust
 from xcsmix.core.monitor.wild_start import LONGEST_BURST
 from xcsmix.core.xcs.population import Population
 from xcsmix.core.xcs.rows.stream import FIRST_ROWS, Stream
@@ -52,7 +52,7 @@ def clip_outlier(
     """
     is_wild, is_first, is_new = False, False, False
     for output, value in enumerate(p.target):
-        miss, reach = value - answer[output], _reach(p, outliers, found, output)
+        miss, reach = value - answer[output], _reach(p, outliers, output)
         # A target that has been constant has no scale yet, only rounding errors.
         is_far = ROUNDING * abs(answer[output]) < reach < abs(miss)
         if is_far:
@@ -85,10 +85,11 @@ def _are_alike(miss: float, earlier: float) -> bool:
 
 
 @kernel
-def _reach(p: Population, outliers: Outliers, found: Findings, output: int) -> float:
+def _reach(p: Population, outliers: Outliers, output: int) -> float:
     """The first rows set the scale, and are checked afterwards."""
     scale = max(math.sqrt(p.stream.target_variance[output]), p.spread[output])
-    if outliers.tails and found.has_long_tail:  # such targets recur, and so are true
+    # Such targets recur, and so are true. What is let in cannot be taken back, so it must be sure.
+    if outliers.tails and tail_trust(outliers.tails.sums[output]) == 1.0:
         scale = max(scale, outliers.tails.sums[output][-1])
     return _limit(outliers) * scale if p.stream.time >= FIRST_ROWS else 0.0
 

@@ -29,13 +29,16 @@ def watch_errors(
     p: Population, monitor: Monitor, y: Floats, clipped: Floats, answer: Floats
 ) -> None:
     """Look at the lasting prediction's error, by the target as it came and as it was clipped."""
-    if p.n_members == 0:
-        return
-    if monitor.tails:
+    watch_miss(p, monitor, y, answer)
+    if monitor.runs and p.n_members > 0:
+        watch_residuals(monitor.runs, monitor.findings, clipped, answer)
+
+
+@kernel
+def watch_miss(p: Population, monitor: Monitor, y: Floats, answer: Floats) -> None:
+    if monitor.tails and p.n_members > 0:
         watch_tails(p, monitor.tails, monitor.findings, y, answer)
         judge_tails(monitor.findings, monitor.tails)
-    if monitor.runs:
-        watch_residuals(monitor.runs, monitor.findings, clipped, answer)
 
 
 @kernel
