@@ -80,6 +80,50 @@ def test_a_concept_that_returns_is_recalled_also_after_a_save_and_row_by_row(tmp
     assert saved_bytes(model) == saved_bytes(whole)
 
 
+def kinds_of_event(model):
+    return [event.kind for event in model.events()]
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("levels", [4, 10**6], ids=["groups", "a number"])
+@pytest.mark.parametrize("condition", ["box", "ellipsoid"])
+def test_a_relation_that_returns_further_along_a_sorted_file_displaces_nothing(
+    direction, levels, condition
+):
+    def table(X):
+        X = np.c_[(levels * X[:, 0]).astype(int) / levels, X[:, 1]]
+        return X, np.sin(5 * X[:, 1]) * np.where((4 * X[:, 0]).astype(int) % 2, 1, -1)
+
+    rows, y = table(X[(direction * X[:, 0]).argsort()])
+    model = streamed(rows, np.random.default_rng(0).normal(y, 0.05), condition=condition)
+    assert "recurrence" in kinds_of_event(model)
+    rows, y = table(TEST_X)
+    assert np.quantile(abs(model.predict(rows) - y), 0.9) < 0.15  # a lost stretch gives 1.9
+
+
+def test_a_concept_that_returns_at_a_later_date_is_recalled_also_after_a_save():
+    X, y = wave(2600, n_features=3)
+    X[:, 1], y[1000:2000] = np.arange(2600), X[1000:2000, 0] - y[1000:2000]
+    whole = XCSFRegressor(seed=1)
+    misses = whole.learn_many(X, y) - y
+    assert kinds_of_event(whole)[-1] == "recurrence"
+    assert rmse(misses[2050:2250]) < 1.3 * rmse(misses[700:1000])
+    model = pickle.loads(pickle.dumps(streamed(X[:1990], y[:1990])))
+    for x, target in zip(X[1990:], y[1990:], strict=True):
+        model.learn_one(x, target)
+    assert saved_bytes(model) == saved_bytes(whole)
+
+
+@pytest.mark.parametrize("mixers", [("precision", "gate"), ("gate", "referee")])
+def test_rules_return_to_a_model_whose_mixer_has_been_swapped(mixers):
+    X, y = wave(2300, n_features=3)
+    X[:, 1], y[1000:2000] = np.arange(2300), X[1000:2000, 0] - y[1000:2000]
+    model = streamed(X[:1500], y[:1500], mixing=mixers[0])
+    model.mixing = mixers[1]
+    assert rmse((model.learn_many(X[1500:], y[1500:]) - y[1500:])[550:]) < 0.15
+    assert "recurrence" in kinds_of_event(model)
+
+
 def error_on_return(seed):
     model = XCSFRegressor(seed=seed, max_rules=100, window=300)
     settled = []

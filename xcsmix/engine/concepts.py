@@ -2,23 +2,29 @@
 
 At an alarm the model is copied as it was before the change. When the errors rise again, each copy
 predicts the rows since, and one that does about as well as it used to takes the model's place.
+
+Where the inputs move, as with a date or through a sorted file, what was learned in between may
+still hold where it was learned. So the model stays, and is only given the copy's rules.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from xcsmix.core.adaptive.upkeep import refit_rules
 from xcsmix.core.data.parts import SAVED, Options
-from xcsmix.core.data.records import Floats
+from xcsmix.core.data.records import Flags, Floats
 from xcsmix.core.monitor.change import Cusum
-from xcsmix.core.monitor.order import LATEST_ROWS, LONG_STAY
+from xcsmix.core.monitor.order import LATEST_ROWS
 from xcsmix.core.state.growth import grown
 from xcsmix.core.state.layout import Sizes
 from xcsmix.core.state.state import State
 from xcsmix.core.state.stepping import predict_rows
-from xcsmix.engine.examples import one_way_steps
+from xcsmix.core.xcs.population import EVENTS
+from xcsmix.engine.journal import inputs_move
 from xcsmix.engine.packing import nested, pack_state, unnested, unpack_state
+from xcsmix.engine.pooling import all_rules, confined, keep_most_useful, move_to_clock, recounted
 from xcsmix.mixing import _resolve
 from xcsmix.parameters.checks import require
 from xcsmix.storage.model_file import Arrays
@@ -66,8 +72,9 @@ def rows_on_trial(cusum: Cusum) -> tuple[Floats, Floats, Floats]:
 
 
 class Recurrence(NamedTuple):
-    state: State  # a copy of the model whose concept has returned
+    state: State  # the model whose concept has returned
     rows: int  # how many of the latest are of that concept
+    gaps: Floats  # by which their features are ahead of those that it was asked with
     others: Repository
 
 
@@ -89,9 +96,10 @@ def find_recurring(
         grown(p, present.stream.symbol_count, sizes.outputs, sizes.categories) for p in repository
     ]
     for place, past in enumerate(pasts):
-        if _is_other_group(past, present, X):
+        is_beyond = _reach_beyond(past, X) != 0
+        if is_beyond.any() and not inputs_move(present):  # it would displace what it does not know
             continue
-        for gaps in _possible_gaps(past, present, X):
+        for gaps in _possible_gaps(past, X, is_beyond):
             losses = _losses(past, X - gaps, Y, present.stream.output_weight)
             if rows := _rows_as_of_old(losses, _cusum_of(past).findings.typical_loss):
                 trials.append(_Trial(losses[-rows:].mean(), rows, place, gaps))
@@ -99,7 +107,41 @@ def find_recurring(
     if best is None or BETTER_BY * best.loss >= cusum.recent_loss:
         return None
     others = repository[: best.place] + repository[best.place + 1 :]
-    return Recurrence(_moved(pasts[best.place], best.gaps), best.rows, others)
+    return Recurrence(pasts[best.place], best.rows, best.gaps, others)
+
+
+def in_place_of(present: State, back: Recurrence) -> State:
+    state = back.state.copy()
+    for name in EVENTS:
+        state.arrays[name][...] = present.arrays[name]
+    return state
+
+
+def grafted(back: Recurrence, present: State, X: Floats) -> State:
+    """Return the present model with the concept's rules added. The rows X show that concept."""
+    past, pooled, sizes = back.state.copy(), pack_state(present), present.sizes
+    if past.sizes.mixer_width != sizes.mixer_width:  # the mixer has been swapped since
+        past = past.with_mixer_memory(sizes.mixer_width, sizes.mixer_shared)
+    for part in past.parts:
+        part.translate(back.gaps)
+    added = pack_state(past)
+    if (reach := _reach_beyond(past, X)).any():  # the copy knows nothing of the way here
+        j = int(abs(reach).argmax())
+        ahead = math.copysign(math.inf, reach[j])
+        border = np.nanmin(X[:, j]) if ahead > 0 else np.nanmax(X[:, j])
+        added = confined(added, j, border, ahead)
+        lowest, highest = _cusum_of(present).findings.range_before[j]
+        if not lowest <= border <= highest:  # the present rules know nothing of what is ahead
+            pooled = confined(pooled, j, np.nextafter(border, -ahead), -ahead)
+    move_to_clock(added, int(present.stream.time))
+    pooled |= all_rules([pooled, added]) | {name: pooled[name] for name in EVENTS}
+    pooled["rules"]["last_ga"] = np.minimum(pooled["rules"]["last_ga"], pooled["turns"])
+    keep_most_useful(pooled, present.options["max_rules"])
+    state = unpack_state(recounted(pooled), present.options, sizes)
+    _cusum_of(state).expect(_cusum_of(past).findings.typical_loss)
+    if state.kalman:
+        state.kalman.reset()
+    return state
 
 
 def carry_over(present: State, past: State) -> None:
@@ -116,18 +158,20 @@ def carry_over(present: State, past: State) -> None:
         past.arrays[key][...] = present.arrays[key]
 
 
-def _possible_gaps(past: State, present: State, X: Floats) -> list[Floats]:
+def _possible_gaps(past: State, X: Floats, is_beyond: Flags) -> list[Floats]:
     """If a feature tells the time, a concept may take up where it left off, or have gone on."""
-    is_clock = (one_way_steps(_cusum_of(present).order) != 0) & (present.stream.symbol_count == 0)
-    gaps = np.where(is_clock, np.nan_to_num(X[0] - _latest_input(past)), 0.0)
+    gaps = np.where(is_beyond, np.nan_to_num(X[0] - _latest_input(past)), 0.0)
     return [np.zeros_like(gaps), gaps][: 1 + int(gaps.any())]
 
 
-def _is_other_group(past: State, present: State, X: Floats) -> bool:
-    """Where rows are sorted by a feature of few values, a like group must not displace the rest."""
-    steps = abs(one_way_steps(_cusum_of(present).order))
-    is_slow = (steps > 0) & (steps * LONG_STAY < present.stream.time)
-    return bool(np.any(is_slow & (X[-1] != _latest_input(past))))
+def _reach_beyond(past: State, X: Floats) -> Floats:
+    """Return how far all the rows lie above (up to 1) or below each range that the model knew."""
+    lowest, highest = past.stream.lowest, past.stream.highest
+    above, below = np.fmin.reduce(X) - highest, np.fmax.reduce(X) - lowest
+    beyond, reach = np.select([above > 0, below < 0], [above, below]), np.zeros(len(lowest))
+    is_beyond = (beyond != 0) & (lowest <= highest) & (past.stream.symbol_count == 0)
+    reach[is_beyond] = beyond[is_beyond] / (highest - lowest + abs(beyond))[is_beyond]
+    return reach
 
 
 def _latest_input(state: State) -> Floats:
@@ -143,15 +187,6 @@ def _rows_as_of_old(losses: Floats, typical: float) -> int:
     is_enough = counts >= min(max(FEWEST_LATER_ROWS, len(losses) / 2), len(losses))
     is_as_of_old = losses[::-1].cumsum() <= WORSE_BY * typical * counts
     return int(counts[is_enough & is_as_of_old].max(initial=0))
-
-
-def _moved(past: State, gaps: Floats) -> State:
-    """Return a copy in which each feature's values are greater by its gap."""
-    state = past.copy()
-    for part in state.parts:
-        part.translate(gaps)
-    state.rebuild()
-    return state
 
 
 def pack(repository: Repository) -> tuple[list[dict[str, int]], Arrays]:

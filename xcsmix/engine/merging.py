@@ -14,8 +14,8 @@ from xcsmix.core.data.fields import Saved, average
 from xcsmix.core.data.parts import SAVED
 from xcsmix.core.state.layout import Layout, Sizes
 from xcsmix.engine.examples import places_in_force
-from xcsmix.engine.packing import along, unpack_state, usefulness
-from xcsmix.engine.pooling import all_rules, move_to_clock, recounted
+from xcsmix.engine.packing import along, unpack_state
+from xcsmix.engine.pooling import all_rules, keep_most_useful, move_to_clock, recounted
 from xcsmix.engine.supervised import SupervisedEngine
 from xcsmix.parameters.checks import require
 from xcsmix.parameters.supervised import for_core
@@ -39,7 +39,7 @@ def join_evolving(engine: SupervisedEngine, shards: list[Arrays], max_rules: int
     rows = _interleaved_rows(shards, window)
     pooled = _pooled(engine, shards, rows)
     is_pruned = len(pooled["rules"]) > 2 * max_rules
-    _keep_most_useful(pooled, max_rules)
+    keep_most_useful(pooled, max_rules)
     _install(engine, pooled, max_rules)
     if engine.options["evolution"] == "guided":
         for j in range(engine.ready_state.sizes.features):  # whose bins are the first shard's
@@ -175,15 +175,6 @@ def _sizes_of(engine: SupervisedEngine, packed: Arrays) -> Sizes:
     room = packed["effects.means"].shape[1] if "effects.means" in packed else series * (series > 1)
     features, outputs = len(packed["span"]), len(packed["target_mean"])
     return Sizes(features, outputs, window=engine.options["window"], categories=room)
-
-
-def _keep_most_useful(pooled: Arrays, max_rules: int) -> None:
-    merits = usefulness(pooled["rules"], int(pooled["time"]))
-    kept = np.sort(np.argsort(-merits, kind="stable")[:max_rules])
-    pooled |= {name: pooled[name][kept] for name in along("slots", pooled)}
-    copies = pooled["rules"]["numerosity"]
-    if copies.sum() > max_rules:
-        copies[:] = 1 + (copies - 1) * (max_rules - len(kept)) // (copies - 1).sum()
 
 
 def _install(engine: SupervisedEngine, pooled: Arrays, max_rules: int) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from xcsmix.core.data.parts import Arrays
 from xcsmix.core.xcs.population import EVENTS
-from xcsmix.engine.packing import along
+from xcsmix.engine.packing import along, usefulness
 
 
 def all_rules(models: list[Arrays]) -> Arrays:
@@ -20,6 +20,23 @@ def move_to_clock(packed: Arrays, time: int) -> None:
     rules = packed["rules"]
     for name in ("born", "first_row", "last_row"):
         rules[name] = np.maximum(rules[name] + time - packed["time"], 0)
+
+
+def confined(packed: Arrays, j: int, *ends: float) -> Arrays:
+    """Return it with each rule cut down to between these values of feature j, or left out."""
+    lower, upper = packed["lower"].copy(), packed["upper"].copy()
+    lower[:, j], upper[:, j] = np.fmax(lower[:, j], min(ends)), np.fmin(upper[:, j], max(ends))
+    cut, is_left = packed | {"lower": lower, "upper": upper}, lower[:, j] <= upper[:, j]
+    return cut | {key: cut[key][is_left] for key in along("slots", cut)}
+
+
+def keep_most_useful(pooled: Arrays, max_rules: int) -> None:
+    merits = usefulness(pooled["rules"], int(pooled["time"]))
+    kept = np.sort(np.argsort(-merits, kind="stable")[:max_rules])
+    pooled |= {name: pooled[name][kept] for name in along("slots", pooled)}
+    copies = pooled["rules"]["numerosity"]
+    if copies.sum() > max_rules:
+        copies[:] = 1 + (copies - 1) * (max_rules - len(kept)) // (copies - 1).sum()
 
 
 def recounted(packed: Arrays) -> Arrays:

@@ -18,7 +18,6 @@ from xcsmix.core.state.layout import Sizes
 from xcsmix.core.state.state import State
 from xcsmix.core.state.stepping import learn_lone_row, learn_rows, predict_lone_row
 from xcsmix.core.xcs.mixing.mix import UnusableWeightsError
-from xcsmix.core.xcs.population import EVENTS
 from xcsmix.core.xcs.rows.stream import MISSING_BIN
 from xcsmix.engine import concepts, reviewing, screening, sparse_arrays
 from xcsmix.engine.base import Engine, MatchSet
@@ -335,18 +334,19 @@ class SupervisedEngine(Engine):
             return
         X, Y, weights = concepts.rows_on_trial(cusum)
         back = concepts.find_recurring(self.repository, state, cusum, X, Y)
-        if back or signal == ALARM:
-            self.repository = concepts.with_past_of(back.others if back else self.repository, state)
-        if back:
-            for name in EVENTS:
-                back.state.arrays[name][...] = state.arrays[name]
-            self.adopt(back.state)
+        if not (back or signal == ALARM):
+            return
+        self.repository = concepts.with_past_of(back.others if back else self.repository, state)
+        journal.note(RECURRENCE if back else CHANGE)
+        if back and not inputs_move(state):
+            self.adopt(concepts.in_place_of(state, back))
             self._learn_apart(X[-back.rows :], Y[-back.rows :], weights[-back.rows :], Scores())
             concepts.carry_over(state, self.ready_state)
-            journal.note(RECURRENCE)
-        elif signal == ALARM:
-            journal.note(CHANGE)
+            return
+        if signal == ALARM:
             if start_new_concept(state.system, cusum) and state.kalman:
                 state.kalman.reset()  # the filters have been chasing the shift
             if state.review:
                 reviewing.follow_alarm(state, state.review)
+        if back:
+            self.adopt(concepts.grafted(back, state, X[-back.rows :]))

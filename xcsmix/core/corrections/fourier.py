@@ -55,9 +55,6 @@ class Fourier(Part, name="fourier"):
         waves = min(WAVES_PER_FEATURE * known["features"], MOST_WAVES)
         return {"waves": waves} if is_on and options["degree"] == QUADRATIC else None
 
-    def translate(self, gaps: Floats) -> None:
-        self.phases[:] -= self.directions @ gaps
-
 
 @kernel
 def add_fourier(p: Population, fourier: Fourier, x: Floats, prediction: Floats) -> None:

@@ -45,9 +45,6 @@ class Kalman(Part, name="kalman"):
     def axes(options: Options, known: Axes) -> Axes | None:
         return {"filter_terms": min(known["features"], FIRST_FEATURES) + 2}
 
-    def translate(self, gaps: Floats) -> None:
-        self.frame[:, 2:, CENTRE] += gaps[:FIRST_FEATURES]  # the first two terms are no features
-
 
 @kernel
 def guess_by_filters(p: Population, kalman: Kalman, x: Floats, forecast: Floats) -> None:

@@ -77,4 +77,4 @@ class Part(Bundle):
                 self.arrays[name][...] = field.role.fill
 
     def translate(self, gaps: Floats) -> None:
-        """Make it what it would be if each feature's values had been greater by its gap."""
+        """Move what it keeps of each rule along each feature, by that feature's gap."""

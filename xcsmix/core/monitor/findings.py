@@ -54,9 +54,6 @@ class Findings(Part, name="findings"):
     next_outdating: Annotated[int, Saved()]  # of the rows from before it; 0 if none is due
     signal: Annotated[int, Scratch()]  # for the engine to act on
 
-    def translate(self, gaps: Floats) -> None:
-        self.range_before[:] += gaps[:, None]
-
 
 @kernel
 def inputs_move(found: Findings) -> bool:

@@ -56,9 +56,6 @@ class Order(Part, name="order"):
     def axes(options: Options, known: Axes) -> Axes | None:
         return {} if options["learns_from_mix"] or options["keeps_regions"] else None
 
-    def translate(self, gaps: Floats) -> None:
-        self.latest_x[:] += gaps[:, None]
-
 
 @kernel
 def track_steps(found: Findings, order: Order, x: Floats, y: Floats) -> None:

@@ -57,9 +57,6 @@ class GlobalModel(Part, name="linear"):
             "weights": average(slopes, rows) / np.where(inverse_unit > 0, inverse_unit, 1.0),
         }
 
-    def translate(self, gaps: Floats) -> None:
-        self.frame[:, MEAN] += gaps
-
 
 @kernel
 def predict_globally(stream: Stream, linear: GlobalModel, x: Floats) -> None:

@@ -80,7 +80,3 @@ class Stream(Part, name="stream", prefix=""):
             "target_variance": average(stacked["target_variance"] + between, rows),
             "is_seeded": (stacked["is_seeded"] | (rows >= FIRST_ROWS)).any(),
         }
-
-    def translate(self, gaps: Floats) -> None:
-        for values in (self.lowest, self.highest, self.window_x.T, self.bin_edges.T):
-            values += gaps
