@@ -125,7 +125,8 @@ def run(code, folder, **environment):
 
 
 def copy_package(folder):
-    shutil.copytree(PACKAGE, folder / "xcsmix", ignore=shutil.ignore_patterns("__pycache__"))
+    """Leave out numba's files, but keep Python's bytecode, which saves a second at each start."""
+    shutil.copytree(PACKAGE, folder / "xcsmix", ignore=shutil.ignore_patterns("*.nb*", "*.tmp*"))
     return folder
 
 
@@ -190,12 +191,12 @@ def test_the_interpreter_takes_the_same_step_from_the_same_state(options, tmp_pa
             np.testing.assert_allclose(found, wanted[name], rtol=1e-9, atol=1e-12, err_msg=name)
 
 
-def test_an_untested_numba_learns_the_same_without_its_internals(learned, tmp_path):
-    for expected_hits in (0, 1):
-        code = UNTESTED_NUMBA + LEARN
-        before, hits, warned = run(code, PACKAGE.parent, NUMBA_CACHE_DIR=str(tmp_path))
-        assert (hits, warned) == (expected_hits, [])
+def test_an_untested_numba_learns_the_same_without_its_internals(learned):
+    for _ in range(2):  # the first compiles if the core has been edited
+        before, hits, warned = run(UNTESTED_NUMBA + LEARN, PACKAGE.parent)
+        assert warned == []
         np.testing.assert_allclose(before, learned, atol=1e-9)
+    assert hits == 1
 
 
 @pytest.mark.parametrize("breakage", BREAKAGES)
@@ -253,6 +254,7 @@ def test_a_run_goes_on_when_the_disk_is_full(copy):
 
 def test_the_core_runs_where_no_cache_can_be_written(copy):
     blocked = copy / "xcsmix" / "core" / "__pycache__"
+    shutil.rmtree(blocked, ignore_errors=True)
     blocked.write_text("a file where the folder would go")
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked))
     assert [run(CALL_A_CALLEE, copy, **nowhere) for _ in range(2)] == [[8, 0], [8, 0]]

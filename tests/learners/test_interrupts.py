@@ -46,11 +46,13 @@ def test_ctrl_c_while_a_model_grows(kind, grow, delay):
     rows = [{"a": a, "b": b} for a, b in X] if kind is XCSFRegressor else X
     targets = X[:, 0] if kind is XCSFRegressor else ["low", "high"] * 6
     start.learn_many(rows, targets)
-    saved, at = pickle.dumps(start), 0
+    saved, at, tried = pickle.dumps(start), 0, set()
     grow(start)  # so that nothing is left to compile
     while is_interrupted(grow, model := pickle.loads(saved), at):
-        for own in (pickle.loads(pickle.dumps(model)), model):
+        left = pickle.dumps(model)  # which many interrupts leave alike
+        for own in [model] if left in tried else [pickle.loads(left), model]:
             grow(own)
             assert len(own.learn_many(rows, targets)) == len(rows)
+        tried.add(left)
         at += 1 + at // 40
     assert at > 40

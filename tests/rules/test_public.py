@@ -47,7 +47,8 @@ def assert_none_is_given_away(rules, *columns):
     values, shown = np.abs(np.concatenate(list(map(np.ravel, columns)))), numbers_in(rules)
     shown = shown[shown != shown.round(6)]
     assert not set(shown.round(13)) & set(values.round(13))
-    assert not any(value.tobytes() in pickle.dumps(rules) for value in np.ravel(columns[0])[:20])
+    pickled = pickle.dumps(rules)
+    assert not any(value.tobytes() in pickled for value in np.ravel(columns[0])[:20])
 
 
 def passed_five_times(X, y):

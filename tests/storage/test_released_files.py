@@ -109,7 +109,7 @@ def test_exported_rules(path):
     if "answers_from_rules" not in expected(path):  # an agent's, before they held its spaces
         assert upgrade_rules(json.loads(path.read_text()))["version"] == FORMAT_VERSION
         return
-    model = kind.from_rules(path.read_text(), **dict(case.given))
+    model = kind.from_rules(path.read_text(), seed=1, **dict(case.given))
     assert_answers_and_learns_on(path, model, expected(path)["answers_from_rules"])
 
 
