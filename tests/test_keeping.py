@@ -101,9 +101,15 @@ def test_a_relation_that_returns_further_along_a_sorted_file_displaces_nothing(
     assert np.quantile(abs(model.predict(rows) - y), 0.9) < 0.15  # a lost stretch gives 1.9
 
 
+def dated_return(rows):
+    """The second feature is the date, and the first relation returns at row 2,000."""
+    X, y = wave(rows, n_features=3)
+    X[:, 1], y[1000:2000] = np.arange(rows), X[1000:2000, 0] - y[1000:2000]
+    return X, y
+
+
 def test_a_concept_that_returns_at_a_later_date_is_recalled_also_after_a_save():
-    X, y = wave(2600, n_features=3)
-    X[:, 1], y[1000:2000] = np.arange(2600), X[1000:2000, 0] - y[1000:2000]
+    X, y = dated_return(2600)
     whole = XCSFRegressor(seed=1)
     misses = whole.learn_many(X, y) - y
     assert kinds_of_event(whole)[-1] == "recurrence"
@@ -116,8 +122,7 @@ def test_a_concept_that_returns_at_a_later_date_is_recalled_also_after_a_save():
 
 @pytest.mark.parametrize("mixers", [("precision", "gate"), ("gate", "referee")])
 def test_rules_return_to_a_model_whose_mixer_has_been_swapped(mixers):
-    X, y = wave(2300, n_features=3)
-    X[:, 1], y[1000:2000] = np.arange(2300), X[1000:2000, 0] - y[1000:2000]
+    X, y = dated_return(2300)
     model = streamed(X[:1500], y[:1500], mixing=mixers[0])
     model.mixing = mixers[1]
     assert rmse((model.learn_many(X[1500:], y[1500:]) - y[1500:])[550:]) < 0.15
